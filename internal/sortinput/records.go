@@ -1,0 +1,65 @@
+package sortinput
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"strings"
+)
+
+// A Pair is a 16-byte record. Value is its place in the input, which shows
+// whether a sort was stable.
+type Pair struct{ Key, Value uint64 }
+
+// A Record holds pointers, and takes 128 bytes on a 64-bit machine.
+type Record struct {
+	Pair
+	Name    string
+	Parent  *Pair
+	Payload [11]uint64
+}
+
+// ComparePairs is the cheap comparator: it orders by Key.
+func ComparePairs(a, b Pair) int { return cmp.Compare(a.Key, b.Key) }
+
+// ComparePairsCostly gives the order of ComparePairs the long way, one decimal
+// digit at a time.
+func ComparePairsCostly(a, b Pair) int {
+	order := 0
+	for x, y := a.Key, b.Key; x|y != 0; x, y = x/10, y/10 {
+		order = cmp.Or(cmp.Compare(x%10, y%10), order)
+	}
+	return order
+}
+
+// CompareRecords is the cheap comparator: it orders by Key.
+func CompareRecords(a, b Record) int { return cmp.Compare(a.Key, b.Key) }
+
+// CompareRecordsCostly follows pointers: it orders by Name, ignoring case, and
+// then by Key.
+func CompareRecordsCostly(a, b Record) int {
+	return cmp.Or(strings.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name)), cmp.Compare(a.Key, b.Key))
+}
+
+// Pairs lists the shapes of Numbers as the keys of pairs.
+func Pairs() []Shape[Pair] {
+	return keyed(func(_ *rand.Rand, p Pair) Pair { return p })
+}
+
+// Records lists the shapes of Numbers as the keys of records.
+func Records() []Shape[Record] {
+	return keyed(func(r *rand.Rand, p Pair) Record {
+		return Record{Pair: p, Name: word(r), Parent: &p, Payload: [11]uint64{10: p.Value}}
+	})
+}
+
+func keyed[E any](record func(*rand.Rand, Pair) E) []Shape[E] {
+	var shapes []Shape[E]
+	for _, keys := range Numbers[uint64]() {
+		shapes = append(shapes, Shape[E]{keys.Name, func(r *rand.Rand, xs []E) {
+			for i, key := range keys.Make(len(xs), r.Uint64()) {
+				xs[i] = record(r, Pair{key, uint64(i)})
+			}
+		}})
+	}
+	return shapes
+}

@@ -1,0 +1,55 @@
+package sortinput
+
+import (
+	"cmp"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestSeedDecidesTheInput(t *testing.T) {
+	for _, s := range Strings() {
+		require.Equal(t, s.Make(100, 1), s.Make(100, 1), s.Name)
+		require.NotEqual(t, s.Make(100, 1), s.Make(100, 2), s.Name)
+	}
+	for _, s := range Records() {
+		require.Equal(t, s.Make(100, 1), s.Make(100, 1), s.Name)
+		require.NotEqual(t, s.Make(100, 1), s.Make(100, 2), s.Name)
+		require.Empty(t, s.Make(0, 1))
+		require.Len(t, s.Make(1, 1), 1)
+	}
+}
+
+func TestOnlyOrderedShapesAreSorted(t *testing.T) {
+	t.Run("int8", onlyOrderedShapesAreSorted[int8])
+	t.Run("uint16", onlyOrderedShapesAreSorted[uint16])
+	t.Run("int64", onlyOrderedShapesAreSorted[int64])
+	t.Run("uint64", onlyOrderedShapesAreSorted[uint64])
+	t.Run("float64", onlyOrderedShapesAreSorted[float64])
+}
+
+func onlyOrderedShapesAreSorted[E Number](t *testing.T) {
+	for _, s := range Numbers[E]() {
+		xs := s.Make(1000, 1)
+		require.Equal(t, s.Name == "sorted" || s.Name == "equal", slices.IsSorted(xs), s.Name)
+	}
+}
+
+func TestCostlyPairOrderIsTheCheapOrder(t *testing.T) {
+	for _, s := range Pairs() {
+		xs := s.Make(100, 1)
+		for i, x := range xs[1:] {
+			require.Equal(t, cmp.Compare(xs[i].Key, x.Key), ComparePairsCostly(xs[i], x))
+		}
+	}
+}
+
+func TestGoSourceHoldsWholeLines(t *testing.T) {
+	if testing.Short() {
+		t.Skip("reads all of Go's source")
+	}
+	lines, err := GoSource()
+	require.NoError(t, err)
+	require.True(t, slices.Contains(lines, "package slices"))
+}
