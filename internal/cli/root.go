@@ -1,0 +1,61 @@
+// Package cli assembles the magpie command from its subcommands, a package each.
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+// Exit statuses, as sort(1) and the shells use them.
+const (
+	exitOK          = 0
+	exitFailed      = 2
+	exitInterrupted = 130
+)
+
+// Main runs the command that os.Args names and returns its exit status.
+// An empty version stands for the one that the Go tool recorded in the binary.
+func Main(version string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// The first Ctrl-C lets the command clean up; a second one kills it.
+	context.AfterFunc(ctx, stop)
+	return execute(ctx, newRoot(version))
+}
+
+func newRoot(version string) *cobra.Command {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		version = info.Main.Version
+	}
+	root := &cobra.Command{
+		Use:           "magpie",
+		Short:         "Sort files on a work-stealing pool, and see, measure and size that pool",
+		Example:       "  magpie sort names.txt\n  magpie help sort",
+		Version:       version,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
+	})
+	// One line for each subcommand.
+	return root
+}
+
+func execute(ctx context.Context, root *cobra.Command) int {
+	cmd, err := root.ExecuteContextC(ctx)
+	switch {
+	case err == nil:
+		return exitOK
+	case ctx.Err() != nil:
+		return exitInterrupted
+	}
+	root.PrintErrf("%s: %v\n", cmd.CommandPath(), err)
+	return exitFailed
+}
