@@ -1,0 +1,50 @@
+//! The Rayon runner. The Go package `runner` describes the protocol.
+mod sorts;
+mod workloads;
+
+use std::hint::black_box;
+use std::time::{Duration, Instant};
+
+/// Times `work` from inside the pool, so the hand-off to a worker is not counted.
+fn timed(work: impl FnOnce() -> u64 + Send) -> (Duration, u64) {
+    rayon::scope(|_| {
+        let start = Instant::now();
+        let answer = work();
+        (start.elapsed(), answer)
+    })
+}
+
+fn main() {
+    let workers = std::env::args().nth(1).unwrap().parse().unwrap();
+    rayon::ThreadPoolBuilder::new().num_threads(workers).stack_size(256 << 20).build_global().unwrap();
+    println!("{}", env!("VERSIONS"));
+
+    let mut input: Option<Box<dyn sorts::Input>> = None;
+    let (mut tree, mut tree_size) = (None, 0);
+    for line in std::io::stdin().lines() {
+        let line = line.unwrap();
+        let words: Vec<&str> = line.splitn(3, ' ').collect();
+        let number = |i: usize| words[i].parse::<u64>().unwrap();
+        let (took, answer) = match words[0] {
+            "fib" => timed(|| workloads::fib(number(1))),
+            "nqueens" => timed(|| workloads::nqueens(number(1) as u32)),
+            "skynet" => timed(|| workloads::skynet(0, 1, number(1))),
+            "uts" => timed(|| workloads::uts(words[1])),
+            "tree" => {
+                if tree_size != number(1) {
+                    tree_size = number(1);
+                    tree = workloads::build_tree(1, tree_size);
+                }
+                let root = tree.as_deref().unwrap();
+                timed(|| (0..number(2)).map(|_| workloads::sum_tree(black_box(root))).sum())
+            }
+            "load" => {
+                let loaded = input.insert(sorts::load(words[1], std::fs::read(words[2]).unwrap()));
+                (Duration::ZERO, loaded.len() as u64)
+            }
+            "sort" => input.as_mut().unwrap().sort(words[1], number(2) as usize),
+            _ => panic!("unknown request {line}"),
+        };
+        println!("{} {answer}", took.as_nanos());
+    }
+}
