@@ -10,6 +10,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/magpie/magpie/internal/cli/sizecmd"
 )
 
 // Exit statuses, as sort(1) and the shells use them.
@@ -45,6 +47,7 @@ func newRoot(version string) *cobra.Command {
 		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
 	})
 	// One line for each subcommand.
+	root.AddCommand(sizecmd.Command())
 	return root
 }
 
