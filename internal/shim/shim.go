@@ -1,0 +1,41 @@
+//go:build !explore
+
+// Package shim is the one door through which deque and sched reach atomics,
+// locks, goroutines and the clock. In a normal build its types are aliases of
+// the standard ones. Under the explore tag each operation becomes a point at
+// which package explore may switch threads.
+package shim
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// Exploring reports whether this build runs under the interleaving explorer.
+const Exploring = false
+
+// The standard types, under the names that the explorer replaces.
+type (
+	Bool           = atomic.Bool
+	Int64          = atomic.Int64
+	Uint32         = atomic.Uint32
+	Uint64         = atomic.Uint64
+	Pointer[T any] = atomic.Pointer[T]
+	Mutex          = sync.Mutex
+	Cond           = sync.Cond
+	Pool           = sync.Pool
+)
+
+// Go starts f on a new goroutine.
+func Go(f func()) { go f() }
+
+// Hurry lets another core take the goroutine that Go last started. That one
+// sits in this processor's run-next slot, which others leave alone for a timer
+// tick (about 55 µs on Linux); a newer goroutine moves it to the open queue.
+func Hurry() { go func() {}() }
+
+var epoch = time.Now()
+
+// Now reads the monotonic clock. Only differences mean anything.
+func Now() time.Duration { return time.Since(epoch) }
