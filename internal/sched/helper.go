@@ -1,0 +1,116 @@
+package sched
+
+import (
+	"context"
+	"math/rand/v2"
+	"runtime/pprof"
+
+	"github.com/magpie/magpie/deque"
+	"github.com/magpie/magpie/internal/shim"
+	"github.com/magpie/magpie/internal/trace"
+)
+
+// PoolLabel is the pprof label that carries a pool's name.
+const PoolLabel = "magpie.pool"
+
+// help is a helper's goroutine. Starting a goroutine costs about what waking one
+// does, so a helper that finds no work ends rather than parks.
+func (j *job) help(run uint64) {
+	w, ctx := j.enter(run)
+	if w == nil {
+		return
+	}
+	defer func() {
+		w.rest()
+		j.mu.Lock()
+		j.vacate(w)
+		j.resting = append(j.resting, w)
+		j.unlockAndLeave()
+	}()
+	if name := j.pool.name; name != "" {
+		pprof.SetGoroutineLabels(pprof.WithLabels(ctx, pprof.Labels(PoolLabel, name)))
+	}
+	for w.findAndRun() && w.heir == nil && j.pool.busy.Load() < int64(j.width) {
+		j.searching.Add(1)
+	}
+}
+
+// enter returns a worker for a new helper, or nil if its job is already over.
+func (j *job) enter(run uint64) (*Worker, context.Context) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.run != run {
+		return nil, nil
+	}
+	j.present++
+	var w *Worker
+	if last := len(j.resting) - 1; last >= 0 && !raceEnabled {
+		w, j.resting = j.resting[last], j.resting[:last]
+	} else {
+		w = newWorker(j)
+	}
+	j.enroll(w)
+	if j.session != nil {
+		j.session.Enter(&w.row, trace.Stealing)
+	}
+	return w, j.call.ctx
+}
+
+// findAndRun runs one frame, or serves one group, and reports whether it found
+// any. w is counted as searching on entry, and is not on return.
+func (w *Worker) findAndRun() bool {
+	j := w.job
+	for spins := j.spins; spins > 0 && !j.ended.Load(); {
+		if g, ok := w.tickets.Pop(); ok {
+			return w.foundGroup(g)
+		}
+		if g, outcome := j.orphans.Thief().Steal(); outcome == deque.Stolen {
+			return w.foundGroup(g)
+		}
+		roster := *j.roster.Load()
+		first := firstVictim(len(roster))
+		for i := range roster {
+			victim := roster[(first+i)&(len(roster)-1)].Load()
+			if victim == nil || victim == w {
+				continue
+			}
+			if f, outcome := victim.frames.Thief().Steal(); outcome == deque.Stolen {
+				j.passOnSearch()
+				w.runStolen(f, victim)
+				return true
+			}
+			if g, outcome := victim.tickets.Thief().Steal(); outcome == deque.Stolen {
+				return w.foundGroup(g)
+			}
+			w.failedSteals++
+		}
+		spins -= 2 * len(roster)
+	}
+	j.searching.Add(-1)
+	return false
+}
+
+func firstVictim(among int) int {
+	if shim.Exploring {
+		return 0
+	}
+	return rand.IntN(among)
+}
+
+func (w *Worker) foundGroup(g *Group) bool {
+	w.job.passOnSearch()
+	g.redeem(w)
+	return true
+}
+
+// passOnSearch follows a search that succeeded. Forks that counted on that
+// searcher started no other, so it looks for more work on their behalf. Starting
+// up to two lets a wide pool fill in logarithmic time.
+func (j *job) passOnSearch() {
+	searching := int(j.searching.Add(-1))
+	if j.slotFree() {
+		if wanted := j.waiting(searching + 2); wanted > searching {
+			j.recruitUpTo(wanted)
+		}
+	}
+}

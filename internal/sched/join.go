@@ -1,0 +1,165 @@
+package sched
+
+import (
+	"github.com/magpie/magpie/deque"
+	"github.com/magpie/magpie/internal/shim"
+	"github.com/magpie/magpie/internal/trace"
+)
+
+// Task is one half of a join.
+type Task[R any] interface{ Compute(*Worker) R }
+
+// A frame is the part of a published half that does not depend on its type.
+type frame struct {
+	latch                        // opened by the thief, after its last write here
+	run     func(*Worker)        // computes the half and stores its result
+	call    *call                // the call that forked it
+	thief   shim.Pointer[Worker] // set by the thief
+	failure *failure             // written by the thief
+}
+
+type typedFrame[R any, T Task[R]] struct {
+	frame
+	task   T
+	result R // written by the thief
+}
+
+// Join publishes b, computes a, and then computes b too unless it was stolen.
+func Join[R any, T Task[R]](w *Worker, a, b T) (ra, rb R) {
+	if w.meter != nil {
+		return meterJoin(w, a, b)
+	}
+	frames := shelfOf[typedFrame[R, T]](w)
+	f := frames.take()
+	if f.run == nil {
+		f.bind()
+	}
+	f.task = b
+	w.publish(&f.frame)
+
+	reclaimed := false
+	defer func() {
+		if !reclaimed {
+			w.retract(&f.frame)
+			f.release(frames)
+		}
+	}()
+	ra = a.Compute(w)
+	if reclaimed = w.reclaim(); reclaimed {
+		f.release(frames)
+		return ra, b.Compute(w)
+	}
+	w.awaitThief(&f.frame)
+	return ra, f.result
+}
+
+func (f *typedFrame[R, T]) bind() {
+	f.run = func(w *Worker) { f.result = f.task.Compute(w) }
+}
+
+func (f *typedFrame[R, T]) release(to *shelf[typedFrame[R, T]]) {
+	var blank typedFrame[R, T]
+	f.task, f.result, f.call = blank.task, blank.result, nil
+	to.putBack()
+}
+
+func (w *Worker) publish(f *frame) {
+	w.mustBeInCall()
+	f.call = w.call
+	w.frames.Push(f)
+	w.forks++
+	w.job.signal()
+	if w.credit--; w.credit <= 0 || w.credit == fullCredit-1 {
+		w.reviewCredit()
+	}
+}
+
+// reclaim takes back the newest frame. Thieves take the oldest first, so if that
+// one was stolen the deque is empty.
+func (w *Worker) reclaim() bool {
+	_, ok := w.frames.Pop()
+	w.keepReserve()
+	return ok
+}
+
+// retract leaves f unstarted or finished, and ready for reuse. It runs no task,
+// because a Goexit in one would cut short the deferred call that it runs in.
+func (w *Worker) retract(f *frame) {
+	if w.reclaim() {
+		return
+	}
+	w.sleep(&f.latch)
+	f.failure = nil
+	f.thief.Store(nil)
+	f.reset()
+}
+
+// awaitThief waits for the stolen frame f and raises its failure, if any.
+//
+// Meanwhile it steals back from f's thief. The thief's deque was empty when it
+// took f, so until f is done all in it descends from f. Nothing else may run on
+// this stack: it could want a lock that a caller holds, or outlast f.
+func (w *Worker) awaitThief(f *frame) {
+	w.await(&f.latch, func() bool {
+		thief := f.thief.Load()
+		if thief == nil {
+			return false
+		}
+		part, outcome := thief.frames.Thief().StealIf(func() bool { return !f.isOpen() })
+		if outcome != deque.Stolen {
+			return false
+		}
+		w.runStolen(part, thief)
+		return true
+	})
+	f.failure.raise()
+}
+
+func (w *Worker) runStolen(f *frame, victim *Worker) {
+	victim.mode.Store(roused)
+	f.thief.Store(w)
+	w.noteSteal(victim)
+	w.refill()
+	w.pace = pace{}
+	outer, returned := w.switchCall(f.call), false
+	defer func() {
+		if !returned {
+			f.failure = newFailure(recover())
+		}
+		w.switchCall(outer)
+		w.flushCounters()
+		w.record(trace.Stealing)
+		w.open(&f.latch)
+	}()
+	f.run(w)
+	returned = true
+}
+
+func (w *Worker) noteSteal(victim *Worker) {
+	w.job.pool.steals.Add(1)
+	switch s := w.job.session; {
+	case s == nil:
+	case victim.job == w.job:
+		s.Steal(&victim.row, &w.row)
+	default:
+		s.Steal(nil, &w.row)
+	}
+}
+
+// Do runs the functions, publishing all but the first, and waits for them.
+func Do(w *Worker, fs ...func(*Worker)) {
+	if len(fs) > 0 {
+		several(fs).Compute(w)
+	}
+}
+
+type several []func(*Worker)
+
+func (fs several) Compute(w *Worker) (none struct{}) {
+	if len(fs) == 1 {
+		fs[0](w)
+	} else {
+		Join(w, fs[:len(fs)/2], fs[len(fs)/2:])
+	}
+	return none
+}

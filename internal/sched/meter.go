@@ -1,0 +1,120 @@
+package sched
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/magpie/magpie/internal/shim"
+)
+
+// Meter times the strands of a job that runs on one goroutine, and adds them up
+// as if every fork had run in parallel.
+type Meter struct {
+	Work   time.Duration // all strands
+	Serial time.Duration // the strands outside every fork
+	Path   Path          // the longest chain of strands that must run in turn
+	Forks  int
+
+	depth     int
+	last      time.Duration
+	clockCost time.Duration
+	ends      map[*Group]Path // for each open scope, its longest finished path
+}
+
+// Path is a chain of strands.
+type Path struct {
+	Span  time.Duration
+	Forks int // the most forks on any chain that leads here
+}
+
+func (p Path) merge(q Path) Path { return Path{max(p.Span, q.Span), max(p.Forks, q.Forks)} }
+
+// Measure runs f once on the caller, splitting as it would for width workers.
+func Measure(ctx context.Context, width int, f func(*Worker) error) (*Meter, error) {
+	pool := NewPool("", width)
+	pool.Close()
+	pool.spares.Store(MaxSpares)
+	m := &Meter{clockCost: clockCost(), ends: map[*Group]Path{}}
+	err := Run(ctx, &Config{Pool: pool, Meter: m}, func(w *Worker) error {
+		m.last = shim.Now()
+		defer m.endStrand()
+		return f(w)
+	})
+	return m, err
+}
+
+func clockCost() time.Duration {
+	var gaps [101]time.Duration
+	for i := range gaps {
+		start := shim.Now()
+		gaps[i] = shim.Now() - start
+	}
+	slices.Sort(gaps[:])
+	return gaps[len(gaps)/2]
+}
+
+func (m *Meter) endStrand() {
+	now := shim.Now()
+	strand := max(0, now-m.last-m.clockCost)
+	m.last = now
+	m.Work += strand
+	m.Path.Span += strand
+	if m.depth == 0 {
+		m.Serial += strand
+	}
+}
+
+func (m *Meter) fork() Path {
+	m.endStrand()
+	m.Forks++
+	m.Path.Forks++
+	return m.Path
+}
+
+func meterJoin[R any, T Task[R]](w *Worker, a, b T) (R, R) {
+	m := w.meter
+	start := m.fork()
+	m.depth++
+	defer func() { m.depth-- }()
+	ra := a.Compute(w)
+	m.endStrand()
+	first := m.Path
+	m.Path = start
+	rb := b.Compute(w)
+	m.endStrand()
+	m.Path = m.Path.merge(first)
+	return ra, rb
+}
+
+func (m *Meter) scope(g *Group) (end func()) {
+	m.endStrand()
+	m.depth++
+	return func() {
+		m.endStrand()
+		m.depth--
+		m.Path = m.Path.merge(m.ends[g])
+		delete(m.ends, g)
+	}
+}
+
+type meteredTask struct {
+	Spawned
+	group *Group
+	start Path
+}
+
+func (m *Meter) spawn(g *Group, task Spawned) Spawned { return meteredTask{task, g, m.fork()} }
+
+func (t meteredTask) Run(w *Worker) error {
+	m := w.meter
+	m.endStrand()
+	resume := m.Path
+	m.Path = t.start
+	defer func() {
+		m.endStrand()
+		m.ends[t.group] = m.ends[t.group].merge(m.Path)
+		m.Path = resume
+	}()
+	return t.Spawned.Run(w)
+}

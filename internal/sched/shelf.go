@@ -1,0 +1,49 @@
+package sched
+
+// keptItems is the most items of one type that a worker keeps between jobs.
+const keptItems = 1 << 14
+
+// A shelf is a worker's stack of reusable values of one type. They are taken
+// and put back in the order of the worker's own calls.
+type shelf[T any] struct {
+	items []*T
+	taken int
+}
+
+type shelved interface{ trim() }
+
+func shelfOf[T any](w *Worker) *shelf[T] {
+	for i, candidate := range w.shelves {
+		if s, ok := candidate.(*shelf[T]); ok {
+			if i > 1 {
+				w.shelves[i], w.shelves[i/2] = w.shelves[i/2], candidate
+			}
+			return s
+		}
+	}
+	s := new(shelf[T])
+	w.shelves = append(w.shelves, s)
+	return s
+}
+
+func (s *shelf[T]) take() *T {
+	if s.taken == len(s.items) {
+		s.items = append(s.items, new(T))
+	}
+	s.taken++
+	return s.items[s.taken-1]
+}
+
+func (s *shelf[T]) putBack() { s.taken-- }
+
+func (s *shelf[T]) trim() {
+	if len(s.items) > keptItems {
+		s.items = nil
+	}
+}
+
+func (w *Worker) trimShelves() {
+	for _, s := range w.shelves {
+		s.trim()
+	}
+}

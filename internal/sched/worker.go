@@ -1,0 +1,111 @@
+package sched
+
+import (
+	"time"
+
+	"github.com/magpie/magpie/deque"
+	"github.com/magpie/magpie/internal/shim"
+	"github.com/magpie/magpie/internal/trace"
+)
+
+// Worker is one goroutine's part in a job. Fields are that goroutine's alone
+// unless they say otherwise.
+type Worker struct {
+	mode      shim.Uint32   // eager, calm or roused; others only ever store roused
+	credit    int64         // forks left before the worker may go calm
+	creditAt  time.Duration // when the first of them was spent
+	calmIndex shim.Int64    // written under the pool's lock: 1 + place in its calm list
+
+	job   *job
+	call  *call // nil outside a task
+	meter *Meter
+	pace  pace
+
+	shelves []shelved // the most used drift to the front
+	lane    *lane     // the lane last used, and the group that it belongs to
+	laneOf  *Group
+
+	forks, failedSteals uint64 // not yet added to the pool's counters
+	touched             bool   // written under -race, to make sharing a reported race
+
+	place   int       // under the job's lock: index in the roster, or -1
+	asleep  bool      // under the job's lock
+	wake    shim.Cond // on the job's lock
+	heir    *Worker   // a sleeper whose wait this worker has ended; it gets the seat next
+	blocked bool
+	row     trace.Row // read by thieves
+
+	frames  deque.Owner[*frame] // second halves of joins
+	tickets deque.Owner[*Group] // groups that have tasks waiting
+}
+
+func newWorker(j *job) *Worker {
+	w := &Worker{job: j, place: -1}
+	w.wake.L = &j.mu
+	return w
+}
+
+// Width returns the worker count of w's pool.
+func (w *Worker) Width() int { return w.job.width }
+
+func (w *Worker) mustBeInCall() {
+	if w.call == nil {
+		panic("forkjoin: Worker used outside the call that received it")
+	}
+}
+
+// switchCall makes c the current call and returns the one before. It writes only
+// on a change, so that reading Err through an enclosing task's Worker is no race.
+func (w *Worker) switchCall(c *call) (previous *call) {
+	if previous = w.call; previous != c {
+		w.call = c
+	}
+	return previous
+}
+
+func (w *Worker) flushCounters() {
+	if w.forks != 0 {
+		w.job.pool.forks.Add(w.forks)
+	}
+	if w.failedSteals != 0 {
+		w.job.pool.failedSteals.Add(w.failedSteals)
+	}
+	w.forks, w.failedSteals = 0, 0
+}
+
+// rest drops all that w holds of its job, so that w can be kept for another.
+func (w *Worker) rest() {
+	w.flushCounters()
+	w.job.pool.delistCalm(w)
+	w.call, w.meter, w.lane, w.laneOf = nil, nil, nil, nil
+	w.trimShelves()
+}
+
+func (w *Worker) record(state trace.State) {
+	if s := w.job.session; s != nil {
+		s.Switch(&w.row, state)
+	}
+}
+
+// Block runs wait while w's slot is lent to a spare helper.
+func (w *Worker) Block(wait func()) {
+	w.mustBeInCall()
+	if w.blocked {
+		wait()
+		return
+	}
+	j := w.job
+	w.blocked = true
+	w.record(trace.Blocked)
+	defer func() {
+		w.blocked = false
+		w.record(trace.Working)
+	}()
+	if j.onBlock != nil {
+		defer j.onBlock()()
+	}
+	if j.lendSeat() {
+		defer j.reclaimSeat()
+	}
+	wait()
+}

@@ -1,0 +1,177 @@
+// Package trace records what the workers of a job do, and writes it in the
+// Trace Event format.
+package trace
+
+import (
+	"slices"
+	"sync"
+	"time"
+)
+
+// State is what a worker is doing.
+type State uint8
+
+// A worker's states.
+const (
+	Working  State = iota // running a task
+	Stealing              // looking for a task, or waiting briefly for a stolen one
+	Asleep                // using no CPU
+	Blocked               // inside Worker.Block
+)
+
+func (s State) String() string { return [...]string{"working", "stealing", "asleep", "blocked"}[s] }
+
+// Span is a stretch of time that one worker spent in one state.
+type Span struct {
+	Worker     int
+	State      State
+	Start, End time.Duration // since the first job began
+}
+
+// Steal is one task changing hands.
+type Steal struct {
+	Victim, Thief int
+	At            time.Duration
+}
+
+// Recorder collects the spans and steals of any number of jobs, up to a limit.
+type Recorder struct {
+	mu        sync.Mutex
+	limit     int
+	origin    time.Time
+	spans     []Span
+	steals    []Steal
+	truncated bool
+	rows      []row
+}
+
+// A row is one line of the timeline. Goroutines come and go, so a row follows a
+// seat: it is asleep while no goroutine has it.
+type row struct {
+	session *Session // nil while no job uses the row
+	pool    string
+	state   State
+	since   time.Duration
+}
+
+// Row identifies the row that a goroutine has, or last had. It is read and
+// written under the recorder's lock.
+type Row struct{ index int }
+
+// Session is one job's use of a recorder.
+type Session struct {
+	*Recorder
+	pool  string
+	start time.Duration
+	ended bool
+}
+
+// NewRecorder returns a recorder that keeps the first limit events.
+func NewRecorder(limit int) *Recorder { return &Recorder{limit: limit} }
+
+// Spans returns the finished spans, in the order they ended.
+func (r *Recorder) Spans() []Span {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.spans)
+}
+
+// Steals returns the steals in order.
+func (r *Recorder) Steals() []Steal {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.steals)
+}
+
+// Truncated reports whether events were left out.
+func (r *Recorder) Truncated() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.truncated
+}
+
+// Begin starts recording a job.
+func (r *Recorder) Begin(pool string) *Session {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.origin.IsZero() {
+		r.origin = time.Now()
+	}
+	return &Session{Recorder: r, pool: pool, start: time.Since(r.origin)}
+}
+
+// Enter gives a goroutine the job's first sleeping row, or a new one.
+func (s *Session) Enter(own *Row, state State) {
+	s.record(func(now time.Duration) {
+		i := slices.IndexFunc(s.rows, func(r row) bool { return r.session == s && r.state == Asleep })
+		if i < 0 {
+			if i = slices.IndexFunc(s.rows, func(r row) bool { return r.session == nil && r.pool == s.pool }); i < 0 {
+				i, s.rows = len(s.rows), append(s.rows, row{})
+			}
+			since := max(s.start, s.rows[i].since)
+			if state == Working {
+				since = now
+			}
+			s.rows[i] = row{session: s, pool: s.pool, state: Asleep, since: since}
+		}
+		own.index = i
+		s.change(i, state, now)
+	})
+}
+
+// Switch notes that a goroutine's state has changed.
+func (s *Session) Switch(own *Row, state State) {
+	s.record(func(now time.Duration) {
+		if s.rows[own.index].state != state {
+			s.change(own.index, state, now)
+		}
+	})
+}
+
+// Leave notes that a goroutine has gone to sleep or ended.
+func (s *Session) Leave(own *Row) { s.Switch(own, Asleep) }
+
+// Steal notes that thief starts a task that it took from victim, which is nil if
+// that was a worker of another job.
+func (s *Session) Steal(victim, thief *Row) {
+	s.record(func(now time.Duration) {
+		s.change(thief.index, Working, now)
+		if victim != nil && s.hasRoom() {
+			s.steals = append(s.steals, Steal{victim.index, thief.index, now})
+		}
+	})
+}
+
+// End closes the job's rows. What its helpers do on their way out is ignored.
+func (s *Session) End() {
+	s.record(func(now time.Duration) {
+		for i := range s.rows {
+			if s.rows[i].session == s {
+				s.change(i, Asleep, now)
+				s.rows[i].session = nil
+			}
+		}
+		s.ended = true
+	})
+}
+
+func (s *Session) record(f func(now time.Duration)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.ended {
+		f(time.Since(s.origin))
+	}
+}
+
+func (r *Recorder) change(i int, state State, now time.Duration) {
+	row := &r.rows[i]
+	if (now > row.since || row.state == Working) && r.hasRoom() {
+		r.spans = append(r.spans, Span{i, row.state, row.since, now})
+	}
+	row.state, row.since = state, now
+}
+
+func (r *Recorder) hasRoom() bool {
+	r.truncated = r.truncated || len(r.spans)+len(r.steals) >= r.limit
+	return !r.truncated
+}

@@ -1,0 +1,101 @@
+// Package compute holds the work-stealing pools that forkjoin jobs run on.
+//
+// Most programs need only the default pool, which follows GOMAXPROCS. Make a
+// pool to keep some work to fewer cores, or to count and label it separately.
+//
+// A pool of P workers lets its jobs start P−1 helper goroutines between them;
+// each job's caller works too. Helpers end when they run out of work, so an idle
+// pool has no goroutines and need not be closed.
+package compute
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/magpie/magpie/internal/sched"
+)
+
+// MaxWorkers is the largest size of a pool.
+const MaxWorkers = 1 << 14
+
+// Pool is a work-stealing pool. It is safe for concurrent use.
+type Pool struct {
+	slots *sched.Pool
+}
+
+// Stats counts what a pool has done since it was made. A job's forks and steals
+// are all counted by the time it returns.
+type Stats struct {
+	Jobs         uint64 // outermost calls; a small sort runs without one
+	Forks        uint64 // tasks published for other workers to steal
+	Steals       uint64 // tasks that another worker took
+	FailedSteals uint64 // attempts that found nothing or lost a race
+	Parks        uint64 // times that a worker ran out of work and gave up its core
+}
+
+// Option configures [New].
+type Option func(*settings) error
+
+type settings struct {
+	workers int
+	name    string
+}
+
+// Workers sets the size of the pool, from 1 to [MaxWorkers]. By default the size
+// is GOMAXPROCS, read as each job starts.
+func Workers(n int) Option {
+	return func(s *settings) error {
+		if n < 1 || n > MaxWorkers {
+			return fmt.Errorf("compute: %d workers: want 1 to %d", n, MaxWorkers)
+		}
+		s.workers = n
+		return nil
+	}
+}
+
+// Name names the pool. Its helpers carry the name as the pprof label "magpie.pool".
+func Name(name string) Option {
+	return func(s *settings) error {
+		s.name = name
+		return nil
+	}
+}
+
+// New returns a pool. It starts no goroutine.
+func New(opts ...Option) (*Pool, error) {
+	var s settings
+	for _, apply := range opts {
+		if err := apply(&s); err != nil {
+			return nil, err
+		}
+	}
+	return &Pool{slots: sched.NewPool(s.name, s.workers)}, nil
+}
+
+var shared = &Pool{slots: sched.Default}
+
+// Default returns the pool of jobs that name none. It follows GOMAXPROCS, and so
+// a container's CPU limit.
+func Default() *Pool { return shared }
+
+// Workers returns the size of the pool.
+func (p *Pool) Workers() int { return p.slots.Width() }
+
+// Name returns the name of the pool.
+func (p *Pool) Name() string { return p.slots.Name() }
+
+// Stats returns the pool's counters.
+func (p *Pool) Stats() Stats { return Stats(p.slots.Stats()) }
+
+// Close stops the pool from starting helpers, and does not wait. Running jobs
+// finish, and later ones run on their callers alone. Closing twice is harmless;
+// closing the default pool is an error.
+func (p *Pool) Close() error {
+	if p == shared {
+		return errors.New("compute: the default pool is shared and cannot be closed")
+	}
+	p.slots.Close()
+	return nil
+}
+
+func init() { sched.PoolOf = func(p any) *sched.Pool { return p.(*Pool).slots } }
