@@ -1,0 +1,197 @@
+package forkjoin
+
+import (
+	"bytes"
+	"context"
+	"sync/atomic"
+
+	"github.com/magpie/magpie/internal/sched"
+)
+
+type none = struct{}
+
+// For calls body on ranges [lo, hi) that cover 0 to n once, in parallel. The
+// ranges adapt to the cost of the items. If n is not positive, body is not called.
+func For(n int, body func(lo, hi int), opts ...Option) {
+	runLoop(opts, func(w *sched.Worker) { chunks(w, n, opts, body) })
+}
+
+// Range is [For] inside a job, for a body that forks, blocks or asks
+// [Worker.Err]. Of the options, it heeds only [Grain].
+func Range(w *Worker, n int, body func(w *Worker, lo, hi int), opts ...Option) {
+	sched.For(w.core(), n, merged(opts).grain, func(w *sched.Worker, lo, hi int) { body((*Worker)(w), lo, hi) })
+}
+
+// Map returns f of each element, in order.
+func Map[T, U any](xs []T, f func(T) U, opts ...Option) []U {
+	out := make([]U, len(xs))
+	For(len(xs), func(lo, hi int) { mapInto(out[lo:hi], xs[lo:hi], f) }, opts...)
+	return out
+}
+
+func mapInto[T, U any](out []U, xs []T, f func(T) U) {
+	out = out[:len(xs)]
+	for i := range xs {
+		out[i] = f(xs[i])
+	}
+}
+
+// filterBlock is the number of elements that Filter counts and copies at a time.
+const filterBlock = 1 << 14
+
+// Filter returns a new slice of the elements that keep accepts, in order. It
+// calls keep once for each, and needs a byte for each while it runs.
+func Filter[S ~[]E, E any](xs S, keep func(E) bool, opts ...Option) (kept S) {
+	marks := make([]byte, len(xs))
+	runLoop(opts, func(w *sched.Worker) {
+		chunks(w, len(xs), opts, func(lo, hi int) { mark(marks[lo:hi], xs[lo:hi], keep) })
+
+		parts := blocks{len(xs), filterBlock}
+		starts := make([]int, parts.count()+1)
+		parts.each(w, func(b, lo, hi int) { starts[b+1] = bytes.Count(marks[lo:hi], []byte{1}) })
+		for b := range parts.count() {
+			starts[b+1] += starts[b]
+		}
+		out := make(S, starts[parts.count()])
+		parts.each(w, func(b, lo, hi int) { gather(out[starts[b]:starts[b+1]], xs[lo:hi], marks[lo:hi]) })
+		kept = out
+	})
+	return kept
+}
+
+func mark[E any](marks []byte, xs []E, keep func(E) bool) {
+	marks = marks[:len(xs)]
+	for i := range xs {
+		var m byte
+		if keep(xs[i]) {
+			m = 1
+		}
+		marks[i] = m
+	}
+}
+
+// gather fills out with the marked elements. It copies every element and moves
+// on only after a marked one, because a branch on the mark would mispredict.
+func gather[E any](out, xs []E, marks []byte) {
+	for i, n := 0, 0; n < len(out); i++ {
+		out[n] = xs[i]
+		n += int(marks[i])
+	}
+}
+
+// IndexFunc returns the index of the first element that match accepts, or -1.
+// It works from the front and skips what lies beyond a match, though match may
+// already have seen some of that.
+func IndexFunc[S ~[]E, E any](xs S, match func(E) bool, opts ...Option) int {
+	var first atomic.Int64
+	first.Store(int64(len(xs)))
+	l := sched.Loop[none]{N: len(xs), Grain: merged(opts).grain, InOrder: true, NeverBlocks: true}
+	l.Chunk = func(_ *sched.Worker, lo, hi int) (_ none) {
+		if i := int64(lo + indexBefore(xs[lo:hi], match, lo, &first)); i >= int64(lo) {
+			for seen := first.Load(); i < seen && !first.CompareAndSwap(seen, i); {
+				seen = first.Load()
+			}
+			l.Stop()
+		}
+		return
+	}
+	runLoop(opts, func(w *sched.Worker) { l.Run(w) })
+	if i := int(first.Load()); i < len(xs) {
+		return i
+	}
+	return -1
+}
+
+// indexBefore searches xs, which starts at offset, until it passes a known match.
+func indexBefore[E any](xs []E, match func(E) bool, offset int, first *atomic.Int64) int {
+	for i := range xs {
+		if match(xs[i]) {
+			return i
+		}
+		if i%8 == 7 && first.Load() < int64(offset) {
+			break
+		}
+	}
+	return -1
+}
+
+// ForEach calls f on each element in parallel. At the first error, or when ctx
+// ends, it starts no more, cancels the context that f was given, waits for the
+// calls under way and returns the error.
+func ForEach[T any](ctx context.Context, xs []T, f func(ctx context.Context, i int, x T) error, opts ...Option) error {
+	return untilError(ctx, len(xs), opts, func(ctx context.Context, w *sched.Worker, lo, hi int) error {
+		for i := lo; i < hi && w.Err() == nil; i++ {
+			if err := f(ctx, i, xs[i]); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// MapErr is [Map] for a function that can fail. It stops as [ForEach] does, and
+// then returns no results.
+func MapErr[T, U any](ctx context.Context, xs []T, f func(context.Context, T) (U, error), opts ...Option) ([]U, error) {
+	out := make([]U, len(xs))
+	err := untilError(ctx, len(xs), opts, func(ctx context.Context, w *sched.Worker, lo, hi int) (err error) {
+		for i := lo; i < hi && err == nil && w.Err() == nil; i++ {
+			out[i], err = f(ctx, xs[i])
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func untilError(ctx context.Context, n int, opts []Option, body func(ctx context.Context, w *sched.Worker, lo, hi int) error) error {
+	return runContext(ctx, opts, func(w *sched.Worker) error {
+		ctx := w.Context()
+		l := sched.Loop[none]{N: n, Grain: merged(opts).grain, NeverBlocks: true}
+		l.Chunk = func(w *sched.Worker, lo, hi int) (_ none) {
+			// If body panics, calls that wait on the context must still end.
+			err := context.Canceled
+			defer func() {
+				if w.Fail(err); w.Err() != nil {
+					l.Stop()
+				}
+			}()
+			err = body(ctx, w, lo, hi)
+			return
+		}
+		l.Run(w)
+		return nil
+	})
+}
+
+func chunks(w *sched.Worker, n int, opts []Option, body func(lo, hi int)) {
+	l := sched.Loop[none]{N: n, Grain: merged(opts).grain, NeverBlocks: true}
+	l.Chunk = func(_ *sched.Worker, lo, hi int) (_ none) {
+		body(lo, hi)
+		return
+	}
+	l.Run(w)
+}
+
+// blocks cuts n items into blocks of one size, whatever the worker count.
+type blocks struct{ n, size int }
+
+func (p blocks) count() int { return p.n/p.size + min(1, p.n%p.size) }
+
+func (p blocks) bounds(b int) (lo, hi int) {
+	lo = b * p.size
+	return lo, lo + min(p.size, p.n-lo)
+}
+
+func (p blocks) each(w *sched.Worker, body func(b, lo, hi int)) {
+	l := sched.Loop[none]{N: p.count(), Unit: p.size, NeverBlocks: true}
+	l.Chunk = func(_ *sched.Worker, first, end int) (_ none) {
+		for b := first; b < end; b++ {
+			lo, hi := p.bounds(b)
+			body(b, lo, hi)
+		}
+		return
+	}
+	l.Run(w)
+}

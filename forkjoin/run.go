@@ -1,0 +1,80 @@
+package forkjoin
+
+import (
+	"context"
+
+	"github.com/magpie/magpie/internal/sched"
+)
+
+// Worker is a task's handle on its job. It is good only during the call that
+// received it, and on that goroutine: a closure must use the Worker it is given,
+// not that of the task around it.
+type Worker sched.Worker
+
+func (w *Worker) core() *sched.Worker { return (*sched.Worker)(w) }
+
+// Context returns a context that has the values of the job's own, and ends when
+// the job fails, is cancelled or returns.
+func (w *Worker) Context() context.Context { return w.core().Context() }
+
+// Err returns nil until the job has failed or been cancelled. Joins go on
+// regardless, so a long task should ask; it is cheap enough for an inner loop.
+func (w *Worker) Err() error { return w.core().Err() }
+
+// Fail fails the job, unless err is nil. The first error is the one returned,
+// except that context.Canceled gives way to any other.
+func (w *Worker) Fail(err error) { w.core().Fail(err) }
+
+// Block runs wait, which sleeps or does I/O, and meanwhile lends the worker's
+// place to a spare helper. A pool has at most 256 spares; past that, Block just
+// waits. The task carries on as soon as wait returns, so the pool is over its
+// size until a helper finishes what it had taken.
+func (w *Worker) Block(wait func()) { w.core().Block(wait) }
+
+// PanicError is what a call panics with when one of its tasks has panicked. Its
+// field Value holds what the task passed to panic, and Stack, a []byte, where
+// that happened. It is an error that unwraps to Value, if Value is one.
+//
+// A recover in the middle of a job sees either the PanicError or, if the task
+// ran on the same goroutine, the bare value.
+type PanicError = sched.PanicError
+
+// Run runs f as a job and waits for it. It returns the first error that f
+// returned or a task passed to [Worker.Fail], or else ctx's error if ctx ended
+// before the job did. If ctx has already ended, f does not run.
+//
+// With [In], the call has an error and a context of its own, and also ends when
+// the job around it does.
+func Run(ctx context.Context, f func(*Worker) error, opts ...Option) error {
+	return runContext(ctx, opts, func(w *sched.Worker) error { return f((*Worker)(w)) })
+}
+
+// Invoke is [Run] for a function with a result. With an error it returns the zero
+// value, never a partial result.
+func Invoke[A, R any](ctx context.Context, f func(*Worker, A) R, arg A, opts ...Option) (R, error) {
+	var result, zero R
+	err := runContext(ctx, opts, func(w *sched.Worker) error {
+		result = f((*Worker)(w), arg)
+		return nil
+	})
+	if err != nil {
+		return zero, err
+	}
+	return result, nil
+}
+
+func runContext(ctx context.Context, opts []Option, f func(*sched.Worker) error) error {
+	cfg := merged(opts).config()
+	return sched.Run(ctx, &cfg, f)
+}
+
+// runLoop is for calls that take no context: they run to the end, cancelled or not.
+func runLoop(opts []Option, f func(*sched.Worker)) {
+	cfg := merged(opts).config()
+	sched.Complete(&cfg, f)
+}
+
+// run is runLoop for sort kernels, which would stop if they saw the job's error.
+func run(opts []Option, f func(*sched.Worker)) {
+	runLoop(opts, func(w *sched.Worker) { sched.Shield(w, f) })
+}
