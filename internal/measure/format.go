@@ -27,5 +27,6 @@ func Digits(x float64) string {
 	if x == 0 {
 		return "0"
 	}
-	return strconv.FormatFloat(x, 'f', max(0, 2-int(math.Floor(math.Log10(math.Abs(x))))), 64)
+	magnitude := math.Floor(math.Log10(math.Abs(x) / 0.9995)) // 99.96 rounds up to 100, not 100.0
+	return strconv.FormatFloat(x, 'f', max(0, 2-int(magnitude)), 64)
 }

@@ -38,7 +38,7 @@ func Interleave(ctx context.Context, plan Plan, trials []Trial) ([][]time.Durati
 	for round := range plan.MaxRuns {
 		for turn := range trials {
 			i := (turn + round) % len(trials) // a different trial opens each round
-			if len(times[i])*plan.MaxRuns > round*runs[i] {
+			if len(times[i])*plan.MaxRuns >= (round+1)*runs[i] {
 				continue
 			}
 			if err := ctx.Err(); err != nil {

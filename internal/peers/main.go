@@ -9,24 +9,35 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"os/signal"
 	"regexp"
 	"runtime/pprof"
+	"slices"
 	"time"
 
 	"github.com/magpie/magpie/internal/measure"
 	"github.com/magpie/magpie/internal/peers/contest"
+	"github.com/magpie/magpie/internal/peers/report"
 	"github.com/magpie/magpie/internal/peers/runner"
 )
 
 var suites []contest.Suite
 
 func register(suite contest.Suite) { suites = append(suites, suite) }
+
+// place orders the tables. A suite that is not named here comes last.
+func place(suite contest.Suite) uint {
+	return uint(slices.Index([]string{"forkjoin", "sleeping", "numbers", "loops", "smallloops", "busyloops"}, suite.Name))
+}
+
+const skipNone = "^$"
 
 type options struct {
 	rows, skip           regexp.Regexp
@@ -38,7 +49,7 @@ type options struct {
 func main() {
 	o := options{plan: measure.Plan{MinRuns: 3, MaxRuns: 15}}
 	flag.TextVar(&o.rows, "run", regexp.MustCompile(""), "time the rows whose suite/name matches this `regexp`")
-	flag.TextVar(&o.skip, "skip", regexp.MustCompile("^$"), "leave out the contestants that match this `regexp`")
+	flag.TextVar(&o.skip, "skip", regexp.MustCompile(skipNone), "leave out the contestants that match this `regexp`")
 	flag.DurationVar(&o.plan.Budget, "budget", 500*time.Millisecond, "time for each contestant of a row, which gets 3 to 15 runs")
 	flag.BoolVar(&o.list, "list", false, "list the selected rows and stop")
 	flag.BoolVar(&o.build, "build", false, "build the external runners and stop")
@@ -77,39 +88,65 @@ func (o *options) run(ctx context.Context) (err error) {
 		}
 		defer pprof.StopCPUProfile()
 	}
+	record := report.NewRecord()
+	publish := !o.noWrite && !o.list
+	if publish && o.skip.String() != skipNone {
+		return errors.New("-skip needs -n: published rows have all of their contestants")
+	}
+	if publish && o.rows.String() != "" {
+		if record, err = report.Load(o.root); err != nil {
+			return err
+		}
+	}
 	for _, peer := range runner.All {
 		defer func() { err = errors.Join(err, peer.Stop()) }()
 	}
+	slices.SortStableFunc(suites, func(a, b contest.Suite) int { return cmp.Compare(place(a), place(b)) })
+	selected := 0
 	for _, suite := range suites {
-		results := map[string]contest.Result{}
-		for _, row := range suite.Rows {
-			name := suite.Name + "/" + row.Name
-			if !o.rows.MatchString(name) {
-				continue
-			}
-			fmt.Println(name)
-			if o.list {
-				continue
-			}
-			result, missing, err := row.Measure(ctx, o.plan, o.skip.MatchString)
-			if err != nil {
-				return fmt.Errorf("%s: %w", name, err)
-			}
-			results[row.Name] = result
-			for _, score := range result {
-				fmt.Printf("    %-24s %v (%d runs)\n", score.Name, score.Summary, score.Runs)
-			}
-			for _, peer := range missing {
-				fmt.Println("   ", peer)
-			}
-			for _, verdict := range row.Judge(result) {
-				fmt.Println("    →", verdict)
-			}
+		rows := slices.DeleteFunc(slices.Clone(suite.Rows), func(row contest.Row) bool {
+			return !o.rows.MatchString(suite.Name + "/" + row.Name)
+		})
+		selected += len(rows)
+		if err := o.measure(ctx, suite, rows, record); err != nil {
+			return err
 		}
-		for _, mean := range suite.Means {
-			if verdict := mean.Judge(suite.Rows, results); verdict.Goal != "" {
-				fmt.Printf("%s: geometric mean of %s: %v\n", suite.Name, mean.Group, verdict)
-			}
+	}
+	if selected == 0 {
+		return fmt.Errorf("no row matches %q (see -list)", &o.rows)
+	}
+	if !publish {
+		return nil
+	}
+	maps.Copy(record.Versions, peerVersions())
+	return record.Publish(o.root, suites)
+}
+
+// measure times some rows of a suite into record, and prints each as it ends.
+func (o *options) measure(ctx context.Context, suite contest.Suite, rows []contest.Row, record *report.Record) error {
+	for _, row := range rows {
+		fmt.Println(suite.Name + "/" + row.Name)
+		if o.list {
+			continue
+		}
+		result, missing, err := row.Measure(ctx, o.plan, o.skip.MatchString)
+		if err != nil {
+			return fmt.Errorf("%s/%s: %w", suite.Name, row.Name, err)
+		}
+		record.Set(suite.Name, row.Name, result, missing)
+		for _, score := range result {
+			fmt.Printf("    %-24s %v (%d runs)\n", score.Name, score.Summary, score.Runs)
+		}
+		for _, peer := range missing {
+			fmt.Println("   ", peer)
+		}
+		for _, verdict := range row.Judge(result) {
+			fmt.Println("    →", verdict)
+		}
+	}
+	for _, mean := range suite.Means {
+		if verdict := mean.Judge(suite.Rows, record.Results[suite.Name]); verdict.Goal != "" && len(rows) > 0 {
+			fmt.Printf("%s: geometric mean of %s: %v\n", suite.Name, mean.Group, verdict)
 		}
 	}
 	return nil

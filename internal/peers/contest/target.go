@@ -44,6 +44,9 @@ func Beside(peer string) Target { return Target{Peer: peer} }
 // Binding reports whether t can be missed.
 func (t Target) Binding() bool { return t.lead > 0 }
 
+// IsRace reports whether the peer is a rival to beat, and not a bound to come near.
+func (t Target) IsRace() bool { return t.style == timesFaster && t.Peer != Ceiling }
+
 // Met reports whether the two times, in nanoseconds, meet t.
 func (t Target) Met(magpie, peer float64) bool {
 	return (magpie-float64(t.slack))*t.lead <= peer
