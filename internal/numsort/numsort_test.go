@@ -1,0 +1,60 @@
+package numsort
+
+import (
+	"math"
+	"reflect"
+	"slices"
+	"testing"
+	"unsafe"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/magpie/magpie/internal/sortinput"
+)
+
+// The sorts' results are tested through package forkjoin. These tests are for
+// what cannot be seen from there.
+
+func TestAdversaryCannotForceManyPasses(t *testing.T) {
+	p := whole(sortinput.Numbers[uint64]()[0].Make(forkMin/2-1, 1))
+	passes := 0
+	for ; len(p.xs) > 200; passes++ {
+		// Put the least items wherever the pivot is sampled.
+		slices.Sort(p.xs)
+		step := len(p.xs) / 9
+		for i := range 9 {
+			p.xs[i], p.xs[step/2+i*step] = p.xs[step/2+i*step], p.xs[i]
+		}
+		left, right := p.split()
+		if passes == 0 {
+			require.Less(t, len(left.xs), 9, "the adversary no longer knows the sample")
+		}
+		if p = right; len(left.xs) > len(right.xs) {
+			p = left
+		}
+	}
+	require.LessOrEqual(t, passes, 2*64)
+}
+
+func TestHalvingSplitsAnyRangeStrictly(t *testing.T) {
+	for lo := math.MinInt8; lo < math.MaxInt8; lo++ {
+		for hi := lo + 1; hi <= math.MaxInt8; hi++ {
+			pivot := int(part[int8]{lo: int8(lo), hi: int8(hi), unlucky: true}.pivot(0))
+			if pivot != lo+(hi-lo)/2+1 {
+				t.Fatalf("%d…%d is split at %d", lo, hi, pivot)
+			}
+		}
+	}
+}
+
+func TestKeysAreNeverKeptWhereTheCollectorSeeksPointers(t *testing.T) {
+	for _, v := range []any{
+		"", new(int), []int{}, map[int]int{}, func() {}, make(chan int), unsafe.Pointer(nil),
+		[2]*int{}, struct{ a any }{}, sortinput.Record{},
+	} {
+		require.True(t, hasPointers(reflect.TypeOf(v)), "%T", v)
+	}
+	for _, v := range []any{true, uintptr(0), 1i, [3]float32{}, sortinput.Pair{}} {
+		require.False(t, hasPointers(reflect.TypeOf(v)), "%T", v)
+	}
+}

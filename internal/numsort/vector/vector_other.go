@@ -1,0 +1,14 @@
+//go:build !amd64 || purego
+
+package vector
+
+import "unsafe"
+
+const unsupported = "vector: no vector code in this build"
+
+func supported() bool { return false }
+
+func sort32(unsafe.Pointer, int, uint64)                  { panic(unsupported) }
+func sort64(unsafe.Pointer, int, uint64)                  { panic(unsupported) }
+func partition32(unsafe.Pointer, int, uint64, uint64) int { panic(unsupported) }
+func partition64(unsafe.Pointer, int, uint64, uint64) int { panic(unsupported) }
