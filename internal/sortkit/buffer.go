@@ -1,0 +1,77 @@
+package sortkit
+
+import (
+	"math/bits"
+	"sync"
+
+	"github.com/magpie/magpie/internal/sched"
+)
+
+// A chunk is large enough to repay a fork, and small enough for its elements to
+// be counted in 16 bits.
+const (
+	minChunkBits = 12
+	maxChunkBits = 15
+)
+
+// A Buffer is a slice being sorted and a spare place for each of its elements.
+// Tasks may use disjoint ranges at the same time.
+//
+// Elements are first copied to the spare places, and then back by a step that
+// runs no user code and cannot be cancelled. So Items stays a permutation of
+// the input whatever a comparator does.
+//
+// The spare places are allocated a chunk at a time, on first use. Sorted input
+// then needs none, and no single goroutine has to zero them all.
+type Buffer[E any] struct {
+	Items []E
+
+	chunkBits int
+	chunks    []chunk[E]
+}
+
+type chunk[E any] struct {
+	once  sync.Once
+	spare []E
+}
+
+// NewBuffer returns a buffer for sorting items.
+func NewBuffer[E any](items []E) *Buffer[E] {
+	chunkBits := min(max(bits.Len(uint(len(items)))-5, minChunkBits), maxChunkBits)
+	return &Buffer[E]{Items: items, chunkBits: chunkBits, chunks: make([]chunk[E], len(items)>>chunkBits+1)}
+}
+
+// Spare returns the spare places from lo up to hi or the end of lo's chunk,
+// whichever comes first.
+func (b *Buffer[E]) Spare(lo, hi int) []E {
+	c := &b.chunks[lo>>b.chunkBits]
+	start := lo >> b.chunkBits << b.chunkBits
+	size := min(1<<b.chunkBits, len(b.Items)-start)
+	c.once.Do(func() { c.spare = make([]E, size) })
+	return c.spare[lo-start : min(hi-start, size)]
+}
+
+// Pieces returns the number of chunks that the non-empty range lo…hi touches.
+func (b *Buffer[E]) Pieces(lo, hi int) int {
+	return (hi-1)>>b.chunkBits - lo>>b.chunkBits + 1
+}
+
+// Piece returns the part of lo…hi that lies in the i-th chunk that it touches.
+func (b *Buffer[E]) Piece(lo, hi, i int) (from, to int) {
+	start := (lo>>b.chunkBits + i) << b.chunkBits
+	return max(lo, start), start + min(hi-start, 1<<b.chunkBits)
+}
+
+// Commit copies the spare places lo…hi back to Items.
+func (b *Buffer[E]) Commit(w *sched.Worker, lo, hi int) {
+	if w == nil || hi-lo <= 1<<maxChunkBits {
+		for lo < hi {
+			lo += copy(b.Items[lo:], b.Spare(lo, hi))
+		}
+		return
+	}
+	Each(w, b.Pieces(lo, hi), func(_ *sched.Worker, i int) {
+		from, to := b.Piece(lo, hi, i)
+		copy(b.Items[from:], b.Spare(from, to))
+	})
+}

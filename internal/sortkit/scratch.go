@@ -1,0 +1,38 @@
+package sortkit
+
+import "sync"
+
+// A Scratch is one task's working memory: 200 KiB, without pointers. Its contents
+// are arbitrary at first.
+type Scratch struct {
+	Words   [MaxWords]uint64
+	Indexes [1 << maxChunkBits]uint16
+
+	spareWords [MaxWords]uint64
+	counts     [1 << maxDigitBits]uint16
+}
+
+var scratches = sync.Pool{New: func() any { return new(Scratch) }}
+
+// Borrow returns a Scratch. The task must not fork until it has called Return,
+// which bounds their number by the number of workers.
+func Borrow() *Scratch { return scratches.Get().(*Scratch) }
+
+// Return leaves s for the next task, or for the garbage collector.
+func (s *Scratch) Return() { scratches.Put(s) }
+
+// Permute rearranges xs in place, so that its i-th element is the one that was
+// its order[i]-th. It uses order up.
+func Permute[E any](xs []E, order []uint16) {
+	for start, from := range order {
+		if int(from) == start {
+			continue
+		}
+		first, at := xs[start], start
+		for int(from) != start {
+			xs[at], order[at] = xs[from], uint16(at)
+			at, from = int(from), order[from]
+		}
+		xs[at], order[at] = first, uint16(at)
+	}
+}
