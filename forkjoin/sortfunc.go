@@ -1,0 +1,58 @@
+package forkjoin
+
+import (
+	"context"
+
+	"github.com/magpie/magpie/internal/cmpsort"
+	"github.com/magpie/magpie/internal/sched"
+)
+
+// SortFunc is a parallel [slices.SortFunc]: it sorts xs in ascending order as cmp
+// defines it, with equal elements in any order. cmp is called from several
+// goroutines at once.
+//
+// It makes O(n log n) calls to cmp on any input, and about n on sorted or reversed
+// input. It is quickest when cmp orders first by a number or string that is stored
+// in the element itself, as cmp.Compare(a.Age, b.Age) does: the sort notices, and
+// then calls cmp only a few times an element.
+//
+// If cmp is not a strict weak ordering, or panics, the sort still ends and xs holds
+// its original elements in some order. A panic is raised as a [*PanicError].
+//
+// The extra memory is about one copy of xs and 200 KiB for each worker, all of it
+// left to the garbage collector on return.
+func SortFunc[S ~[]E, E any](xs S, cmp func(a, b E) int, opts ...Option) {
+	if len(xs) < cmpsort.ParallelMin {
+		defer sched.WrapPanic()
+		cmpsort.Sort(nil, xs, cmp)
+		return
+	}
+	run(opts, func(w *sched.Worker) { cmpsort.Sort(w, xs, cmp) })
+}
+
+// SortStableFunc is [SortFunc], but keeps equal elements in their original order.
+func SortStableFunc[S ~[]E, E any](xs S, cmp func(a, b E) int, opts ...Option) {
+	if len(xs) < cmpsort.ParallelMin {
+		defer sched.WrapPanic()
+		cmpsort.SortStable(nil, xs, cmp)
+		return
+	}
+	run(opts, func(w *sched.Worker) { cmpsort.SortStable(w, xs, cmp) })
+}
+
+// SortFuncContext is [SortFunc], but stops early when ctx ends. It then returns
+// the context's error, and xs holds its original elements in some order.
+func SortFuncContext[S ~[]E, E any](ctx context.Context, xs S, cmp func(a, b E) int, opts ...Option) error {
+	return runContext(ctx, opts, func(w *sched.Worker) error {
+		cmpsort.Sort(w, xs, cmp)
+		return w.Err()
+	})
+}
+
+// SortStableFuncContext is [SortStableFunc], but stops early as [SortFuncContext] does.
+func SortStableFuncContext[S ~[]E, E any](ctx context.Context, xs S, cmp func(a, b E) int, opts ...Option) error {
+	return runContext(ctx, opts, func(w *sched.Worker) error {
+		cmpsort.SortStable(w, xs, cmp)
+		return w.Err()
+	})
+}

@@ -1,0 +1,147 @@
+package cmpsort
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/magpie/magpie/internal/sched"
+	"github.com/magpie/magpie/internal/sortkit"
+)
+
+// sampleSort sorts the range lo…hi.
+func (s *sorter[E]) sampleSort(w *sched.Worker, lo, hi int) {
+	xs, n := s.buf.Items[lo:hi], hi-lo
+	if n < 2 || sortkit.Cancelled(w) {
+		return
+	}
+	guide := s.guessField(xs)
+	if n <= sortkit.MaxWords {
+		switch {
+		case guide != nil && sortByField(xs, guide, s.cmp):
+			return
+		case !s.stable:
+			slices.SortFunc(xs, s.cmp)
+			return
+		case n <= smallMax:
+			sortSmall(xs, s.cmp)
+			return
+		}
+		guide = nil
+	}
+
+	levels := sortkit.SplitLevels(n)
+	if guide == nil && s.stable {
+		levels = min(bits.Len(uint(n/(smallMax/2))), 8)
+	}
+	splitters := s.pickSplitters(xs, 1<<levels-1)
+	classify := splitters.search
+	if guide != nil {
+		classify = splitters.guidedBy(guide)
+	}
+	bounds := s.buf.Distribute(w, lo, hi, 2*len(splitters.sorted)+2, classify)
+
+	// Odd buckets hold elements equal to a splitter, and are done.
+	sortkit.Each(w, len(bounds)/2, func(w *sched.Worker, i int) {
+		from, to := bounds[2*i], bounds[2*i+1]
+		switch size := to - from; {
+		case size > max(n>>(levels/2), smallMax):
+			// It gained under half the bits paid for, which suggests an adversary.
+			MergeSort(w, s.buf, from, to, s.cmp)
+		case size <= smallMax && guide == nil && !sortkit.Cancelled(w):
+			sortSmall(s.buf.Items[from:to], s.cmp)
+		default:
+			s.sampleSort(w, from, to)
+		}
+	})
+}
+
+// splitters divide elements into buckets: bucket 2i+1 is for those equal to
+// sorted[i], and bucket 2i for those between it and the one before.
+type splitters[E any] struct {
+	sorted   []E // the last is repeated, to make one fewer than a power of two
+	distinct int
+	cmp      func(a, b E) int
+}
+
+// pickSplitters returns at most limit splitters for xs.
+func (s *sorter[E]) pickSplitters(xs []E, limit int) splitters[E] {
+	sample := make([]E, (limit+1)*sortkit.Oversampling)
+	for i := range sample {
+		sample[i] = xs[sortkit.SamplePosition(i, len(sample), len(xs))]
+	}
+	scratch := sortkit.Borrow()
+	defer scratch.Return()
+	order := sortedOrder(sample, scratch.Indexes[:], scratch.Indexes[len(sample):], s.cmp)
+
+	sorted := make([]E, 0, limit)
+	for i := sortkit.Oversampling; i < len(order); i += sortkit.Oversampling {
+		if x := sample[order[i]]; len(sorted) == 0 || s.cmp(sorted[len(sorted)-1], x) < 0 {
+			sorted = append(sorted, x)
+		}
+	}
+	distinct := len(sorted)
+	for len(sorted)&(len(sorted)+1) != 0 {
+		sorted = append(sorted, sorted[distinct-1])
+	}
+	return splitters[E]{sorted, distinct, s.cmp}
+}
+
+// search finds each element's bucket by binary search. It takes one step for a
+// whole batch at a time, so that no comparison waits for the one before.
+func (s splitters[E]) search(xs []E, ids []uint16) {
+	clear(ids)
+	for len(xs) > 0 {
+		batch := xs[:min(len(xs), sortkit.Batch)]
+		for step := (len(s.sorted) + 1) / 2; step > 0; step /= 2 {
+			searchStep(batch, ids, s.sorted[step-1:], uint16(2*step), s.cmp)
+		}
+		xs, ids = xs[len(batch):], ids[len(batch):]
+	}
+}
+
+func searchStep[E any](xs []E, ids []uint16, middles []E, stride uint16, cmp func(a, b E) int) {
+	ids = ids[:len(xs)]
+	for i := range xs {
+		c := cmp(middles[ids[i]/2], xs[i])
+		var equal uint16
+		if c == 0 {
+			equal = 1
+		}
+		ids[i] |= stride&-uint16(isNegative(c)) | equal
+	}
+}
+
+// guidedBy returns a quicker search, which finds each bucket by the field and
+// has the comparator confirm it.
+func (s splitters[E]) guidedBy(guide *field) func(xs []E, ids []uint16) {
+	sorted, cmp := s.sorted[:s.distinct], s.cmp
+	keys := make([]uint64, len(sorted))
+	loadKeys(keys, sorted, guide)
+	for i := 1; i < len(keys); i++ {
+		if keys[i] < keys[i-1] {
+			return s.search
+		}
+	}
+	tree := sortkit.NewTree(keys)
+	return func(xs []E, ids []uint16) {
+		var keys [sortkit.Batch]uint64
+		for at := 0; at < len(xs); at += len(keys) {
+			end := min(at+len(keys), len(xs))
+			loadKeys(keys[:], xs[at:end], guide)
+			tree.Rank(&keys, ids[at:end])
+		}
+		for i := range xs {
+			rank := min(int(ids[i]), len(sorted)-1)
+			switch c := cmp(sorted[rank], xs[i]); {
+			case c < 0 && rank == len(sorted)-1:
+				ids[i] = uint16(2 * len(s.sorted)) // past the repeats too, as search has it
+			case c == 0:
+				ids[i] = uint16(2*rank + 1)
+			case c > 0 && (rank == 0 || cmp(sorted[rank-1], xs[i]) < 0):
+				ids[i] = uint16(2 * rank)
+			default:
+				s.search(xs[i:i+1], ids[i:i+1])
+			}
+		}
+	}
+}
