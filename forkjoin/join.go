@@ -9,20 +9,20 @@ import "github.com/magpie/magpie/internal/sched"
 // Amid thousands of quick forks that nobody has stolen, Join just makes the two
 // calls. Halves that must run at the same time belong in [Do].
 func Join[A, R any](w *Worker, f func(*Worker, A) R, a, b A) (R, R) {
-	if sched.Calm((*sched.Worker)(w)) {
+	if w.calm() {
 		return f(w, a), f(w, b)
 	}
-	return sched.Join((*sched.Worker)(w), funcHalf[A, R]{f, a}, funcHalf[A, R]{f, b})
+	return sched.Join(w.core(), funcHalf[A, R]{f, a}, funcHalf[A, R]{f, b})
 }
 
 // Both is [Join] for a function with no result.
 func Both[A any](w *Worker, f func(*Worker, A), a, b A) {
-	if sched.Calm((*sched.Worker)(w)) {
+	if w.calm() {
 		f(w, a)
 		f(w, b)
 		return
 	}
-	sched.Join((*sched.Worker)(w), procHalf[A]{f, a}, procHalf[A]{f, b})
+	sched.Join(w.core(), procHalf[A]{f, a}, procHalf[A]{f, b})
 }
 
 // Task is a half of [JoinTasks].
@@ -31,10 +31,10 @@ type Task[R any] interface{ Compute(*Worker) R }
 // JoinTasks is [Join] for values that compute themselves. Use it in generic code
 // and in methods, where making a func value would allocate at every fork.
 func JoinTasks[R any, T Task[R]](w *Worker, a, b T) (R, R) {
-	if sched.Calm((*sched.Worker)(w)) {
+	if w.calm() {
 		return a.Compute(w), b.Compute(w)
 	}
-	return sched.Join((*sched.Worker)(w), taskHalf[R, T]{a}, taskHalf[R, T]{b})
+	return sched.Join(w.core(), taskHalf[R, T]{a}, taskHalf[R, T]{b})
 }
 
 // Do runs the functions in parallel and waits for them all. Its closures
@@ -42,6 +42,10 @@ func JoinTasks[R any, T Task[R]](w *Worker, a, b T) (R, R) {
 func Do(w *Worker, fs ...func(*Worker)) {
 	sched.For(w.core(), len(fs), 1, func(w *sched.Worker, i, _ int) { fs[i]((*Worker)(w)) })
 }
+
+// calm is a method here because Join is compiled in the user's package, which
+// can inline a function of sched only by way of a plain function of forkjoin.
+func (w *Worker) calm() bool { return sched.Calm(w.core()) }
 
 type funcHalf[A, R any] struct {
 	f   func(*Worker, A) R
