@@ -1,0 +1,125 @@
+package forkjoin_test
+
+import (
+	"cmp"
+	"math"
+	"runtime"
+	"slices"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/numsort"
+	"github.com/magpie/magpie/internal/sortinput"
+)
+
+// requireStableByKey sorts the indexes of keys, held as items of type I.
+func requireStableByKey[I int32 | int64, K cmp.Ordered](t require.TestingT, keys []K, opts ...forkjoin.Option) {
+	xs := make([]I, len(keys))
+	for i := range xs {
+		xs[i] = I(i)
+	}
+	calls := make([]int, len(keys))
+	forkjoin.SortByKey(xs, func(i I) K { calls[i]++; return keys[i] }, opts...)
+	require.False(t, slices.ContainsFunc(calls, func(n int) bool { return n != 1 }), "one key call each")
+	for i := 1; i < len(xs); i++ {
+		// Strictly rising, so no index is there twice and none is missing.
+		if a, b := xs[i-1], xs[i]; cmp.Or(cmp.Compare(keys[a], keys[b]), cmp.Compare(a, b)) >= 0 {
+			require.Failf(t, "out of order", "at %d: item %d (%v), then item %d (%v)", i, a, keys[a], b, keys[b])
+		}
+	}
+}
+
+func TestSortByKeyIsStableAndCallsKeyOnce(t *testing.T) {
+	onBothPaths(t, func(t *testing.T) {
+		t.Run("int", sortByKeyIsStable[int])
+		t.Run("int8", sortByKeyIsStable[int8])
+		t.Run("uint16", sortByKeyIsStable[uint16])
+		t.Run("int32", sortByKeyIsStable[int32])
+		t.Run("uint64", sortByKeyIsStable[uint64])
+		t.Run("float32", sortByKeyIsStable[float32])
+		t.Run("named float64", sortByKeyIsStable[celsius])
+	})
+}
+
+func sortByKeyIsStable[K sortinput.Number](t *testing.T) {
+	checkSeeded(t, sortCases, func(t *rapid.T) {
+		if rapid.Bool().Draw(t, "wide items") {
+			requireStableByKey[int64](t, drawNumbers[K](t), drawSortPool(t))
+		} else {
+			requireStableByKey[int32](t, drawNumbers[K](t), drawSortPool(t))
+		}
+	})
+}
+
+func TestSortByKeyHandlesEveryShapeInParallel(t *testing.T) {
+	for _, shape := range sortinput.Numbers[int64]() {
+		requireStableByKey[int64](t, shape.Make(50_001, 1), onPool(t, 4))
+	}
+}
+
+// One huge key leaves no room beside an index for the bits in which the rest differ.
+func TestSortByKeyOrdersKeysThatDifferOnlyInLowBits(t *testing.T) {
+	keys := sortinput.Numbers[uint64]()[0].Make(50_001, 1)
+	for i := range keys[1:] {
+		keys[i] %= 1000
+	}
+	keys[len(keys)-1] = math.MaxUint64
+	requireStableByKey[int64](t, keys, onPool(t, 4))
+}
+
+func TestSortByKeyTreatsAllNaNsAndBothZerosAsTies(t *testing.T) {
+	for _, n := range []int{30, 3000} {
+		wide, _ := sortinput.Find(sortinput.Numbers[float64](), "special")
+		requireStableByKey[int64](t, wide.Make(n, 1))
+		narrow, _ := sortinput.Find(sortinput.Numbers[float32](), "special")
+		requireStableByKey[int64](t, narrow.Make(n, 1))
+	}
+}
+
+func TestSortByKeyTakesNamedStringKeys(t *testing.T) {
+	duplicates, _ := sortinput.Find(sortinput.Strings(), "duplicates")
+	for _, n := range []int{0, 10, 20_000} {
+		var keys []fileName
+		for _, word := range duplicates.Make(n, 1) {
+			keys = append(keys, fileName(word))
+		}
+		requireStableByKey[int32](t, keys)
+	}
+}
+
+func TestSortByKeyMovesPointersIntact(t *testing.T) {
+	xs := sortinput.Records()[0].Make(numsort.ParallelMin, 1)
+	forkjoin.SortByKey(xs, func(r sortinput.Record) uint64 { return r.Key })
+	runtime.GC()
+	require.True(t, slices.IsSortedFunc(xs, sortinput.CompareRecords))
+	require.False(t, slices.ContainsFunc(xs, func(r sortinput.Record) bool { return *r.Parent != r.Pair }))
+}
+
+func TestSortByKeyAllocatesOneCopyAndTheKeys(t *testing.T) {
+	const n = 1 << 17
+	xs := sortinput.Pairs()[0].Make(n, 1)
+	allocated := bytesAllocatedBy(func() { forkjoin.SortByKey(xs, func(p sortinput.Pair) uint64 { return p.Key }) })
+	require.Less(t, allocated, (16+8+1)*n)
+}
+
+func TestPanicInKeyReachesCallerAndMovesNothing(t *testing.T) {
+	for _, n := range []int{10, 1000, numsort.ParallelMin} {
+		input := sortinput.Numbers[int]()[0].Make(n, 1)
+		xs := slices.Clone(input)
+		var calls atomic.Int64
+		raised := panicOf(t, func() {
+			forkjoin.SortByKey(xs, func(x int) int {
+				if calls.Add(1) == int64(n) {
+					panic("no key")
+				}
+				return x
+			})
+		})
+		require.Equal(t, "no key", raised.Value)
+		requireSameOrder(t, input, xs)
+	}
+}
