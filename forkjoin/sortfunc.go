@@ -19,7 +19,7 @@ import (
 // If cmp is not a strict weak ordering, or panics, the sort still ends and xs holds
 // its original elements in some order. A panic is raised as a [*PanicError].
 //
-// The extra memory is about one copy of xs and 200 KiB for each worker, all of it
+// The extra memory is about one copy of xs and 330 KiB for each worker, all of it
 // left to the garbage collector on return.
 func SortFunc[S ~[]E, E any](xs S, cmp func(a, b E) int, opts ...Option) {
 	if len(xs) < cmpsort.ParallelMin {

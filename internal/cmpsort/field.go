@@ -1,6 +1,7 @@
 package cmpsort
 
 import (
+	"cmp"
 	"math/bits"
 	"reflect"
 	"unsafe"
@@ -56,7 +57,7 @@ func loadKeys[E any](keys []uint64, xs []E, f *field) {
 	switch {
 	case f.kind == reflect.String:
 		for i := range xs {
-			keys[i] = sortkit.Prefix(*(*string)(unsafe.Add(unsafe.Pointer(&xs[i]), f.offset)), 0)
+			keys[i] = sortkit.TextKey(valueAt[string](&xs[i], f.offset), 0)
 		}
 	case f.size == 8:
 		loadBits[uint64](keys, xs, f.offset)
@@ -85,10 +86,14 @@ func loadKeys[E any](keys []uint64, xs []E, f *field) {
 	}
 }
 
+func valueAt[T, E any](x *E, offset uintptr) T {
+	return *(*T)(unsafe.Add(unsafe.Pointer(x), offset))
+}
+
 // loadBits puts the T at offset in each element into the top of a key.
 func loadBits[T uint8 | uint16 | uint32 | uint64, E any](keys []uint64, xs []E, offset uintptr) {
 	for i := range xs {
-		value := *(*T)(unsafe.Add(unsafe.Pointer(&xs[i]), offset))
+		value := valueAt[T](&xs[i], offset)
 		keys[i] = uint64(value) << (64 - 8*unsafe.Sizeof(value))
 	}
 }
@@ -98,16 +103,12 @@ func (s *sorter[E]) guessField(xs []E) *field {
 	if len(xs) < guessMin || len(s.fields) == 0 {
 		return nil
 	}
-	var spare [guessSample]uint16
-	var order [guessSample]uint16
 	var sample [guessSample]E
-	for i := range sample {
-		sample[i] = xs[sortkit.SamplePosition(i, guessSample, len(xs))]
-	}
-	sortedOrder(sample[:], order[:], spare[:], s.cmp)
+	sortkit.Sample(sample[:], xs)
+	sortSmall(sample[:], s.cmp)
 	var steps uint // bit i: the comparator puts the i-th strictly after the one before
 	for i := 1; i < guessSample; i++ {
-		steps |= uint(isNegative(s.cmp(sample[order[i-1]], sample[order[i]]))) << i
+		steps |= uint(isNegative(s.cmp(sample[i-1], sample[i]))) << i
 	}
 
 	// A field must move one way only, never between equal elements, and at most
@@ -119,9 +120,11 @@ func (s *sorter[E]) guessField(xs []E) *field {
 		loadKeys(keys[:], sample[:], &f)
 		var rises, falls uint
 		for i := 1; i < guessSample; i++ {
-			_, rise := bits.Sub64(keys[order[i-1]], keys[order[i]], 0)
-			_, fall := bits.Sub64(keys[order[i]], keys[order[i-1]], 0)
-			rises, falls = rises|uint(rise)<<i, falls|uint(fall)<<i
+			c := cmp.Compare(keys[i-1], keys[i])
+			if c == 0 && f.kind == reflect.String {
+				c = cmp.Compare(valueAt[string](&sample[i-1], f.offset), valueAt[string](&sample[i], f.offset))
+			}
+			rises, falls = rises|uint(isNegative(c))<<i, falls|uint(isNegative(-c))<<i
 		}
 		moves := bits.OnesCount(rises | falls)
 		if (rises == 0 || falls == 0) && (rises|falls)&^steps == 0 && moves > bestMoves {
@@ -129,55 +132,4 @@ func (s *sorter[E]) guessField(xs []E) *field {
 		}
 	}
 	return best
-}
-
-// sortByField sorts at most sortkit.MaxWords elements by the field, and those
-// that it cannot tell apart by the comparator. If the comparator disagrees with
-// the result, it moves nothing and reports false.
-func sortByField[E any](xs []E, guide *field, cmp func(a, b E) int) bool {
-	scratch := sortkit.Borrow()
-	defer scratch.Return()
-
-	words := scratch.Words[:len(xs)]
-	loadKeys(words, xs, guide)
-	least, most := words[0], words[0]
-	for _, key := range words {
-		least, most = min(least, key), max(most, key)
-	}
-	shift := uint(bits.LeadingZeros64(most-least)) & 63
-	for i, key := range words {
-		words[i] = (key-least)<<shift&^sortkit.IndexMask | uint64(i)
-	}
-	scratch.SortWords(words)
-
-	order, spare := scratch.Indexes[:len(xs)], scratch.Indexes[len(xs):]
-	for i, word := range words {
-		order[i] = uint16(word & sortkit.IndexMask)
-	}
-	confirmed := firstDisorder(xs, order, cmp)
-	if confirmed < len(order) {
-		for from, to := sortkit.NextTie(words, 0); from < to; from, to = sortkit.NextTie(words, to) {
-			if to > confirmed {
-				sortIndexes(xs, order[from:to], spare, cmp)
-			}
-		}
-		if firstDisorder(xs, order, cmp) < len(order) {
-			return false
-		}
-	}
-	sortkit.Permute(xs, order)
-	return true
-}
-
-// firstDisorder returns the first i at which order departs from the stable order
-// of xs, or len(order).
-func firstDisorder[E any](xs []E, order []uint16, cmp func(a, b E) int) int {
-	for i := 1; i < len(order); i++ {
-		a, b := order[i-1], order[i]
-		// Equal elements are in order only if their indexes are.
-		if cmp(xs[a], xs[b]) >= isNegative(int(a)-int(b)) {
-			return i
-		}
-	}
-	return len(order)
 }

@@ -38,7 +38,9 @@ func (s *sorter[E]) sampleSort(w *sched.Worker, lo, hi int) {
 	if guide != nil {
 		classify = splitters.guidedBy(guide)
 	}
-	bounds := s.buf.Distribute(w, lo, hi, 2*len(splitters.sorted)+2, classify)
+	bounds := s.buf.Distribute(w, lo, hi, 2*len(splitters.sorted)+2, func(xs []E, ids []uint16, _ *sortkit.Scratch) {
+		classify(xs, ids)
+	})
 
 	// Odd buckets hold elements equal to a splitter, and are done.
 	sortkit.Each(w, len(bounds)/2, func(w *sched.Worker, i int) {
@@ -66,9 +68,7 @@ type splitters[E any] struct {
 // pickSplitters returns at most limit splitters for xs.
 func (s *sorter[E]) pickSplitters(xs []E, limit int) splitters[E] {
 	sample := make([]E, (limit+1)*sortkit.Oversampling)
-	for i := range sample {
-		sample[i] = xs[sortkit.SamplePosition(i, len(sample), len(xs))]
-	}
+	sortkit.Sample(sample, xs)
 	scratch := sortkit.Borrow()
 	defer scratch.Return()
 	order := sortedOrder(sample, scratch.Indexes[:], scratch.Indexes[len(sample):], s.cmp)
@@ -108,40 +108,5 @@ func searchStep[E any](xs []E, ids []uint16, middles []E, stride uint16, cmp fun
 			equal = 1
 		}
 		ids[i] |= stride&-uint16(isNegative(c)) | equal
-	}
-}
-
-// guidedBy returns a quicker search, which finds each bucket by the field and
-// has the comparator confirm it.
-func (s splitters[E]) guidedBy(guide *field) func(xs []E, ids []uint16) {
-	sorted, cmp := s.sorted[:s.distinct], s.cmp
-	keys := make([]uint64, len(sorted))
-	loadKeys(keys, sorted, guide)
-	for i := 1; i < len(keys); i++ {
-		if keys[i] < keys[i-1] {
-			return s.search
-		}
-	}
-	tree := sortkit.NewTree(keys)
-	return func(xs []E, ids []uint16) {
-		var keys [sortkit.Batch]uint64
-		for at := 0; at < len(xs); at += len(keys) {
-			end := min(at+len(keys), len(xs))
-			loadKeys(keys[:], xs[at:end], guide)
-			tree.Rank(&keys, ids[at:end])
-		}
-		for i := range xs {
-			rank := min(int(ids[i]), len(sorted)-1)
-			switch c := cmp(sorted[rank], xs[i]); {
-			case c < 0 && rank == len(sorted)-1:
-				ids[i] = uint16(2 * len(s.sorted)) // past the repeats too, as search has it
-			case c == 0:
-				ids[i] = uint16(2*rank + 1)
-			case c > 0 && (rank == 0 || cmp(sorted[rank-1], xs[i]) < 0):
-				ids[i] = uint16(2 * rank)
-			default:
-				s.search(xs[i:i+1], ids[i:i+1])
-			}
-		}
 	}
 }

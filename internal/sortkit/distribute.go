@@ -8,10 +8,11 @@ import (
 
 // Distribute groups the range lo…hi by bucket, keeping the order within each.
 // classify must set ids[i] to the bucket of items[i], and is called in parallel.
+// ids lies in the scratch's Indexes; the rest of it is free to use.
 //
 // Bucket k ends up at bounds[k]…bounds[k+1]. If the job is cancelled first,
 // Distribute moves nothing and returns nil.
-func (b *Buffer[E]) Distribute(w *sched.Worker, lo, hi, buckets int, classify func(items []E, ids []uint16)) (bounds []int) {
+func (b *Buffer[E]) Distribute(w *sched.Worker, lo, hi, buckets int, classify func(items []E, ids []uint16, scratch *Scratch)) (bounds []int) {
 	// Each piece is grouped within its own spare chunk, so that its writes stay in
 	// cache and its ids need not be kept. Row i holds the bounds within piece i.
 	pieces, width := b.Pieces(lo, hi), buckets+1
@@ -24,7 +25,7 @@ func (b *Buffer[E]) Distribute(w *sched.Worker, lo, hi, buckets int, classify fu
 		from, to := b.Piece(lo, hi, i)
 		scratch := Borrow()
 		ids := scratch.Indexes[:to-from]
-		classify(b.Items[from:to], ids)
+		classify(b.Items[from:to], ids, scratch)
 		spares[i] = b.Spare(from, to)
 		scatter(spares[i], b.Items[from:to], ids, table[i*width:][:width])
 		scratch.Return()

@@ -2,9 +2,12 @@ package sortkit
 
 import "sync"
 
-// A Scratch is one task's working memory: 200 KiB, without pointers. Its contents
-// are arbitrary at first.
+// A Scratch is one task's working memory: about 330 KiB. Its contents are
+// arbitrary at first.
 type Scratch struct {
+	texts     [MaxWords]string // first, so that the collector scans no further
+	textsUsed int
+
 	Words   [MaxWords]uint64
 	Indexes [1 << maxChunkBits]uint16
 
@@ -19,7 +22,26 @@ var scratches = sync.Pool{New: func() any { return new(Scratch) }}
 func Borrow() *Scratch { return scratches.Get().(*Scratch) }
 
 // Return leaves s for the next task, or for the garbage collector.
-func (s *Scratch) Return() { scratches.Put(s) }
+func (s *Scratch) Return() {
+	clear(s.texts[:s.textsUsed])
+	s.textsUsed = 0
+	scratches.Put(s)
+}
+
+// Texts returns room for n strings, which s lets go of in Return.
+func (s *Scratch) Texts(n int) []string {
+	s.textsUsed = max(s.textsUsed, n)
+	return s.texts[:n]
+}
+
+// Order returns the indexes that words hold, in the front of s.Indexes.
+func (s *Scratch) Order(words []uint64) []uint16 {
+	order := s.Indexes[:len(words)]
+	for i, word := range words {
+		order[i] = uint16(word & IndexMask)
+	}
+	return order
+}
 
 // Permute rearranges xs in place, so that its i-th element is the one that was
 // its order[i]-th. It uses order up.

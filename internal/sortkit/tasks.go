@@ -1,6 +1,6 @@
 // Package sortkit holds the parts that the string and comparator sorts share:
 // a scratch copy of the input, a stable parallel distribution into buckets, and
-// a sort for small ranges of integer keys.
+// a sort for small ranges of integers or strings.
 //
 // A nil *sched.Worker stands for serial work outside any job.
 package sortkit
@@ -32,13 +32,3 @@ func Blocks(w *sched.Worker, n, size int, body func(lo, hi int)) {
 
 // Cancelled reports whether w's job should stop.
 func Cancelled(w *sched.Worker) bool { return w != nil && w.Err() != nil }
-
-// SamplePosition returns the i-th of count positions in 0…n, which rise with i.
-// Each lies at a scrambled place in its own stretch, so that a periodic input
-// cannot fall in step with them.
-func SamplePosition(i, count, n int) int {
-	stretch := n / count
-	h := uint64(i+n) * 0x9e3779b97f4a7c15
-	h = (h ^ h>>32) * 0xd6e8feb86659fd93
-	return i*stretch + int(h>>32*uint64(uint32(stretch))>>32)
-}

@@ -1,9 +1,6 @@
 package sortkit
 
-import (
-	"encoding/binary"
-	"math/bits"
-)
+import "math/bits"
 
 // A word is a key in the high bits and an element's index in the low ones, so
 // that sorting words sorts the elements stably without moving them.
@@ -107,24 +104,4 @@ func NextTie(words []uint64, from int) (lo, hi int) {
 		}
 	}
 	return len(words), len(words)
-}
-
-// Prefix returns the eight bytes of s from depth on as a big-endian number,
-// padded with zeros. depth must be at most len(s).
-func Prefix(s string, depth int) uint64 {
-	if len(s) >= 8 {
-		// Near the end, load the last eight bytes and shift out the early ones.
-		over := depth + 8 - len(s)
-		over &^= over >> (bits.UintSize - 1)
-		return binary.BigEndian.Uint64([]byte(s[depth-over:][:8])) << uint(8*over)
-	}
-	var whole uint64
-	switch n := uint(len(s)); {
-	case n >= 4:
-		whole = uint64(binary.BigEndian.Uint32([]byte(s[:4])))<<32 |
-			uint64(binary.BigEndian.Uint32([]byte(s[n-4:][:4])))<<((64-8*n)&63)
-	case n > 0:
-		whole = uint64(s[0])<<56 | uint64(s[n/2])<<((56-8*(n/2))&63) | uint64(s[n-1])<<((64-8*n)&63)
-	}
-	return whole << (uint(8*depth) & 63)
 }

@@ -25,9 +25,6 @@ const ParallelMin = 1 << 14
 // Below radixMin, package slices is done before a buffer has paid for itself.
 const radixMin = 1 << 9
 
-// Serial sorts xs on the calling goroutine.
-func Serial(xs []string) { Sort(nil, xs) }
-
 // Sort sorts xs. Its extra memory is one copy of the slice, not of the text, and
 // a sortkit.Scratch for each worker.
 func Sort(w *sched.Worker, xs []string) {
@@ -35,7 +32,7 @@ func Sort(w *sched.Worker, xs []string) {
 		slices.Sort(xs)
 		return
 	}
-	sortItems(w, xs, nil, strings.Compare)
+	sortItems(w, xs, strings.Compare, themselves)
 }
 
 // SortByKey sorts xs stably by key, which it calls once for each element. Its
@@ -63,7 +60,14 @@ func sortByKey[I uint32 | uint, E any](w *sched.Worker, xs []E, key func(E) stri
 	if len(xs) < 2 {
 		return
 	}
-	sortItems(w, order, keys, func(a, b I) int { return strings.Compare(keys[a], keys[b]) })
+	compare := func(a, b I) int { return strings.Compare(keys[a], keys[b]) }
+	sortItems(w, order, compare, func(indexes []I, scratch *sortkit.Scratch) []string {
+		texts := scratch.Texts(len(indexes))
+		for i, index := range indexes {
+			texts[i] = keys[index]
+		}
+		return texts
+	})
 	if sortkit.Cancelled(w) {
 		return
 	}
@@ -78,53 +82,63 @@ func sortByKey[I uint32 | uint, E any](w *sched.Worker, xs []E, key func(E) stri
 	buf.Commit(w, 0, len(xs))
 }
 
+// textsFunc returns the strings that at most sortkit.MaxWords items stand for.
+type textsFunc[T any] func(items []T, room *sortkit.Scratch) []string
+
+func themselves(xs []string, _ *sortkit.Scratch) []string { return xs }
+
 // A sorter holds what the tasks of one sort share.
-type sorter[T item] struct {
-	buf  *sortkit.Buffer[T]
-	keys []string // what the items index, unless they are strings
+type sorter[T any] struct {
+	buf     *sortkit.Buffer[T]
+	compare func(a, b T) int
+	texts   textsFunc[T]
 }
 
-func sortItems[T item](w *sched.Worker, items []T, keys []string, compare func(a, b T) int) {
+func sortItems[T any](w *sched.Worker, items []T, compare func(a, b T) int, texts textsFunc[T]) {
 	if runs := cmpsort.FindRuns(w, items, compare); runs != nil {
-		s := &sorter[T]{sortkit.NewBuffer(items), keys}
+		s := &sorter[T]{sortkit.NewBuffer(items), compare, texts}
 		cmpsort.MergeRuns(w, s.buf, runs, compare, func(w *sched.Worker, lo, hi int) {
-			s.sortRange(w, lo, hi, 0, patience)
+			s.sortRange(w, lo, hi, 0, sortkit.FullPatience)
 		})
 	}
 }
 
-// patience is how often a range may keep over half its strings through a pass
-// before it is left to comparisons, which read long shared stretches faster.
-const patience = 12
-
-// patienceAfter returns what is left of it for a part of a whole range.
-func patienceAfter(left, part, whole int) int {
-	if part > whole/2 {
-		return left - 1
-	}
-	return left
-}
-
 // sortRange sorts the range lo…hi, whose strings share their first depth bytes.
-func (s *sorter[T]) sortRange(w *sched.Worker, lo, hi, depth, patience int) {
+func (s *sorter[T]) sortRange(w *sched.Worker, lo, hi, depth int, patience sortkit.Patience) {
 	items := s.buf.Items[lo:hi]
 	switch {
 	case len(items) < 2 || sortkit.Cancelled(w):
 	case len(items) <= sortkit.MaxWords:
-		sortLeaf(items, s.keys, depth)
+		sortLeaf(items, s.texts, depth)
 	case patience == 0:
-		cmpsort.MergeSort(w, s.buf, lo, hi, func(a, b T) int {
-			return strings.Compare(text(&a, s.keys)[depth:], text(&b, s.keys)[depth:])
-		})
+		cmpsort.MergeSort(w, s.buf, lo, hi, s.compare)
 	default:
-		p := pickSplit(items, s.keys, depth)
-		bounds := s.buf.Distribute(w, lo, hi, len(p.shared), func(items []T, ids []uint16) {
-			classify(p, items, s.keys, ids)
+		p := newSplit(s.sample(items), depth)
+		bounds := s.buf.Distribute(w, lo, hi, len(p.shared), func(items []T, ids []uint16, scratch *sortkit.Scratch) {
+			var b batch
+			for at := 0; at < len(items); at += sortkit.Batch {
+				b.classify(p, s.texts(items[at:min(at+sortkit.Batch, len(items))], scratch), ids[at:])
+			}
 		})
 		sortkit.Each(w, max(len(bounds)-1, 0), func(w *sched.Worker, bucket int) {
 			if from, to := bounds[bucket], bounds[bucket+1]; p.shared[bucket] != allEqual {
-				s.sortRange(w, from, to, p.shared[bucket], patienceAfter(patience, to-from, len(items)))
+				s.sortRange(w, from, to, p.shared[bucket], patience.After(to-from, len(items)))
 			}
 		})
 	}
+}
+
+func (s *sorter[T]) sample(items []T) []string {
+	scratch := sortkit.Borrow()
+	defer scratch.Return()
+	sample := make([]T, sortkit.Oversampling<<sortkit.SplitLevels(len(items)))
+	sortkit.Sample(sample, items)
+	return slices.Clone(s.texts(sample, scratch))
+}
+
+// sortLeaf sorts a range that fits in cache.
+func sortLeaf[T any](items []T, texts textsFunc[T], depth int) {
+	scratch := sortkit.Borrow()
+	defer scratch.Return()
+	sortkit.Permute(items, scratch.Order(scratch.SortTexts(texts(items, scratch), depth)))
 }

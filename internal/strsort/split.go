@@ -1,6 +1,7 @@
 package strsort
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/magpie/magpie/internal/sortkit"
@@ -43,20 +44,16 @@ func groupKey(group uint16, key uint64) uint64 {
 	return uint64(group)<<(64-sortkit.IndexBits) | key>>sortkit.IndexBits
 }
 
-// pickSplit returns a split into buckets that mostly fit a leaf, for items that
-// share their first depth bytes.
-func pickSplit[T item](items []T, keys []string, depth int) *split {
-	sample := make([]string, sortkit.Oversampling<<sortkit.SplitLevels(len(items)))
-	for i := range sample {
-		sample[i] = text(&items[sortkit.SamplePosition(i, len(sample), len(items))], keys)
-	}
-	sortLeaf(sample, nil, depth)
-
-	prefix := commonPrefix(sample[0][depth:], sample[len(sample)-1][depth:])
+// newSplit returns a split into buckets that mostly fit a leaf, given a sample of
+// strings that share their first depth bytes.
+func newSplit(sample []string, depth int) *split {
+	sortLeaf(sample, themselves, depth)
+	prefix := sortkit.CommonPrefix(sample[0][depth:], sample[len(sample)-1][depth:])
 	p := &split{depth: depth, prefix: prefix, rounds: make([]round, maxRounds)}
 	p.addBucket(depth)
 	p.addGroup(0, sample)
 	p.addBucket(depth)
+	p.rounds = slices.DeleteFunc(p.rounds, func(r round) bool { return r.groups == 0 })
 	for i := range p.rounds {
 		p.rounds[i].tree = sortkit.NewTree(p.rounds[i].splitters)
 	}
@@ -64,7 +61,7 @@ func pickSplit[T item](items []T, keys []string, depth int) *split {
 }
 
 // keyDepth returns where the keys of a round start.
-func (p *split) keyDepth(round int) int { return p.depth + len(p.prefix) + round*keyBytes }
+func (p *split) keyDepth(round int) int { return p.depth + len(p.prefix) + round*sortkit.KeyBytes }
 
 func (p *split) addBucket(shared int) (outcome uint16) {
 	p.shared = append(p.shared, shared)
@@ -78,8 +75,8 @@ func (p *split) addGroup(level int, sample []string) (outcome uint16) {
 	r.groups++
 	passed := 0 // sampled strings since the last splitter
 	for len(sample) > 0 {
-		key, n := keyAt(sample[0], depth), 1
-		for n < len(sample) && keyAt(sample[n], depth) == key {
+		key, n := sortkit.TextKey(sample[0], depth), 1
+		for n < len(sample) && sortkit.TextKey(sample[n], depth) == key {
 			n++
 		}
 		if passed += n; passed >= sortkit.Oversampling {
@@ -100,13 +97,13 @@ func (p *split) addGroup(level int, sample []string) (outcome uint16) {
 
 // addKey plans the buckets for the strings with one key, given those sampled.
 func (p *split) addKey(level int, key uint64, sample []string) (outcome uint16) {
-	if !continues(key) {
+	if !sortkit.Continues(key) {
 		return p.addBucket(allEqual)
 	}
 	depth := p.keyDepth(level + 1)
 	if len(sample) >= groupMin {
 		// More rounds help only if they reach where these strings part or end.
-		shared := commonPrefix(sample[0][depth:], sample[len(sample)-1][depth:])
+		shared := sortkit.CommonPrefix(sample[0][depth:], sample[len(sample)-1][depth:])
 		if depth+len(shared) < p.keyDepth(maxRounds) {
 			return p.addGroup(level+1, sample)
 		}
@@ -114,56 +111,46 @@ func (p *split) addKey(level int, key uint64, sample []string) (outcome uint16) 
 	return p.addBucket(depth)
 }
 
-// classify sets ids[i] to the bucket of items[i].
-func classify[T item](p *split, items []T, texts []string, ids []uint16) {
-	var b batch
-	for len(items) > 0 {
-		n := min(len(items), sortkit.Batch)
-		touch(items[:n], texts, p.keyDepth(0))
-		b.waiting = 0
-		for i := range items[:n] {
-			s := text(&items[i], texts)
-			switch {
-			case p.prefix == "" || strings.HasPrefix(s[p.depth:], p.prefix):
-				b.texts[i], b.indexes[b.waiting], ids[i] = s, uint8(i), isGroup
-				b.waiting++
-			case s[p.depth:] < p.prefix:
-				ids[i] = 0
-			default:
-				ids[i] = uint16(len(p.shared) - 1)
-			}
-		}
-		for level := 0; b.waiting > 0; level++ {
-			b.lookUp(&p.rounds[level], p.keyDepth(level), ids)
-		}
-		items, ids = items[n:], ids[n:]
-	}
-}
-
-// A batch is the strings that go through the rounds together.
+// A batch is the working memory for strings that go through the rounds together.
 type batch struct {
-	texts   [sortkit.Batch]string
 	indexes [sortkit.Batch]uint8 // of those without a bucket yet
-	waiting int
 	keys    [sortkit.Batch]uint64
 	ranks   [sortkit.Batch]uint16
 }
 
-// lookUp replaces each waiting string's group in ids by its outcome in the round.
-func (b *batch) lookUp(r *round, depth int, ids []uint16) {
-	indexes := b.indexes[:b.waiting]
-	for k, i := range indexes {
-		s := b.texts[i]
-		b.keys[k] = groupKey(ids[i]-isGroup, keyOf(sortkit.Prefix(s, depth), len(s)-depth))
+// classify sets ids[i] to the bucket of texts[i], for at most sortkit.Batch strings.
+func (b *batch) classify(p *split, texts []string, ids []uint16) {
+	sortkit.Touch(texts, p.depth, p.keyDepth(len(p.rounds)))
+	waiting := b.indexes[:0]
+	for i, s := range texts {
+		switch {
+		case p.prefix == "" || strings.HasPrefix(s[p.depth:], p.prefix):
+			ids[i], waiting = isGroup, append(waiting, uint8(i))
+		case s[p.depth:] < p.prefix:
+			ids[i] = 0
+		default:
+			ids[i] = uint16(len(p.shared) - 1)
+		}
 	}
-	r.tree.Rank(&b.keys, b.ranks[:len(indexes)])
-	waiting := 0
-	for k, i := range indexes {
+	for level := 0; len(waiting) > 0; level++ {
+		waiting = b.lookUp(&p.rounds[level], p.keyDepth(level), texts, waiting, ids)
+	}
+}
+
+// lookUp replaces each waiting string's group in ids by its outcome in the round,
+// and returns those that go on to the next.
+func (b *batch) lookUp(r *round, depth int, texts []string, waiting []uint8, ids []uint16) []uint8 {
+	for k, i := range waiting {
+		b.keys[k] = groupKey(ids[i]-isGroup, sortkit.TextKey(texts[i], depth))
+	}
+	r.tree.Rank(&b.keys, b.ranks[:len(waiting)])
+	kept := 0
+	for k, i := range waiting {
 		rank := int(b.ranks[k])
 		below := int((b.keys[k] - r.splitters[rank]) >> 63)
 		ids[i] = r.outcomes[2*rank+1-below]
-		indexes[waiting] = i
-		waiting += int(ids[i] / isGroup)
+		waiting[kept] = i
+		kept += int(ids[i] / isGroup)
 	}
-	b.waiting = waiting
+	return waiting[:kept]
 }

@@ -1,0 +1,85 @@
+package sortkit
+
+import (
+	"encoding/binary"
+	"math/bits"
+)
+
+// A text key holds KeyBytes of a string and then, in three bits, the number of
+// bytes left up to KeyBytes+1, which tells padding from real zero bytes. Its low
+// IndexBits are free.
+const (
+	KeyBytes   = 6
+	textMask   = ^uint64(1<<(64-8*KeyBytes) - 1)
+	lengthMask = (KeyBytes + 1) << IndexBits
+)
+
+// TextKey returns the key of s at depth, which must be at most len(s).
+func TextKey(s string, depth int) uint64 {
+	var text uint64
+	switch n := uint(len(s)); {
+	case n >= 8:
+		// Near the end, load the last eight bytes and shift out the early ones.
+		at := lesser(depth, len(s)-8)
+		text = binary.BigEndian.Uint64([]byte(s[at:][:8])) << uint(8*(depth-at))
+	case n >= 4:
+		text = uint64(binary.BigEndian.Uint32([]byte(s[:4])))<<32 |
+			uint64(binary.BigEndian.Uint32([]byte(s[n-4:][:4])))<<((64-8*n)&63)
+		text <<= uint(8*depth) & 63
+	case n > 0:
+		text = uint64(s[0])<<56 | uint64(s[n/2])<<((56-8*(n/2))&63) | uint64(s[n-1])<<((64-8*n)&63)
+		text <<= uint(8*depth) & 63
+	}
+	return text&textMask | uint64(min(len(s)-depth, KeyBytes+1))<<IndexBits
+}
+
+// Continues reports whether a text key's string goes on after it.
+func Continues(key uint64) bool { return key&lengthMask == lengthMask }
+
+// lesser is min for an index, where the compiler would use a branch.
+func lesser(a, b int) int { return b + (a-b)&((a-b)>>(bits.UintSize-1)) }
+
+// Touch brings each string's bytes at from and to, or else its last, into cache.
+// The loop is so short that many misses overlap. The sum only keeps the loads
+// from being optimised away.
+//
+//go:noinline
+func Touch(texts []string, from, to int) (sum byte) {
+	if len(texts[0])+len(texts[len(texts)-1]) <= 2*(from+2*KeyBytes) {
+		for _, s := range texts { // short strings seldom cross a cache line
+			if s != "" {
+				sum += s[len(s)-1]
+			}
+		}
+		return sum
+	}
+	for _, s := range texts {
+		if s != "" {
+			sum += s[lesser(from, len(s)-1)] + s[lesser(to, len(s)-1)]
+		}
+	}
+	return sum
+}
+
+// CommonPrefix returns the longest prefix of a that b starts with.
+func CommonPrefix(a, b string) string {
+	n := min(len(a), len(b))
+	if a[:n] == b[:n] {
+		return a[:n]
+	}
+	const stride = 128
+	at := 0
+	for n-at > stride && a[at:at+stride] == b[at:at+stride] {
+		at += stride
+	}
+	for ; n-at >= 8; at += 8 {
+		diff := binary.BigEndian.Uint64([]byte(a[at:][:8])) ^ binary.BigEndian.Uint64([]byte(b[at:][:8]))
+		if diff != 0 {
+			return a[:at+bits.LeadingZeros64(diff)/8]
+		}
+	}
+	for a[at] == b[at] {
+		at++
+	}
+	return a[:at]
+}
