@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/magpie/magpie/internal/cli/sizecmd"
+	"github.com/magpie/magpie/internal/cli/sortcmd"
 )
 
 // Exit statuses, as sort(1) and the shells use them.
@@ -46,7 +47,7 @@ func newRoot(version string) *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
 	})
-	// One line for each subcommand.
+	root.AddCommand(sortcmd.New())
 	root.AddCommand(sizecmd.Command())
 	return root
 }

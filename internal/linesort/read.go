@@ -1,0 +1,183 @@
+package linesort
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+	"syscall"
+	"unsafe"
+)
+
+const (
+	stdinName = "standard input"
+
+	// pieceSize is what one task reads of a file, and one huge page.
+	pieceSize = 2 << 20
+
+	// A stream fills buffers that double in size from the first of these to the second.
+	firstBuffer = 4 << 10
+	fullBuffer  = 4 * pieceSize
+)
+
+func (j *job) readAll(ctx context.Context) error {
+	if err := j.checkFiles(); err != nil {
+		return err
+	}
+	seen := map[string]bool{}
+	for _, name := range j.Files {
+		src := &source{name: name}
+		if err := j.readFile(ctx, src); err != nil {
+			return describe(src, err)
+		}
+		if header := strings.Join(src.header, "\n"); len(src.header) > 0 && !seen[header] {
+			seen[header] = true
+			j.header = append(j.header, src.header...)
+		}
+	}
+	return nil
+}
+
+// checkFiles finds a missing file, or too much input, before any time goes into reading.
+func (j *job) checkFiles() error {
+	var total int64
+	for _, name := range j.Files {
+		if name == "-" {
+			continue
+		}
+		info, err := os.Stat(name)
+		if err == nil && info.IsDir() {
+			err = &fs.PathError{Err: syscall.EISDIR}
+		}
+		if err != nil {
+			return describe(&source{name: name}, err)
+		}
+		total += info.Size()
+		if err := j.afford(name, total); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func describe(src *source, err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("cannot read %s: %w", src.name, pathErr.Err)
+	}
+	if errors.Is(err, errEncoding) {
+		return fmt.Errorf("%s:%d: %w", src.name, src.lines+1, err)
+	}
+	return err
+}
+
+func (j *job) readFile(ctx context.Context, src *source) error {
+	r := j.Stdin
+	if src.name == "-" {
+		src.name = stdinName
+	} else {
+		file, err := os.Open(src.name)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		r = file
+	}
+
+	section := remainder(r)
+	raw := bufio.NewReader(r)
+	text, verbatim, err := decode(raw)
+	if err != nil {
+		return err
+	}
+	if section == nil {
+		return j.readStream(ctx, src, text, firstBuffer)
+	}
+	if !verbatim || section.Size() < pieceSize {
+		// One byte over, to meet the end of the file without another buffer.
+		return j.readStream(ctx, src, text, int(min(section.Size()+1, fullBuffer)))
+	}
+	if err := j.readSection(ctx, src, section); err != nil {
+		return err
+	}
+	// Standard input shares its position with whoever reads it next.
+	_, err = r.(io.Seeker).Seek(0, io.SeekEnd)
+	return err
+}
+
+// remainder returns the unread part of r if r is a regular file, and otherwise nil.
+func remainder(r io.Reader) *io.SectionReader {
+	file, ok := r.(*os.File)
+	if !ok {
+		return nil
+	}
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	start, err := file.Seek(0, io.SeekCurrent)
+	if err != nil || start >= info.Size() {
+		return nil
+	}
+	return io.NewSectionReader(file, start, info.Size()-start)
+}
+
+// readSection reads the pieces of a file in parallel.
+func (j *job) readSection(ctx context.Context, src *source, section *io.SectionReader) error {
+	if err := j.afford(src.name, section.Size()); err != nil {
+		return err
+	}
+	buf := allocate[byte](int(section.Size()))
+	errs := make([]error, (len(buf)+pieceSize-1)/pieceSize)
+	j.each(len(errs), func(i int) {
+		if errs[i] = ctx.Err(); errs[i] == nil {
+			rest := buf[i*pieceSize:]
+			_, errs[i] = section.ReadAt(rest[:min(pieceSize, len(rest))], int64(i)*pieceSize)
+		}
+	})
+	switch err := cmp.Or(errs...); {
+	case errors.Is(err, io.EOF):
+		return fmt.Errorf("%s: the file shrank while it was read", src.name)
+	case err != nil:
+		return err
+	}
+	return j.add(src, freeze(buf))
+}
+
+// readStream reads r into one buffer after another, the first of the given size.
+// Only the unfinished line at the end of a buffer is ever copied.
+func (j *job) readStream(ctx context.Context, src *source, r io.Reader, size int) error {
+	var unfinished []byte
+	for ; ctx.Err() == nil; size = min(2*size, fullBuffer) {
+		// A long line doubles its buffer, as far as the limit allows.
+		if err := j.afford(src.name, int64(len(unfinished))); err != nil {
+			return err
+		}
+		room := j.MaxMemory - j.progress.Bytes + 1
+		buf := allocate[byte](int(min(int64(size)+2*int64(len(unfinished)), room)))
+		filled := copy(buf, unfinished)
+		var readErr error
+		for filled < len(buf) && readErr == nil {
+			var n int
+			n, readErr = r.Read(buf[filled:])
+			filled += n
+		}
+		if errors.Is(readErr, io.EOF) {
+			return j.add(src, freeze(buf[:filled]))
+		}
+		whole := bytes.LastIndexByte(buf[:filled], '\n') + 1
+		if err := cmp.Or(j.add(src, freeze(buf[:whole])), readErr); err != nil {
+			return err
+		}
+		unfinished = buf[whole:]
+	}
+	return ctx.Err()
+}
+
+// freeze returns b as a string without a copy. Nothing may write to b afterwards.
+func freeze(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
