@@ -43,7 +43,10 @@ func SortContext[S ~[]E, E cmp.Ordered](ctx context.Context, xs S, opts ...Optio
 	})
 }
 
-func isString[E cmp.Ordered]() bool { return reflect.TypeFor[E]().Kind() == reflect.String }
+// isString asks for the size first, which the compiler can answer.
+func isString[E cmp.Ordered]() bool {
+	return unsafe.Sizeof(*new(E)) == unsafe.Sizeof("") && reflect.TypeFor[E]().Kind() == reflect.String
+}
 
 // parallelSortMin returns the length from which a sort by E repays starting a job.
 func parallelSortMin[E cmp.Ordered]() int {

@@ -161,6 +161,36 @@ func TestSortMendsBlocksMovedWithinSortedInput(t *testing.T) {
 	})
 }
 
+// Reversal checks its result by blocks and pieces, and must miss no seam between them.
+func TestSortSeesOneSwapAnywhereInReversedInput(t *testing.T) {
+	const half = 1 << 15
+	for _, n := range []int{2 * half, 2*half + 1} {
+		want := make([]int32, n)
+		for i := range want {
+			want[i] = int32(i)
+		}
+		for _, seam := range []int{1, 1024, half / 2, half} {
+			for _, at := range []int{seam, n - seam} {
+				xs := slices.Clone(want)
+				xs[at-1], xs[at] = xs[at], xs[at-1]
+				slices.Reverse(xs)
+				forkjoin.Sort(xs, onPool(t, 2))
+				require.True(t, slices.Equal(want, xs), "swap at %d of %d", at, n)
+			}
+		}
+	}
+}
+
+func TestSortCountsALongInputOfFewValues(t *testing.T) {
+	const values, copies = 1000, 600
+	xs, want := make([]uint32, values*copies), make([]uint32, values*copies)
+	for i := range xs {
+		xs[i], want[i] = uint32(i*7%values), uint32(i/copies)
+	}
+	forkjoin.Sort(xs, onPool(t, 2))
+	require.True(t, slices.Equal(want, xs))
+}
+
 func TestSortKeepsTheBitsOfNaNsAndZeros(t *testing.T) {
 	special, _ := sortinput.Find(sortinput.Numbers[float64](), "special")
 	census := func(xs []float64) map[uint64]int {

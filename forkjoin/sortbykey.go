@@ -2,6 +2,7 @@ package forkjoin
 
 import (
 	"cmp"
+	"context"
 	"unsafe"
 
 	"github.com/magpie/magpie/internal/numsort"
@@ -17,8 +18,9 @@ import (
 // before it moves any. If key panics, xs is left as it was.
 //
 // Its extra memory is one copy of xs plus the keys, each with its index: 8 bytes
-// for a number, and a string header and 8 bytes for a string. A 64-bit number
-// may take 8 more until the copy is made. Nothing is kept after the call.
+// for a number, and a string header and two indexes for a string. A 64-bit number
+// may take 8 bytes more, which are garbage before the copy is made. Nothing is
+// kept after the call.
 func SortByKey[S ~[]E, E any, K cmp.Ordered](xs S, key func(E) K, opts ...Option) {
 	if len(xs) < parallelSortMin[K]() {
 		defer sched.WrapPanic()
@@ -26,6 +28,19 @@ func SortByKey[S ~[]E, E any, K cmp.Ordered](xs S, key func(E) K, opts ...Option
 		return
 	}
 	run(opts, func(w *sched.Worker) { sortByKey(w, xs, key) })
+}
+
+// SortByKeyContext is [SortByKey] for a caller that may give up. If ctx ends
+// first, it returns the context's error; xs then holds the same items in no
+// particular order, and key may not have seen them all.
+func SortByKeyContext[S ~[]E, E any, K cmp.Ordered](ctx context.Context, xs S, key func(E) K, opts ...Option) error {
+	return runContext(ctx, opts, func(w *sched.Worker) error {
+		if len(xs) < parallelSortMin[K]() {
+			w = nil
+		}
+		sortByKey(w, xs, key)
+		return nil
+	})
 }
 
 func sortByKey[E any, K cmp.Ordered](w *sched.Worker, xs []E, key func(E) K) {

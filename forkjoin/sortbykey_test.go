@@ -2,6 +2,7 @@ package forkjoin_test
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"runtime"
 	"slices"
@@ -55,10 +56,18 @@ func sortByKeyIsStable[K sortinput.Number](t *testing.T) {
 	})
 }
 
-func TestSortByKeyHandlesEveryShapeInParallel(t *testing.T) {
+func TestSortByKeyHandlesEveryShapeShortAndLong(t *testing.T) {
 	for _, shape := range sortinput.Numbers[int64]() {
-		requireStableByKey[int64](t, shape.Make(50_001, 1), onPool(t, 4))
+		for _, n := range []int{0, 10, 200, 5000, 50_001} {
+			requireStableByKey[int64](t, shape.Make(n, 1), onPool(t, 4))
+		}
 	}
+}
+
+func TestSortByKeyPutsATailAfterItsEquals(t *testing.T) {
+	tail, _ := sortinput.Find(sortinput.Numbers[int8](), "random-tail")
+	requireStableByKey[int64](t, tail.Make(1000, 1))
+	requireStableByKey[int64](t, tail.Make(10_000, 1))
 }
 
 // One huge key leaves no room beside an index for the bits in which the rest differ.
@@ -104,6 +113,20 @@ func TestSortByKeyAllocatesOneCopyAndTheKeys(t *testing.T) {
 	xs := sortinput.Pairs()[0].Make(n, 1)
 	allocated := bytesAllocatedBy(func() { forkjoin.SortByKey(xs, func(p sortinput.Pair) uint64 { return p.Key }) })
 	require.Less(t, allocated, (16+8+1)*n)
+}
+
+func TestSortByKeyContextStopsCallingKeyOnceCancelled(t *testing.T) {
+	input := sortinput.Numbers[int]()[0].Make(numsort.ParallelMin, 1)
+	xs := slices.Clone(input)
+	ctx, cancel := context.WithCancel(t.Context())
+	calls := 0
+	err := forkjoin.SortByKeyContext(ctx, xs, func(x int) int { calls++; cancel(); return x }, onPool(t, 1))
+	require.ErrorIs(t, err, context.Canceled)
+	require.Less(t, calls, len(xs)/2)
+	requireSameOrder(t, input, xs)
+
+	require.NoError(t, forkjoin.SortByKeyContext(t.Context(), xs, func(x int) int { return x }))
+	requireSameOrder(t, slices.Sorted(slices.Values(input)), xs)
 }
 
 func TestPanicInKeyReachesCallerAndMovesNothing(t *testing.T) {

@@ -9,13 +9,17 @@ import (
 	"github.com/magpie/magpie/internal/sched"
 )
 
-// countMax is the most values whose counters stay in a core's own cache.
-const countMax = 1 << 16
+const (
+	// countMax is the most values whose counters stay in a core's own cache.
+	countMax = 1 << 16
+	// Vector partitions beat counting for as long as the items stay there too.
+	countMinBesideVectors = 1 << 18
+)
 
 // sortByCounting sorts p and returns true if its range is so narrow that the
 // counters take at most half as much memory as its items.
 func (p part[E]) sortByCounting(w *sched.Worker) bool {
-	if vector.Handles[E]() || distance(p.lo, p.hi) >= countMax {
+	if distance(p.lo, p.hi) >= countMax || vector.Handles[E]() && len(p.xs) < countMinBesideVectors {
 		return false
 	}
 	values, pieces := int(distance(p.lo, p.hi))+1, piece.Count(w, len(p.xs))

@@ -4,7 +4,6 @@ import (
 	"math/bits"
 	"slices"
 	"sort"
-	"sync/atomic"
 
 	"github.com/magpie/magpie/internal/piece"
 	"github.com/magpie/magpie/internal/presort"
@@ -117,18 +116,4 @@ func (s indexSort) repack(words []uint64, least uint64, cut int) {
 		index := word & s.mask()
 		words[i] = s.pack(s.keys[index]-least, cut, index)
 	}
-}
-
-// ascends reports whether words is sorted.
-func ascends(w *sched.Worker, words []uint64) bool {
-	if w == nil {
-		return presort.Ascending(words) == len(words)
-	}
-	var falls atomic.Bool
-	piece.For(w, len(words)-1, func(lo, hi int) {
-		if presort.Ascending(words[lo:hi+1]) <= hi-lo {
-			falls.Store(true)
-		}
-	})
-	return !falls.Load()
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/magpie/magpie/internal/piece"
 	"github.com/magpie/magpie/internal/presort"
 	"github.com/magpie/magpie/internal/sched"
+	"github.com/magpie/magpie/internal/sortkit"
 )
 
 // ParallelMin is the length below which a sort gains nothing from a worker.
@@ -87,7 +88,7 @@ func sortFloats[F float32 | float64, I int32 | int64](w *sched.Worker, xs []F) {
 	} else {
 		sortIntegers(w, ints)
 	}
-	if len(xs) == 0 || piece.Cancelled(w) {
+	if len(xs) == 0 || sortkit.Cancelled(w) {
 		return
 	}
 	negative := sort.Search(len(ints), func(i int) bool { return ints[i] >= 0 })

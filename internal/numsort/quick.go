@@ -6,9 +6,12 @@ import (
 	"github.com/magpie/magpie/internal/numsort/vector"
 	"github.com/magpie/magpie/internal/piece"
 	"github.com/magpie/magpie/internal/sched"
+	"github.com/magpie/magpie/internal/sortkit"
 )
 
 const (
+	// tiny is the most items that are done before a sorting network would be.
+	tiny = 8
 	// forkMin is the length below which a part is not worth a task.
 	forkMin = 1 << 13
 	// passMax bounds what one call partitions, as Go cannot preempt assembly.
@@ -39,13 +42,16 @@ func distance[E integer](lo, hi E) uint64 { return uint64(hi) - uint64(lo) }
 
 func sortIntegers[E integer](w *sched.Worker, xs []E) {
 	p := whole(xs)
-	if w == nil {
+	switch {
+	case len(xs) <= tiny:
+		settle(xs)
+	case w == nil:
 		p.sortSerial()
-		return
+	default:
+		// Splitting one part among workers costs an extra half pass, so it is
+		// kept for parts well over a worker's share.
+		p.sortParallel(w, min(len(xs)/w.Width()/2*3, passMax))
 	}
-	// Splitting one part among workers costs an extra half pass, so it is kept
-	// for parts well over a worker's share.
-	p.sortParallel(w, min(len(xs)/w.Width()/2*3, passMax))
 }
 
 // sortParallel sorts p, and shares each pass over more than share items.
@@ -150,11 +156,7 @@ func median[E integer](a, b, c E) E { return max(min(a, b), min(max(a, b), c)) }
 
 func medianOfSample[E integer](xs []E) (pivot E, flat bool) {
 	var sample [64]E
-	step := len(xs) / len(sample)
-	for i := range sample {
-		// An offset that varies keeps the sample out of step with periodic input.
-		sample[i] = xs[i*step+i*i%61]
-	}
+	sortkit.Sample(sample[:], xs)
 	if vector.Handles[E]() {
 		vector.Sort(sample[:])
 	} else {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/magpie/magpie/internal/sched"
+	"github.com/magpie/magpie/internal/sortkit"
 )
 
 const (
@@ -32,17 +33,10 @@ func Bounds(n, count, i int) (lo, hi int) {
 // Each calls body for each of count pieces of n items, in parallel. It runs
 // them all, cancelled or not, so a pass that moves items is never left halfway.
 func Each(w *sched.Worker, n, count int, body func(i, lo, hi int)) {
-	some := func(_ *sched.Worker, first, end int) {
-		for i := first; i < end; i++ {
-			lo, hi := Bounds(n, count, i)
-			body(i, lo, hi)
-		}
-	}
-	if w == nil || count == 1 {
-		some(w, 0, count)
-		return
-	}
-	sched.For(w, count, 1, some)
+	sortkit.Each(w, count, func(_ *sched.Worker, i int) {
+		lo, hi := Bounds(n, count, i)
+		body(i, lo, hi)
+	})
 }
 
 // For calls body on ranges that cover n items, in parallel.
@@ -56,13 +50,13 @@ func Reverse[E any](w *sched.Worker, xs []E) {
 		slices.Reverse(xs)
 		return
 	}
-	For(w, len(xs)/2, func(lo, hi int) {
-		front, back := xs[lo:hi], xs[len(xs)-hi:len(xs)-lo]
-		for i, j := 0, len(back)-1; i < len(front); i, j = i+1, j-1 {
-			front[i], back[j] = back[j], front[i]
-		}
-	})
+	For(w, len(xs)/2, func(lo, hi int) { Mirror(xs, lo, hi) })
 }
 
-// Cancelled reports whether w's job should stop.
-func Cancelled(w *sched.Worker) bool { return w != nil && w.Err() != nil }
+// Mirror swaps the items lo…hi of xs with those as far from its end.
+func Mirror[E any](xs []E, lo, hi int) {
+	front, back := xs[lo:hi], xs[len(xs)-hi:len(xs)-lo]
+	for i, j := 0, len(back)-1; i < len(front); i, j = i+1, j-1 {
+		front[i], back[j] = back[j], front[i]
+	}
+}

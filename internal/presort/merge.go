@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/magpie/magpie/internal/piece"
 	"github.com/magpie/magpie/internal/sched"
+	"github.com/magpie/magpie/internal/sortkit"
 )
 
 // mergeStrays sorts the items between the runs and merges them in.
@@ -17,12 +17,9 @@ func mergeStrays[E cmp.Ordered](w *sched.Worker, xs []E, runs []run, sort func(*
 	if keptBefore[len(runs)] == len(xs) {
 		return
 	}
-	eachRun := func(body func(i int)) {
-		piece.Each(w, len(runs), len(runs), func(i, _, _ int) { body(i) })
-	}
 	strays := make([]E, len(xs)-keptBefore[len(runs)])
 	copy(strays, xs[:runs[0].lo])
-	eachRun(func(i int) {
+	sortkit.Each(w, len(runs), func(_ *sched.Worker, i int) {
 		end := len(xs)
 		if i+1 < len(runs) {
 			end = runs[i+1].lo
@@ -30,7 +27,7 @@ func mergeStrays[E cmp.Ordered](w *sched.Worker, xs []E, runs []run, sort func(*
 		copy(strays[runs[i].hi-keptBefore[i+1]:], xs[runs[i].hi:end])
 	})
 	sort(w, strays)
-	if piece.Cancelled(w) {
+	if sortkit.Cancelled(w) {
 		return
 	}
 
@@ -45,11 +42,11 @@ func mergeStrays[E cmp.Ordered](w *sched.Worker, xs []E, runs []run, sort func(*
 		return n
 	}
 	merges := make([]merge[E], len(runs))
-	eachRun(func(i int) {
+	sortkit.Each(w, len(runs), func(_ *sched.Worker, i int) {
 		first, end := straysBefore(i), straysBefore(i+1)
 		merges[i] = plan(xs, runs[i], keptBefore[i]+first, strays[first:end])
 	})
-	eachRun(func(i int) { merges[i].do() })
+	sortkit.Each(w, len(runs), func(_ *sched.Worker, i int) { merges[i].do() })
 }
 
 // A merge fills out with one run and the strays that belong among it. The ends

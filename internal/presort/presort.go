@@ -6,6 +6,7 @@ package presort
 import (
 	"cmp"
 	"slices"
+	"sync/atomic"
 
 	"github.com/magpie/magpie/internal/piece"
 	"github.com/magpie/magpie/internal/sched"
@@ -20,6 +21,8 @@ const (
 	samples = 32
 	// strayShare bounds the strays: one item in this many.
 	strayShare = 6
+	// block is a number of items that fits in the nearest cache.
+	block = 1024
 )
 
 // Sort sorts xs, calling sort for whatever has no useful order. It allocates
@@ -27,7 +30,7 @@ const (
 // permutation of itself, provided that sort does the same.
 func Sort[E cmp.Ordered](w *sched.Worker, xs []E, sort func(*sched.Worker, []E)) {
 	if len(xs) < shortLen {
-		switch sorted := Ascending(xs); {
+		switch sorted := SortedPrefix(xs); {
 		case len(xs)-sorted <= 1+len(xs)/tailShare:
 			insertTail(xs, sorted)
 		case descends(xs):
@@ -40,12 +43,14 @@ func Sort[E cmp.Ordered](w *sched.Worker, xs []E, sort func(*sched.Worker, []E))
 	switch {
 	case seemsOrdered(xs, 0, 1):
 	case seemsOrdered(xs, len(xs)-1, -1):
-		piece.Reverse(w, xs)
+		if reverse(w, xs) {
+			return
+		}
 	default:
 		sort(w, xs)
 		return
 	}
-	if w == nil && Ascending(xs) == len(xs) {
+	if w == nil && ascends(xs) {
 		return
 	}
 	if runs, ok := findRuns(w, xs); ok {
@@ -55,13 +60,53 @@ func Sort[E cmp.Ordered](w *sched.Worker, xs []E, sort func(*sched.Worker, []E))
 	}
 }
 
+// reverse reverses xs and reports whether that sorted it. It checks each block
+// while it is still in cache, which saves a pass over memory.
+func reverse[E cmp.Ordered](w *sched.Worker, xs []E) (sorted bool) {
+	n, half := len(xs), len(xs)/2
+	var falls atomic.Bool
+	pieces := piece.Count(w, half)
+	piece.Each(w, half, pieces, func(_, lo, hi int) {
+		for at := lo; at < hi; at += block {
+			end := min(at+block, hi)
+			piece.Mirror(xs, at, end)
+			from := max(lo, at-1)
+			if !falls.Load() && !(ascends(xs[from:end]) && ascends(xs[n-end:n-from])) {
+				falls.Store(true)
+			}
+		}
+	})
+	sorted = !falls.Load() && ascends(xs[half-1:n-half+1])
+	for i := 1; i < pieces && sorted; i++ {
+		seam, _ := piece.Bounds(half, pieces, i)
+		sorted = !less(xs[seam], xs[seam-1]) && !less(xs[n-seam], xs[n-seam-1])
+	}
+	return sorted
+}
+
+// IsSorted reports whether xs is sorted.
+func IsSorted[E cmp.Ordered](w *sched.Worker, xs []E) bool {
+	if len(xs) == 0 {
+		return true
+	}
+	var falls atomic.Bool
+	piece.For(w, len(xs)-1, func(lo, hi int) {
+		if !ascends(xs[lo : hi+1]) {
+			falls.Store(true)
+		}
+	})
+	return !falls.Load()
+}
+
+func ascends[E cmp.Ordered](xs []E) bool { return SortedPrefix(xs) == len(xs) }
+
 // less is cmp.Less, with the test for NaN kept off the path of ordered items.
 func less[E cmp.Ordered](a, b E) bool {
 	return !(a >= b) && b == b //nolint:staticcheck // b differs from itself when it is NaN
 }
 
-// Ascending returns the length of the sorted prefix of xs.
-func Ascending[E cmp.Ordered](xs []E) int {
+// SortedPrefix returns the length of the sorted prefix of xs.
+func SortedPrefix[E cmp.Ordered](xs []E) int {
 	rest := xs
 	for len(rest) > 4 && rest[0] <= rest[1] && rest[1] <= rest[2] && rest[2] <= rest[3] && rest[3] <= rest[4] {
 		rest = rest[4:]

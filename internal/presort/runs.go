@@ -30,12 +30,11 @@ func findRuns[E cmp.Ordered](w *sched.Worker, xs []E) (runs []run, ok bool) {
 // most twice as many as it must. It charges them to allowed, and stops early
 // once that is overdrawn.
 func sift[E cmp.Ordered](xs []E, allowed *atomic.Int64) int {
-	const block = 4096
-	kept := Ascending(xs)
+	kept := SortedPrefix(xs)
 	for next := kept; next < len(xs); {
 		end, before := min(next+block, len(xs)), next-kept
 		kept, next = siftBlock(xs[:end], kept, next), end
-		if allowed.Add(int64(before-(next-kept))) < 0 {
+		if dropped := next - kept - before; dropped > 0 && allowed.Add(int64(-dropped)) < 0 {
 			break
 		}
 	}

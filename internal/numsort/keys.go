@@ -1,0 +1,55 @@
+package numsort
+
+import (
+	"cmp"
+	"math"
+	"reflect"
+	"unsafe"
+)
+
+// encodeKeys stores each item's key as a word that compares as the key does.
+func encodeKeys[E any, K cmp.Ordered](words []uint64, xs []E, key func(E) K) {
+	kind := kindOf[K]()
+	var sign uint64
+	if reflect.Int8 <= kind && kind <= reflect.Int64 {
+		sign = 1 << (reflect.TypeFor[K]().Bits() - 1)
+	}
+	for i := range words {
+		words[i] = bitsOf(key(xs[i])) ^ sign
+	}
+	switch kind {
+	case reflect.Float32:
+		encodeFloats(words, 1<<31, uint64(math.Float32bits(float32(math.Inf(1)))))
+	case reflect.Float64:
+		encodeFloats(words, 1<<63, math.Float64bits(math.Inf(1)))
+	}
+}
+
+func bitsOf[K cmp.Ordered](k K) uint64 {
+	switch p := unsafe.Pointer(&k); unsafe.Sizeof(k) {
+	case 1:
+		return uint64(*(*uint8)(p))
+	case 2:
+		return uint64(*(*uint16)(p))
+	case 4:
+		return uint64(*(*uint32)(p))
+	default:
+		return *(*uint64)(p)
+	}
+}
+
+// encodeFloats gives both zeros one word and all NaNs the least, since a stable
+// sort must keep keys that compare equal in their order.
+func encodeFloats(words []uint64, sign, infinity uint64) {
+	for i, word := range words {
+		size := word &^ sign
+		encoded := sign + size
+		if word >= sign {
+			encoded = sign - size
+		}
+		if size > infinity {
+			encoded = 0
+		}
+		words[i] = encoded
+	}
+}
