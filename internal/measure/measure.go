@@ -23,16 +23,21 @@ type Plan struct {
 // every round are spread evenly over the rounds.
 func Interleave(ctx context.Context, plan Plan, trials []Trial) ([][]time.Duration, error) {
 	runs := make([]int, len(trials))
-	for i, trial := range trials {
+	// Each run revises the trial's count, since its first may have paid for a start-up.
+	run := func(i int) (time.Duration, error) {
 		if err := ctx.Err(); err != nil {
-			return nil, err
+			return 0, err
 		}
 		start := time.Now()
-		if _, err := trial(); err != nil {
-			return nil, err
-		}
+		took, err := trials[i]()
 		fit := plan.Budget / max(time.Since(start), 1)
 		runs[i] = max(plan.MinRuns, int(min(fit, time.Duration(plan.MaxRuns))))
+		return took, err
+	}
+	for i := range trials {
+		if _, err := run(i); err != nil {
+			return nil, err
+		}
 	}
 	times := make([][]time.Duration, len(trials))
 	for round := range plan.MaxRuns {
@@ -41,10 +46,7 @@ func Interleave(ctx context.Context, plan Plan, trials []Trial) ([][]time.Durati
 			if len(times[i])*plan.MaxRuns >= (round+1)*runs[i] {
 				continue
 			}
-			if err := ctx.Err(); err != nil {
-				return nil, err
-			}
-			took, err := trials[i]()
+			took, err := run(i)
 			if err != nil {
 				return nil, err
 			}

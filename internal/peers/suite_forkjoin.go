@@ -25,7 +25,7 @@ func init() {
 		Name:  "forkjoin",
 		Title: "Fork and join",
 		Note: "Every runtime runs the same recursion with no cutoff: Rayon through `join`, oneTBB through " +
-			"`parallel_invoke`, Java through `fork` and `tryUnfork`. `serial` is plain Go with no forks.",
+			"`parallel_invoke` with one shared context, Java through `fork` and `tryUnfork`. `serial` is plain Go with no forks.",
 		Means: []contest.Mean{{Group: recursions, Target: contest.Faster(2, "Rayon"), Headline: true}},
 		Rows: []contest.Row{
 			{
@@ -37,8 +37,11 @@ func init() {
 				Name: "fib(35), JoinTasks", Targets: []contest.Target{contest.Faster(2, "Rayon")},
 				Prepare: func() ([]contest.Contestant, error) { return fibField(workload.FibTasks(35), runner.Rayon), nil },
 			},
-			{Name: "tree of 1,000", Targets: aheadOfAll, Prepare: func() ([]contest.Contestant, error) {
-				return smallTreeField(1000), nil
+			{Name: "tree of 1,000, many sums in one job", Targets: aheadOfAll, Prepare: func() ([]contest.Contestant, error) {
+				return smallTreeField("tree", true, runner.All...), nil
+			}},
+			{Name: "tree of 1,000, a job for each sum", Targets: aheadOfAll[:1], Prepare: func() ([]contest.Contestant, error) {
+				return smallTreeField("tree-outside", false, runner.Rayon), nil
 			}},
 			{Name: "tree of 10⁷", Group: recursions, Targets: aheadOfAll, Prepare: func() ([]contest.Contestant, error) {
 				return jobField(workload.Tree(1e7), "tree 10000000 1", runner.All...), nil
@@ -55,6 +58,7 @@ func init() {
 			{Name: "UTS T3", Runs: 5, Headline: true, Targets: utsTargets, Prepare: func() ([]contest.Contestant, error) {
 				return ceilingField(workload.T3().Job(), "uts T3", runner.All...), nil
 			}},
+			{Name: "UTS T3, 1 worker", Targets: []contest.Target{contest.Beside("Rayon")}, Prepare: oneWorkerField},
 			{Name: "matmul 512", Targets: []contest.Target{contest.Beside(contest.Ceiling)}, Prepare: func() ([]contest.Contestant, error) {
 				return ceilingField(workload.Matmul(512), ""), nil
 			}},
@@ -127,9 +131,9 @@ func fibField(job workload.Job, peers ...*runner.Peer) []contest.Contestant {
 	return field
 }
 
-// smallTreeField sums the tree many times inside one job, as the peers do inside their pools.
-func smallTreeField(nodes int) []contest.Contestant {
-	const repeats = 2000
+// smallTreeField sums a tree of 1,000 nodes many times: all inside one job, or entering the pool for each sum.
+func smallTreeField(request string, oneJob bool, peers ...*runner.Peer) []contest.Contestant {
+	const nodes, repeats = 1000, 2000
 	tree := workload.Tree(nodes)
 	repeat := func(sum func() int64) (total int64) {
 		for range repeats {
@@ -137,15 +141,44 @@ func smallTreeField(nodes int) []contest.Contestant {
 		}
 		return total
 	}
-	field := jobField(workload.Job{
+	sums := workload.Job{
 		Want:     repeats * tree.Want,
 		Serial:   func() int64 { return repeat(tree.Serial) },
 		Parallel: func(w *forkjoin.Worker) int64 { return repeat(func() int64 { return tree.Parallel(w) }) },
-	}, fmt.Sprint("tree ", nodes, " ", repeats), runner.All...)
+	}
+	field := jobField(sums, fmt.Sprint(request, " ", nodes, " ", repeats), peers...)
+	if !oneJob {
+		field[0] = answering(contest.Magpie, sums, func() (total int64, err error) {
+			total = repeat(func() (sum int64) {
+				if err == nil {
+					sum, err = tree.Invoke(context.Background())
+				}
+				return sum
+			})
+			return total, err
+		})
+	}
 	for i := range field {
 		field[i].Ops = repeats
 	}
 	return field
+}
+
+// oneWorkerField shows how the leaves compare, with no stealing on either side.
+func oneWorkerField() ([]contest.Contestant, error) {
+	job := workload.T3().Job()
+	magpie, err := onPool(job, 1)
+	return append([]contest.Contestant{magpie}, jobField(job, "uts-alone T3", runner.Rayon)[1:]...), err
+}
+
+func onPool(job workload.Job, workers int) (contest.Contestant, error) {
+	pool, err := compute.New(compute.Workers(workers))
+	if err != nil {
+		return contest.Contestant{}, err
+	}
+	magpie := invoking(job, forkjoin.On(pool))
+	magpie.Close = func() { pool.Close() }
+	return magpie, nil
 }
 
 func invokeField() ([]contest.Contestant, error) {
@@ -175,15 +208,10 @@ func sleeperRow(name string, s workload.Sleeper) contest.Row {
 	const workers = 64
 	return contest.Row{Name: name, Runs: 3, Targets: []contest.Target{contest.Share(0.85, "bound")},
 		Prepare: func() ([]contest.Contestant, error) {
-			pool, err := compute.New(compute.Workers(workers))
-			if err != nil {
-				return nil, err
-			}
-			magpie := invoking(s.Job, forkjoin.On(pool))
-			magpie.Close = func() { pool.Close() }
+			magpie, err := onPool(s.Job, workers)
 			return []contest.Contestant{magpie, {Name: "bound", Timed: func() (time.Duration, error) {
 				return time.Duration(float64(s.Bound(workers)) * oversleep(s.Nap, workers)), nil
-			}}}, nil
+			}}}, err
 		}}
 }
 

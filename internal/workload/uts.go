@@ -2,6 +2,7 @@ package workload
 
 import (
 	"crypto/sha1"
+	"encoding"
 	"encoding/binary"
 	"math"
 
@@ -63,26 +64,39 @@ type siblings struct {
 	height, lo, hi uint32
 }
 
-// root is the only child, with the seed as its index, of a parent of zeros.
+// root is the only child, with the seed as its index, of a parent of 16 zeros.
 func (t *UTS) root() siblings { return siblings{tree: t, lo: t.seed, hi: t.seed + 1} }
 
 // descend replaces a single node by its children, until there are none or several,
 // and returns the number of nodes it visited.
 func (s *siblings) descend() (visited int64) {
 	for ; s.hi-s.lo == 1; visited++ {
-		var buffer [sha1.Size + 4]byte
-		*(*[sha1.Size]byte)(buffer[:]) = s.parent
-		binary.BigEndian.PutUint32(buffer[sha1.Size:], s.lo)
-		message := buffer[:]
 		if s.height == 0 {
-			message = buffer[4:] // the root hashes 16 zeros, not 20
+			s.parent = sha1.Sum(binary.BigEndian.AppendUint32(make([]byte, 16, 20), s.lo))
+		} else {
+			hashChild(&s.parent, s.lo)
 		}
-		s.parent = sha1.Sum(message)
 		draw := float64(binary.BigEndian.Uint32(s.parent[16:])&0x7fffffff) / (1 << 31)
 		s.lo, s.hi = 0, s.tree.children(draw, s.height)
 		s.height++
 	}
 	return visited
+}
+
+// hashChild replaces state by SHA-1(state ‖ index). It pads the block itself and reads the digest
+// from the hash's saved form, which costs what OpenSSL does in the peers; sha1.Sum costs more.
+func hashChild(state *[sha1.Size]byte, index uint32) {
+	const length, magic = sha1.Size + 4, 4
+	block := [sha1.BlockSize]byte{length: 0x80, sha1.BlockSize - 1: 8 * length}
+	*(*[sha1.Size]byte)(block[:]) = *state
+	binary.BigEndian.PutUint32(block[sha1.Size:], index)
+	hash := sha1.New()
+	hash.Write(block[:])
+	saved, err := hash.(encoding.BinaryAppender).AppendBinary(make([]byte, 0, 96))
+	if err != nil {
+		panic(err)
+	}
+	*state = [sha1.Size]byte(saved[magic:])
 }
 
 // splitOff keeps the lower half of s and returns the upper.

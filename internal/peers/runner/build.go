@@ -58,8 +58,10 @@ var javaRecipe = recipe{
 	install: "apt-get install default-jdk-headless (17 or later)",
 	build:   []string{"javac", "Runner.java", "Workloads.java", "Sorts.java"},
 	run: func(dir, workers string) []string {
-		// The throughput collector, on a heap that never has to grow.
-		return []string{"java", "-XX:+UseParallelGC", "-Xms2g", "-Xmx2g", "-Xss256m",
+		// The throughput collector, on a heap that never grows or faults. Without
+		// UseCondCardMark, the workers' deques falsely share the collector's card table.
+		return []string{"java", "-XX:+UseParallelGC", "-XX:+UseCondCardMark", "-XX:+AlwaysPreTouch",
+			"-Xms2g", "-Xmx2g", "-Xss256m",
 			"-Djava.util.concurrent.ForkJoinPool.common.parallelism=" + workers, "-cp", dir, "Runner", workers}
 	},
 }

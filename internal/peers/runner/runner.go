@@ -5,8 +5,10 @@
 // "NANOSECONDS ANSWER", timed inside the process. The requests are
 //
 //	fib N | tree N REPEATS | nqueens N | skynet LEAVES | uts T1|T3
-//	load TYPE PATH     read a sort input
-//	sort METHOD CHUNK  sort a fresh copy, CHUNK elements a call; answers 1 if the result is right
+//	tree-outside N REPEATS  Rayon only: enter the pool anew for each sum
+//	uts-alone T1|T3         Rayon only: on one worker
+//	load TYPE PATH          read a sort input
+//	sort METHOD CHUNK       sort a fresh copy, CHUNK elements a call; answers 1 if the result is right
 package runner
 
 import (

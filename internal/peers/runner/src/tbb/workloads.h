@@ -13,9 +13,12 @@
 #include <stdexcept>
 #include <string>
 
+// Sharing one context spares each fork the making and binding of its own.
+inline tbb::task_group_context shared_context;
+
 uint64_t sum_both(auto left, auto right) {
   uint64_t a, b;
-  tbb::parallel_invoke([&] { a = left(); }, [&] { b = right(); });
+  tbb::parallel_invoke([&] { a = left(); }, [&] { b = right(); }, shared_context);
   return a + b;
 }
 
