@@ -10,7 +10,6 @@
 package strsort
 
 import (
-	"math"
 	"slices"
 	"strings"
 
@@ -33,53 +32,6 @@ func Sort(w *sched.Worker, xs []string) {
 		return
 	}
 	sortItems(w, xs, strings.Compare, themselves)
-}
-
-// SortByKey sorts xs stably by key, which it calls once for each element. Its
-// extra memory is the keys, two indexes for each, and then one copy of xs. If key
-// panics, xs is left as it was.
-func SortByKey[E any](w *sched.Worker, xs []E, key func(E) string) {
-	if uint64(len(xs)) <= math.MaxUint32 {
-		sortByKey[uint32](w, xs, key)
-	} else {
-		sortByKey[uint](w, xs, key)
-	}
-}
-
-func sortByKey[I uint32 | uint, E any](w *sched.Worker, xs []E, key func(E) string) {
-	keys, order := make([]string, len(xs)), make([]I, len(xs))
-	// The blocks are short because a key may be costly.
-	sortkit.Blocks(w, len(xs), 1<<10, func(lo, hi int) {
-		if sortkit.Cancelled(w) {
-			return
-		}
-		for i := lo; i < hi; i++ {
-			keys[i], order[i] = key(xs[i]), I(i)
-		}
-	})
-	if len(xs) < 2 {
-		return
-	}
-	compare := func(a, b I) int { return strings.Compare(keys[a], keys[b]) }
-	sortItems(w, order, compare, func(indexes []I, scratch *sortkit.Scratch) []string {
-		texts := scratch.Texts(len(indexes))
-		for i, index := range indexes {
-			texts[i] = keys[index]
-		}
-		return texts
-	})
-	if sortkit.Cancelled(w) {
-		return
-	}
-	buf := sortkit.NewBuffer(xs)
-	sortkit.Each(w, buf.Pieces(0, len(xs)), func(_ *sched.Worker, piece int) {
-		lo, hi := buf.Piece(0, len(xs), piece)
-		spare := buf.Spare(lo, hi)
-		for i, from := range order[lo:hi] {
-			spare[i] = xs[from]
-		}
-	})
-	buf.Commit(w, 0, len(xs))
 }
 
 // textsFunc returns the strings that at most sortkit.MaxWords items stand for.

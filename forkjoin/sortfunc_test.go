@@ -1,0 +1,221 @@
+package forkjoin_test
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/cmpsort"
+	"github.com/magpie/magpie/internal/sortinput"
+)
+
+func indexesBelow(n int) []int { return slices.AppendSeq(make([]int, 0, n), upTo(n)) }
+
+// requireStableOrder checks that order lists the indexes below n as a stable sort
+// would. Such a list rises strictly, so it cannot hold an index twice.
+func requireStableOrder(t require.TestingT, order []int, n int, compare func(i, j int) int) {
+	require.Len(t, order, n)
+	for i := 1; i < n; i++ {
+		if cmp.Or(compare(order[i-1], order[i]), order[i-1]-order[i]) >= 0 {
+			require.Failf(t, "not the stable order", "at %d of %d", i, n)
+		}
+	}
+}
+
+func drawLengthBeside(t *rapid.T, thresholds ...int) int {
+	return rapid.SampledFrom(thresholds).Draw(t, "threshold") + rapid.IntRange(-2, 2).Draw(t, "beside")
+}
+
+// addRuns sorts some stretches of xs, up or down, and may swap a few elements.
+func addRuns[E any](t *rapid.T, xs []E, compare func(a, b E) int) {
+	r := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed of runs"), 0))
+	runs := rapid.SampledFrom([]int{0, 1, 0, 2, 0, 50}).Draw(t, "runs")
+	if runs == 0 || len(xs) == 0 {
+		return
+	}
+	for run := range slices.Chunk(xs, len(xs)/runs+1) {
+		run = run[:len(run)-r.IntN(2)*r.IntN(len(run))/2]
+		slices.SortFunc(run, compare)
+		if r.IntN(2) == 0 {
+			slices.Reverse(run)
+		}
+	}
+	for range r.IntN(2) * r.IntN(20) {
+		i, j := r.IntN(len(xs)), r.IntN(len(xs))
+		xs[i], xs[j] = xs[j], xs[i]
+	}
+}
+
+// A flat has a field of each kind that a sort may take for its guide.
+type flat struct {
+	open  bool
+	floor int8
+	rooms uint16
+	size  struct{ area float32 }
+	price int64
+	spot  [2]float64
+	city  string
+	owner *int64
+	place int // in the input
+}
+
+func makeFlats(n int, spread int64, seed uint64) []flat {
+	r := rand.New(rand.NewPCG(seed, 0))
+	cities := sortinput.Strings()[seed%3].Make(int(min(spread, 3000)), seed)
+	xs := make([]flat, n)
+	for i := range xs {
+		number := func() int64 { return r.Int64N(spread) - spread/2 }
+		xs[i] = flat{
+			open: r.IntN(2) == 0, floor: int8(number()), rooms: uint16(number()), price: number(),
+			spot: [2]float64{0, float64(number()) / 3}, city: cities[r.IntN(len(cities))], owner: new(number()), place: i,
+		}
+		xs[i].size.area = float32(number())
+		if r.IntN(3000) == 0 {
+			xs[i].spot[1], xs[i].price = []float64{math.NaN(), math.Copysign(0, -1)}[i%2], math.MinInt64
+		}
+	}
+	return xs
+}
+
+// byField holds the orders that one field predicts.
+var byField = map[string]func(a, b flat) int{
+	"int8":              func(a, b flat) int { return int(a.floor) - int(b.floor) },
+	"uint16":            func(a, b flat) int { return cmp.Compare(a.rooms, b.rooms) },
+	"nested float32":    func(a, b flat) int { return cmp.Compare(a.size.area, b.size.area) },
+	"int64":             func(a, b flat) int { return cmp.Compare(a.price, b.price) },
+	"descending int64":  func(a, b flat) int { return cmp.Compare(b.price, a.price) },
+	"descending float":  func(a, b flat) int { return cmp.Compare(b.spot[1], a.spot[1]) },
+	"string":            func(a, b flat) int { return strings.Compare(a.city, b.city) },
+	"descending string": func(a, b flat) int { return strings.Compare(b.city, a.city) },
+}
+
+// byOtherMeans holds orders that no field predicts, or that one only seems to.
+var byOtherMeans = map[string]func(a, b flat) int{
+	"pointer":    func(a, b flat) int { return cmp.Compare(*a.owner, *b.owner) },
+	"two fields": func(a, b flat) int { return cmp.Or(int(a.floor)-int(b.floor), cmp.Compare(b.price, a.price)) },
+	"coarse":     func(a, b flat) int { return cmp.Compare(a.price>>2, b.price>>2) },
+	"low bit":    func(a, b flat) int { return cmp.Compare(a.price^1, b.price^1) },
+	"exceptions": func(a, b flat) int {
+		pinned := func(x flat) int { return min(int(x.rooms%256), 1) }
+		return cmp.Or(pinned(a)-pinned(b), cmp.Compare(a.price, b.price))
+	},
+	"extreme results": func(a, b flat) int {
+		return []int{math.MinInt, 0, math.MaxInt}[1+cmp.Compare(*a.owner, *b.owner)]
+	},
+}
+
+// requireFuncSorts checks both sorts on input, whose elements know their place.
+func requireFuncSorts[E comparable](t require.TestingT, input []E, place func(E) int, compare func(a, b E) int, opts ...forkjoin.Option) {
+	stable, unstable := slices.Clone(input), slices.Clone(input)
+	forkjoin.SortStableFunc(stable, compare, opts...)
+	order := make([]int, len(input))
+	for i, x := range stable {
+		order[i] = place(x)
+	}
+	requireStableOrder(t, order, len(input), func(i, j int) int { return compare(input[i], input[j]) })
+
+	forkjoin.SortFunc(unstable, compare, opts...)
+	require.Zero(t, slices.CompareFunc(stable, unstable, compare))
+	requirePermutation(t, unstable, place)
+}
+
+func requirePermutation[E any](t require.TestingT, xs []E, place func(E) int) {
+	seen := make([]bool, len(xs))
+	for _, x := range xs {
+		seen[place(x)] = true
+	}
+	require.False(t, slices.Contains(seen, false), "an element is lost")
+}
+
+func placeOfPair(p sortinput.Pair) int { return int(p.Value) }
+
+func TestComparatorSortsMatchSlicesInEveryOrder(t *testing.T) {
+	orders := maps.Clone(byField)
+	maps.Copy(orders, byOtherMeans)
+	for name, compare := range orders {
+		t.Run(name, func(t *testing.T) { requireFlatsSort(t, makeFlats(9000, 500, 1), compare, onPool(t, 3)) })
+	}
+	checkSeeded(t, 70, func(t *rapid.T) {
+		compare := orders[rapid.SampledFrom(slices.Sorted(maps.Keys(orders))).Draw(t, "order")]
+		n := drawLengthBeside(t, 2048, 256, cmpsort.ParallelMin, 2, 700)
+		spread := rapid.SampledFrom([]int64{1 << 62, 3, 100, 5000}).Draw(t, "spread")
+		xs := makeFlats(n, spread, rapid.Uint64().Draw(t, "seed"))
+		addRuns(t, xs, compare)
+		requireFlatsSort(t, xs, compare, drawSortPool(t))
+	})
+}
+
+func requireFlatsSort(t require.TestingT, xs []flat, compare func(a, b flat) int, on forkjoin.Option) {
+	for i := range xs {
+		xs[i].place = i
+	}
+	requireFuncSorts(t, xs, func(x flat) int { return x.place }, compare, on)
+}
+
+func TestComparatorSortsMatchSlicesAroundEveryThreshold(t *testing.T) {
+	checkSeeded(t, 40, func(t *rapid.T) {
+		shapes := sortinput.Pairs()
+		shape, _ := sortinput.Find(shapes, rapid.SampledFrom(sortinput.Names(shapes)).Draw(t, "shape"))
+		xs := shape.Make(drawLengthBeside(t, 1<<14, 2048, cmpsort.ParallelMin, 256, 1<<15, 2), rapid.Uint64().Draw(t, "seed"))
+		addRuns(t, xs, sortinput.ComparePairs)
+		for i := range xs {
+			xs[i].Value = uint64(i)
+		}
+		requireFuncSorts(t, xs, placeOfPair, sortinput.ComparePairs, drawSortPool(t))
+	})
+}
+
+func TestComparatorSortsHandleEveryShape(t *testing.T) {
+	for _, shape := range sortinput.Pairs() {
+		t.Run(shape.Name, func(t *testing.T) {
+			requireFuncSorts(t, shape.Make(40_000, 1), placeOfPair, sortinput.ComparePairs, onPool(t, 4))
+		})
+	}
+}
+
+func TestComparatorSortsTakeElementsOfNoSize(t *testing.T) {
+	xs := make([]struct{}, 20_000)
+	var calls atomic.Int64
+	forkjoin.SortStableFunc(xs, func(_, _ struct{}) int { return int(calls.Add(1)%3) - 1 })
+	require.Greater(t, calls.Load(), int64(len(xs)))
+}
+
+// callsAnElement returns how often a stable sort of xs calls compare, for each element.
+func callsAnElement[E any](xs []E, compare func(a, b E) int) float64 {
+	var calls atomic.Int64
+	forkjoin.SortStableFunc(xs, func(a, b E) int {
+		calls.Add(1)
+		return compare(a, b)
+	})
+	return float64(calls.Load()) / float64(len(xs))
+}
+
+func TestSortByAFieldNeedsFewComparisons(t *testing.T) {
+	input := makeFlats(10_000, 1<<14, 0)
+	for name, compare := range byField {
+		require.Less(t, callsAnElement(slices.Clone(input), compare), 5.0, name)
+	}
+}
+
+func TestComparatorSortUsesExistingOrder(t *testing.T) {
+	// Through pointers, so that no field helps.
+	for name, most := range map[string]float64{
+		"sorted": 1, "reversed": 1, "equal": 1, "organ-pipe": 2.1, "random-tail": 3, "almost-sorted": 4,
+	} {
+		shape, _ := sortinput.Find(sortinput.Numbers[uint64](), name)
+		var xs []*uint64
+		for _, x := range shape.Make(40_000, 1) {
+			xs = append(xs, &x)
+		}
+		require.LessOrEqual(t, callsAnElement(xs, func(a, b *uint64) int { return cmp.Compare(*a, *b) }), most, name)
+	}
+}

@@ -1,0 +1,52 @@
+//go:build !race
+
+// Under the race detector a sync.Pool drops what it is given at random, and the
+// sorts' working memory is allocated over and over.
+
+package forkjoin_test
+
+import (
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"unsafe"
+	"weak"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/sortinput"
+	"github.com/magpie/magpie/internal/sortkit"
+)
+
+func requireAboutOneCopy[E any](t *testing.T, shapes []sortinput.Shape[E], sort func([]E)) {
+	for _, shape := range shapes {
+		xs := shape.Make(1<<18, 1)
+		oneCopy := len(xs) * int(unsafe.Sizeof(xs[0]))
+		scratch := runtime.GOMAXPROCS(0) * int(unsafe.Sizeof(sortkit.Scratch{}))
+		require.Less(t, bytesAllocatedBy(func() { sort(xs) }), oneCopy*11/10+scratch, shape.Name)
+	}
+}
+
+func TestStringAndComparatorSortsAllocateAboutOneCopy(t *testing.T) {
+	on := onPool(t, 1)
+	requireAboutOneCopy(t, sortinput.Strings(), func(xs []string) { forkjoin.Sort(xs, on) })
+	requireAboutOneCopy(t, sortinput.Pairs(), func(xs []sortinput.Pair) { forkjoin.SortStableFunc(xs, sortinput.ComparePairs, on) })
+}
+
+func TestSortsKeepNoStringAlive(t *testing.T) {
+	for name, sort := range map[string]func([]string){
+		"Sort":      func(xs []string) { forkjoin.Sort(xs) },
+		"SortFunc":  func(xs []string) { forkjoin.SortFunc(xs, strings.Compare) },
+		"SortByKey": func(xs []string) { forkjoin.SortByKey(xs, func(s string) string { return s }) },
+	} {
+		for _, n := range []int{3000, 20_000} {
+			text := strings.Join(sortinput.Strings()[0].Make(n, 1), " ")
+			alive := weak.Make(unsafe.StringData(text))
+			sort(slices.Collect(strings.FieldsSeq(text)))
+			runtime.GC()
+			require.Nil(t, alive.Value(), name)
+		}
+	}
+}
