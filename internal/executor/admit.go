@@ -1,0 +1,267 @@
+package executor
+
+import "context"
+
+// Mode says who submits, which decides what a full or closed executor does.
+type Mode uint8
+
+const (
+	// ByPolicy is a submitter that can wait, or run the task.
+	ByPolicy Mode = iota
+	// Try is a submitter that wants ErrFull whatever the policy.
+	Try
+	// Timer cannot wait and runs nothing: where it would, its task stands in line alone.
+	Timer
+	// Continuation is a Timer that follows on from accepted work, so a draining executor takes it.
+	Continuation
+)
+
+// verdict is what a submitter who stands in line is told.
+type verdict uint8
+
+const (
+	accepted verdict = iota
+	askAgain         // the executor has closed meanwhile
+)
+
+// Submit offers t, which was made from ctx. After an error the task is
+// discarded and its Work hears nothing; after nil, Finish will be called.
+func (e *Executor) Submit(ctx context.Context, t *Task, mode Mode) error {
+	if ctx.Err() != nil {
+		e.mu.Lock()
+		return e.refuse(t, ContextError(ctx))
+	}
+	// A task that can expire has to be watched from the moment it is queued.
+	canExpire := t.finite && (ctx.Done() != nil || t.scope.Load() != nil)
+	if !canExpire && mode <= Try && e.slipIn(t) {
+		return nil
+	}
+	e.lockAndFollow()
+	if e.phase == open && e.hasRoom() {
+		e.accept(t)
+		e.openInbox(t)
+		e.unlock()
+		return nil
+	}
+	return e.submitSlowly(ctx, t, mode)
+}
+
+func (e *Executor) lockAndFollow() {
+	if e.config.Follow == nil {
+		e.lock()
+		return
+	}
+	places := e.config.Follow()
+	e.lock()
+	e.places = places
+	e.refill()
+}
+
+// submitSlowly deals with a closed or full executor. It releases the lock.
+func (e *Executor) submitSlowly(ctx context.Context, t *Task, mode Mode) error {
+	if e.phase != open && !e.takesLate(ctx, mode) {
+		if e.config.CallerRunsWhenClosed {
+			e.runOnCaller(t)
+			return nil
+		}
+		return e.refuse(t, ErrClosed)
+	}
+	policy := e.config.Policy
+	switch {
+	case e.hasRoom():
+		e.accept(t)
+	case mode == Try || policy == Reject:
+		return e.refuse(t, ErrFull)
+	case policy == DropNewest || policy == DropOldest:
+		e.drop(t, mode)
+		return nil
+	case mode != ByPolicy:
+		t.state = lined
+		e.line.push(t)
+		e.watch(t)
+	case policy == CallerRuns:
+		e.runOnCaller(t)
+		return nil
+	default:
+		return e.standInLine(ctx, t)
+	}
+	e.unlock()
+	return nil
+}
+
+// refuse releases the lock.
+func (e *Executor) refuse(t *Task, err error) error {
+	e.counts.Rejected++
+	t.state = over
+	e.unlock()
+	t.Discard()
+	return err
+}
+
+func (e *Executor) hasPlace() bool { return e.active-e.spares < e.places }
+func (e *Executor) hasRoom() bool  { return e.hasPlace() || e.queue.len < e.capacity }
+
+func (e *Executor) count(t *Task) {
+	e.counts.Submitted++
+	e.sampler.stamp(t)
+}
+
+// accept needs room.
+func (e *Executor) accept(t *Task) {
+	e.count(t)
+	if e.hasPlace() {
+		e.active++
+		e.makeReady(t)
+	} else {
+		e.enqueue(t)
+	}
+}
+
+func (e *Executor) makeReady(t *Task) {
+	t.state = ready
+	e.ready.push(t)
+}
+
+func (e *Executor) enqueue(t *Task) {
+	t.state = queued
+	e.queue.push(t)
+	if t.details != nil {
+		e.watch(t)
+	}
+}
+
+// refill moves tasks forward after a place or room in the queue has come free.
+// Room goes to the line before the lock is released, so nobody can barge in.
+func (e *Executor) refill() {
+	for e.queue.len > 0 && e.hasPlace() {
+		e.active++
+		e.makeReady(e.queue.pop())
+	}
+	for e.line.len > 0 && e.hasRoom() {
+		t := e.line.pop()
+		e.accept(t)
+		if t.details.verdict != nil {
+			t.details.verdict <- accepted
+		}
+	}
+}
+
+// drop makes room for t, or drops it if there is nothing to drop in its stead.
+// It releases the lock.
+func (e *Executor) drop(t *Task, mode Mode) {
+	e.count(t)
+	victim := t
+	if e.config.Policy == DropOldest && e.queue.len > 0 {
+		victim = e.queue.pop()
+		e.enqueue(t)
+	}
+	victim.state = over
+	e.counts.Dropped++
+	e.errands++
+	e.unlock()
+	if mode == ByPolicy {
+		e.settleUnstarted(victim, ErrDropped, true)
+	} else {
+		go e.settleUnstarted(victim, ErrDropped, true) // the handler is user code
+	}
+}
+
+// standInLine waits until t is accepted or, if it borrows its submitter's
+// place, until it has run. It releases the lock.
+func (e *Executor) standInLine(ctx context.Context, t *Task) error {
+	if t.details == nil {
+		t.details = new(details)
+	}
+	verdicts := make(chan verdict, 1)
+	t.details.verdict = verdicts
+	t.state = lined
+	e.line.push(t)
+	if lender := e.lenderIn(ctx); lender != nil {
+		waiter := &Waiter{ctx: ctx}
+		defer waiter.Leave()
+		e.request(lender, t, waiter)
+	}
+	var timeout <-chan struct{}
+	if s := t.scope.Load(); s != nil {
+		timeout = s.ctx.Done()
+	}
+	e.unlock()
+
+	var err error
+	select {
+	case v := <-verdicts:
+		if v == accepted {
+			return nil
+		}
+	case <-ctx.Done():
+		err = ContextError(ctx)
+	case <-timeout:
+		err = ContextError(t)
+	}
+
+	e.lock()
+	switch t.state {
+	case lined:
+		e.line.remove(t)
+		return e.refuse(t, err)
+	case fresh: // sent away by Close
+		t.details.verdict = nil
+		return e.submitSlowly(ctx, t, ByPolicy)
+	}
+	e.unlock()
+	return nil // accepted just as the context ended
+}
+
+// watch arranges for t to give up its room as soon as its context ends.
+func (e *Executor) watch(t *Task) {
+	if t.details.unwatch != nil {
+		return
+	}
+	if s := t.scope.Load(); s != nil {
+		t.details.unwatch = context.AfterFunc(s.ctx, t.Expire)
+	} else if t.bound && t.parent.Done() != nil {
+		t.details.unwatch = context.AfterFunc(t.parent, t.Expire)
+	}
+}
+
+// Expire withdraws t if its context has ended and it has no place yet.
+func (t *Task) Expire() {
+	err := ContextError(t)
+	if err == nil {
+		return
+	}
+	e := t.exec
+	e.lock()
+	switch {
+	case t.state == queued:
+		e.queue.remove(t)
+		e.counts.Expired++
+		e.refill()
+	case t.state == lined && t.details.verdict == nil:
+		e.line.remove(t)
+		e.counts.Rejected++
+	default:
+		e.unlock()
+		return
+	}
+	t.state = over
+	e.errands++
+	e.unlock()
+	e.settleUnstarted(t, err, t.plain != nil)
+}
+
+// settleUnstarted is the errand of ending a task that has left the lists.
+func (e *Executor) settleUnstarted(t *Task, err error, report bool) {
+	defer e.endErrand()
+	defer t.deliver(End{Err: err, Reported: report})
+	if report {
+		e.Report(t.Label(), err)
+	}
+}
+
+func (e *Executor) endErrand() {
+	e.mu.Lock()
+	e.errands--
+	e.wakeDrainers()
+	e.unlock()
+}
