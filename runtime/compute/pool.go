@@ -6,21 +6,31 @@
 // A pool of P workers lets its jobs start P−1 helper goroutines between them;
 // each job's caller works too. Helpers end when they run out of work, so an idle
 // pool has no goroutines and need not be closed.
+//
+// Async jobs and the continuations of futures have no caller. At most P of them
+// run at once, and a bounded queue holds the rest.
 package compute
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
+	"github.com/magpie/magpie/internal/executor"
 	"github.com/magpie/magpie/internal/sched"
 )
 
 // MaxWorkers is the largest size of a pool.
 const MaxWorkers = 1 << 14
 
+const defaultQueue = 1024
+
+type handle = executor.Handle
+
 // Pool is a work-stealing pool. It is safe for concurrent use.
 type Pool struct {
-	slots *sched.Pool
+	handle // runs the work that has no caller
+	slots  *sched.Pool
 }
 
 // Stats counts what a pool has done since it was made. A job's forks and steals
@@ -39,6 +49,8 @@ type Option func(*settings) error
 type settings struct {
 	workers int
 	name    string
+	queue   int
+	handler func(error)
 }
 
 // Workers sets the size of the pool, from 1 to [MaxWorkers]. By default the size
@@ -61,18 +73,51 @@ func Name(name string) Option {
 	}
 }
 
+// Queue sets how many Async jobs and continuations can be queued before their
+// submitters have to wait. It may be 0; the default is 1,024.
+func Queue(n int) Option {
+	return func(s *settings) error {
+		if n < 0 {
+			return fmt.Errorf("compute: a queue of %d: want 0 or more", n)
+		}
+		s.queue = n
+		return nil
+	}
+}
+
+// ErrorHandler receives every panic and Goexit of an Async job or continuation,
+// and every error in one's future that is collected unread. It may be called from
+// any goroutine, and from several at once. The default logs with log/slog.
+func ErrorHandler(handle func(error)) Option {
+	return func(s *settings) error {
+		s.handler = handle
+		return nil
+	}
+}
+
 // New returns a pool. It starts no goroutine.
 func New(opts ...Option) (*Pool, error) {
-	var s settings
+	s := settings{queue: defaultQueue}
 	for _, apply := range opts {
 		if err := apply(&s); err != nil {
 			return nil, err
 		}
 	}
-	return &Pool{slots: sched.NewPool(s.name, s.workers)}, nil
+	return newPool(sched.NewPool(s.name, s.workers), s), nil
 }
 
-var shared = &Pool{slots: sched.Default}
+func newPool(slots *sched.Pool, s settings) *Pool {
+	c := executor.Config{
+		Name: cmp.Or(s.name, "compute"), Places: s.workers, Queue: s.queue,
+		Handler: s.handler, CallerRunsWhenClosed: true,
+	}
+	if s.workers == 0 {
+		c.Follow = slots.Width
+	}
+	return &Pool{executor.NewHandle(executor.New(c)), slots}
+}
+
+var shared = newPool(sched.Default, settings{queue: defaultQueue})
 
 // Default returns the pool of jobs that name none. It follows GOMAXPROCS, and so
 // a container's CPU limit.
@@ -87,14 +132,23 @@ func (p *Pool) Name() string { return p.slots.Name() }
 // Stats returns the pool's counters.
 func (p *Pool) Stats() Stats { return Stats(p.slots.Stats()) }
 
-// Close stops the pool from starting helpers, and does not wait. Running jobs
-// finish, and later ones run on their callers alone. Closing twice is harmless;
-// closing the default pool is an error.
+// AsyncStats is a snapshot of the Async jobs and continuations of a pool. It has
+// the fields of a blocking pool's Stats.
+type AsyncStats = executor.Stats
+
+// AsyncStats returns a consistent snapshot of the work that has no caller.
+func (p *Pool) AsyncStats() AsyncStats { return executor.Of(p).Stats() }
+
+// Close stops the pool from starting helpers, and does not wait. Running and queued
+// jobs finish, and later ones run on their callers alone: Async then returns a
+// complete future. Continuations, which have no caller, run as before. Closing
+// twice is harmless; closing the default pool is an error.
 func (p *Pool) Close() error {
 	if p == shared {
 		return errors.New("compute: the default pool is shared and cannot be closed")
 	}
 	p.slots.Close()
+	executor.Of(p).Close()
 	return nil
 }
 

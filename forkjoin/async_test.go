@@ -1,0 +1,171 @@
+package forkjoin_test
+
+import (
+	"context"
+	"runtime"
+	"runtime/debug"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/pooltest"
+	"github.com/magpie/magpie/runtime/blocking"
+	"github.com/magpie/magpie/runtime/compute"
+	"github.com/magpie/magpie/runtime/future"
+)
+
+func asyncPool(t *testing.T, workers, queue int, opts ...compute.Option) *compute.Pool {
+	p, err := compute.New(append(opts, compute.Workers(workers), compute.Queue(queue))...)
+	require.NoError(t, err)
+	return p
+}
+
+func startAsync(t *testing.T, p *compute.Pool, f func(*forkjoin.Worker)) *future.Future[int] {
+	t.Helper()
+	result, err := forkjoin.Async(t.Context(), func(w *forkjoin.Worker) (int, error) { f(w); return 0, nil }, forkjoin.On(p))
+	require.NoError(t, err)
+	return result
+}
+
+func asyncError[R any](f *future.Future[R]) error {
+	_, err := f.Get(context.Background())
+	return err
+}
+
+func TestAsyncJobsAndContinuationsRunAtMostPAtOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p, start := asyncPool(t, 3, 2), time.Now()
+		var running pooltest.Gauge
+		var steps []*future.Future[int]
+		for range 12 {
+			job := startAsync(t, p, func(*forkjoin.Worker) { running.Sleep(time.Second) })
+			steps = append(steps, future.Then(t.Context(), job, func(context.Context, int) (int, error) {
+				running.Sleep(time.Second)
+				return 0, nil
+			}, future.On(p)))
+			require.LessOrEqual(t, p.AsyncStats().Queued, 2)
+		}
+		require.NoError(t, asyncError(future.All(steps...)))
+		require.Equal(t, 3, running.Peak())
+		require.LessOrEqual(t, time.Since(start), 9*time.Second)
+		pooltest.RequireAtRest(t, p.AsyncStats())
+	})
+}
+
+func TestAsyncWaitsForRoomUntilItsContextEnds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := asyncPool(t, 1, 1)
+		startAsync(t, p, func(*forkjoin.Worker) { time.Sleep(time.Hour) })
+		queued := startAsync(t, p, doNothing)
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		_, err := forkjoin.Async(ctx, func(*forkjoin.Worker) (int, error) { panic("ran") }, forkjoin.On(p))
+		require.ErrorIs(t, err, context.DeadlineExceeded)
+		require.NoError(t, asyncError(queued))
+	})
+}
+
+func TestAsyncOnTheDefaultPoolFollowsGOMAXPROCSInSuccessiveBubbles(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	for _, procs := range []int{3, 1, 5} {
+		runtime.GOMAXPROCS(procs)
+		synctest.Test(t, func(t *testing.T) { // which fails if a goroutine is left
+			var running pooltest.Gauge
+			var jobs []*future.Future[int]
+			for range 10 {
+				jobs = append(jobs, startAsync(t, nil, func(w *forkjoin.Worker) { fib(w, 10); running.Sleep(time.Second) }))
+			}
+			require.NoError(t, asyncError(future.All(jobs...)))
+			require.Equal(t, procs, running.Peak())
+		})
+	}
+}
+
+func TestAsyncFailuresReachTheFuture(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var reports pooltest.Reports
+		p := asyncPool(t, 2, 0, compute.ErrorHandler(reports.Add))
+		require.Equal(t, errBoom, asyncError(startAsync(t, p, func(w *forkjoin.Worker) { w.Fail(errBoom) })))
+
+		cancelled := startAsync(t, p, func(w *forkjoin.Worker) { <-w.Context().Done() })
+		synctest.Wait()
+		cancelled.Cancel()
+		require.ErrorIs(t, asyncError(cancelled), context.Canceled)
+
+		var panicked *forkjoin.PanicError
+		require.ErrorAs(t, asyncError(startAsync(t, p, func(w *forkjoin.Worker) {
+			withThief(w, doNothing, func(*forkjoin.Worker) { panic("ouch") })
+		})), &panicked)
+		require.Equal(t, "ouch", panicked.Value)
+		require.ErrorIs(t, pooltest.Only(t, &reports), panicked)
+
+		require.Equal(t, future.ErrGoexit, asyncError(startAsync(t, p, func(*forkjoin.Worker) { runtime.Goexit() })))
+	})
+	mustRun(t, func(w *forkjoin.Worker) {
+		_, err := forkjoin.Async(t.Context(), func(*forkjoin.Worker) (int, error) { return 0, nil }, forkjoin.In(w))
+		require.ErrorContains(t, err, "cannot take In")
+	})
+}
+
+func TestAsyncOnAClosedPoolRunsOnItsCaller(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := asyncPool(t, 1, 1)
+		startAsync(t, p, func(*forkjoin.Worker) { time.Sleep(time.Hour) })
+		queued := startAsync(t, p, doNothing)
+		require.NoError(t, p.Close())
+		var stack []byte
+		require.Equal(t, future.Succeeded, startAsync(t, p, func(*forkjoin.Worker) { stack = debug.Stack() }).State())
+		require.Contains(t, string(stack), "forkjoin.Async[...](")
+		require.NoError(t, asyncError(future.Then(t.Context(), queued, func(context.Context, int) (int, error) { return 0, nil }, future.On(p))))
+	})
+}
+
+func TestBlockedAsyncJobLendsItsPlaceToAtMost256Spares(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := asyncPool(t, 1, 500)
+		var blocked, after pooltest.Gauge
+		var jobs []*future.Future[int]
+		for range 300 {
+			jobs = append(jobs, startAsync(t, p, func(w *forkjoin.Worker) { w.Block(func() { blocked.Sleep(time.Second) }) }))
+		}
+		require.NoError(t, asyncError(future.All(jobs...)))
+		require.Equal(t, 1+256, blocked.Peak())
+
+		for range 3 {
+			jobs = append(jobs, startAsync(t, p, func(*forkjoin.Worker) { after.Sleep(time.Second) }))
+		}
+		require.NoError(t, asyncError(future.All(jobs...)))
+		require.Equal(t, 1, after.Peak())
+	})
+}
+
+func TestComputeAndBlockingAlternateOnOneWorkerEach(t *testing.T) {
+	for _, queue := range []int{0, 4} {
+		synctest.Test(t, func(t *testing.T) {
+			cpu := asyncPool(t, 1, queue)
+			disk, err := blocking.New(1, queue)
+			require.NoError(t, err)
+			var alternate func(ctx context.Context, rounds int) (int, error)
+			alternate = func(ctx context.Context, rounds int) (int, error) {
+				if rounds == 0 {
+					return 0, nil
+				}
+				job, err := forkjoin.Async(ctx, func(w *forkjoin.Worker) (int, error) {
+					return blocking.Call(w.Context(), disk, func(ctx context.Context) (int, error) { return alternate(ctx, rounds-1) })
+				}, forkjoin.On(cpu))
+				if err != nil {
+					return 0, err
+				}
+				n, err := job.Get(ctx)
+				return n + 1, err
+			}
+			n, err := alternate(t.Context(), 4)
+			require.NoError(t, err)
+			require.Equal(t, 4, n)
+			require.NoError(t, disk.Shutdown(t.Context()))
+		})
+	}
+}

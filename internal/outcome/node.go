@@ -1,0 +1,303 @@
+// Package outcome is the state behind a future: a result that arrives once, the
+// graph of results that it waits for, and those that wait for it. It is apart
+// from package future so that the pools can make futures too.
+package outcome
+
+import (
+	"context"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/magpie/magpie/internal/executor"
+)
+
+// Node is the part of a result that does not depend on its type.
+type Node struct {
+	mu       sync.Mutex
+	complete atomic.Bool // once set, err, reported and the value never change
+	reported bool        // the handler has had err already
+	excused  bool        // the reader has left, so a context's error is no news
+	err      error
+	done     chan struct{}      // made when first needed
+	exec     *executor.Executor // whose handler hears of an unread error; never changes
+	task     *executor.Task     // what produces the result; nil once complete
+	links    *links             // nil once complete
+	unread   *runtime.Cleanup   // reports err unless stopped
+}
+
+type links struct {
+	inputs    []*Node
+	listeners []Listener
+	waiters   []*executor.Waiter // tasks that wait for this result, or for one that needs it
+	onCancel  func() bool        // reports whether the node can be completed at once
+}
+
+// Listener is told that a node is complete. Fire must not block or call user
+// code. It returns the listeners of any node that it completes in turn, so that
+// a chain of any length is a loop and not a recursion.
+type Listener struct {
+	For  *Node // once this is complete the listener is needless; may be nil
+	Fire func() []Listener
+}
+
+// Notify fires listeners, and those that they return.
+func Notify(listeners []Listener) {
+	for len(listeners) > 0 {
+		l := listeners[0]
+		listeners[0] = Listener{}
+		listeners = append(listeners[1:], l.Fire()...)
+	}
+}
+
+// Cell is a result of type R. Nothing is embedded in it, because future.Future
+// is defined as a Cell and would inherit the methods.
+type Cell[R any] struct {
+	node  Node
+	value R
+}
+
+// Node returns the untyped part.
+func (c *Cell[R]) Node() *Node { return &c.node }
+
+// Derive returns a cell that its caller will settle from the inputs.
+func Derive[R any](inputs ...*Node) *Cell[R] {
+	c := new(Cell[R])
+	c.node.links = &links{inputs: inputs}
+	if i := slices.IndexFunc(inputs, func(n *Node) bool { return n.exec != nil }); i >= 0 {
+		c.node.exec = inputs[i].exec
+	}
+	return c
+}
+
+// Result is what a cell is completed with.
+type Result[R any] struct {
+	Value    R
+	Err      error
+	Reported bool // Err needs no further report
+}
+
+// Settle completes c, unless it is complete already. The caller must Notify the listeners.
+func (c *Cell[R]) Settle(r Result[R]) (listeners []Listener, settled bool) {
+	return c.node.settle(r.Err, r.Reported, func() { c.value = r.Value })
+}
+
+func (n *Node) settle(err error, reported bool, setValue func()) (listeners []Listener, settled bool) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.complete.Load() {
+		return nil, false
+	}
+	setValue()
+	n.err, n.reported = err, reported
+	if err != nil && !reported && (!n.excused || !executor.IsContextError(err)) {
+		n.reportWhenCollected()
+	}
+	if n.links != nil {
+		listeners = n.links.listeners
+	}
+	n.task, n.links = nil, nil
+	n.complete.Store(true)
+	if n.done != nil {
+		close(n.done)
+	}
+	return listeners, true
+}
+
+// Fail is Settle with an error, for a node of any type.
+func (n *Node) Fail(err error, reported bool) []Listener {
+	listeners, _ := n.settle(err, reported, func() {})
+	return listeners
+}
+
+func (n *Node) reportWhenCollected() {
+	exec, label := n.exec, ""
+	if n.task != nil {
+		label = n.task.Label()
+	}
+	cleanup := runtime.AddCleanup(n, func(err error) { exec.Report(label, err) }, n.err)
+	n.unread = &cleanup
+}
+
+// IsComplete reports whether the result has arrived.
+func (n *Node) IsComplete() bool { return n.complete.Load() }
+
+// Peek returns a complete node's error without counting as having read it.
+func (n *Node) Peek() error { return n.err }
+
+// Take returns a complete node's error, which is then the caller's to pass on.
+func (n *Node) Take() (reported bool, err error) {
+	if n.err != nil {
+		n.mu.Lock()
+		n.markRead()
+		n.mu.Unlock()
+	}
+	return n.reported, n.err
+}
+
+// Read is Take with the value.
+func (c *Cell[R]) Read() Result[R] {
+	reported, err := c.node.Take()
+	return Result[R]{c.value, err, reported}
+}
+
+func (n *Node) markRead() {
+	if n.unread != nil {
+		n.unread.Stop()
+		n.unread = nil
+	}
+}
+
+// Excuse notes that a reader has stopped waiting. A real failure is still
+// reported if nobody reads it, but the end of a context is not.
+func (n *Node) Excuse() {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.excused = true
+	if executor.IsContextError(n.err) {
+		n.markRead()
+	}
+}
+
+// Done returns a channel that is closed once the node is complete.
+func (n *Node) Done() <-chan struct{} {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.done == nil {
+		n.done = make(chan struct{})
+		if n.complete.Load() {
+			close(n.done)
+		}
+	}
+	return n.done
+}
+
+// Listen adds l, or returns false if the node is complete.
+func (n *Node) Listen(l Listener) bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.complete.Load() {
+		return false
+	}
+	if n.links == nil {
+		n.links = new(links)
+	}
+	n.links.listeners = executor.AppendLive(n.links.listeners, l, func(l Listener) bool {
+		return l.For != nil && l.For.IsComplete()
+	})
+	return true
+}
+
+// When is Listen, but returns l for the caller to Notify if the node is complete.
+func (n *Node) When(l Listener) []Listener {
+	if n.Listen(l) {
+		return nil
+	}
+	return []Listener{l}
+}
+
+// Finally calls f, which must not block, once the node is complete.
+func (n *Node) Finally(f func()) {
+	Notify(n.When(Listener{Fire: func() []Listener { f(); return nil }}))
+}
+
+// Cancel asks the node's task to stop. A node that has none under way is completed at once.
+func (n *Node) Cancel() {
+	n.mu.Lock()
+	n.excused = true
+	task := n.task
+	var onCancel func() bool
+	if n.links != nil {
+		onCancel = n.links.onCancel
+	}
+	n.mu.Unlock()
+
+	now := task == nil
+	if task != nil {
+		task.Cancel()
+	}
+	if onCancel != nil {
+		now = onCancel()
+	}
+	if now {
+		Notify(n.Fail(context.Canceled, true))
+	}
+}
+
+// Get waits for the result, or for ctx to end.
+func (c *Cell[R]) Get(ctx context.Context) (R, error) {
+	if !c.node.IsComplete() {
+		if err := c.node.wait(ctx); err != nil {
+			var zero R
+			return zero, err
+		}
+	}
+	r := c.Read()
+	return r.Value, r.Err
+}
+
+func (n *Node) wait(ctx context.Context) error {
+	if w := executor.NewWaiter(ctx); w != nil {
+		defer w.Leave()
+		offerUpstream(w, n)
+	}
+	ended := ctx.Done()
+	if ended == nil {
+		<-n.Done()
+		return nil
+	}
+	select {
+	case <-n.Done():
+		return nil
+	case <-ended:
+	}
+	n.Excuse()
+	n.mu.Lock()
+	task := n.task
+	n.mu.Unlock()
+	if task != nil {
+		task.Expire() // if it shares ctx, its room is free by the time we return
+	}
+	if n.IsComplete() {
+		return nil
+	}
+	return executor.ContextError(ctx)
+}
+
+// offerUpstream offers w's place to every task that root waits for. Nodes with
+// inputs remember w, since their task or their next input may come later.
+func offerUpstream(w *executor.Waiter, root *Node) {
+	for pending := []*Node{root}; len(pending) > 0; pending = pending[1:] {
+		n := pending[0]
+		n.mu.Lock()
+		task := n.task
+		if l := n.links; l != nil && len(l.inputs) > 0 && !slices.Contains(l.waiters, w) {
+			l.waiters = executor.AppendLive(l.waiters, w, (*executor.Waiter).Left)
+			pending = append(pending, l.inputs...)
+		}
+		n.mu.Unlock()
+		if task != nil {
+			w.Offer(task)
+		}
+	}
+}
+
+// advance notes that n now waits for next, and offers that its waiters' places.
+// Given n itself, it says that n's own task has been submitted.
+func (n *Node) advance(next *Node) {
+	n.mu.Lock()
+	var waiters []*executor.Waiter
+	if n.links != nil {
+		waiters = slices.Clone(n.links.waiters)
+		if next != n {
+			n.links.inputs = []*Node{next}
+		}
+	}
+	n.mu.Unlock()
+	for _, w := range waiters {
+		if !w.Left() {
+			offerUpstream(w, next)
+		}
+	}
+}

@@ -1,0 +1,49 @@
+package blocking_test
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"testing"
+
+	"github.com/magpie/magpie/runtime/blocking"
+)
+
+func eachShape(b *testing.B, submit func(*blocking.Pool) error) {
+	for _, workers := range []int{2, 64, 10_000} {
+		for _, submitters := range []int{1, 100} {
+			b.Run(fmt.Sprintf("workers=%d/submitters=%d", workers, submitters), func(b *testing.B) {
+				b.ReportAllocs()
+				p, err := blocking.New(workers, 1024)
+				if err != nil {
+					b.Fatal(err)
+				}
+				var running sync.WaitGroup
+				for range submitters {
+					running.Go(func() {
+						for range b.N / submitters {
+							if err := submit(p); err != nil {
+								b.Error(err)
+							}
+						}
+					})
+				}
+				running.Wait()
+				if err := p.Shutdown(context.Background()); err != nil {
+					b.Fatal(err)
+				}
+			})
+		}
+	}
+}
+
+func BenchmarkGo(b *testing.B) {
+	eachShape(b, func(p *blocking.Pool) error { return p.Go(context.Background(), func(context.Context) {}) })
+}
+
+func BenchmarkCall(b *testing.B) {
+	eachShape(b, func(p *blocking.Pool) error {
+		_, err := blocking.Call(context.Background(), p, func(context.Context) (int, error) { return 1, nil })
+		return err
+	})
+}

@@ -1,0 +1,121 @@
+package future
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/magpie/magpie/internal/outcome"
+)
+
+// All returns the values of the futures, in their order. It fails as soon as
+// one of them does, with that error, and leaves the others running.
+func All[R any](futures ...*Future[R]) *Future[[]R] {
+	futures = slices.Clone(futures)
+	return (*Future[[]R])(all(nodes(futures), func() []R {
+		values := make([]R, len(futures))
+		for i, f := range futures {
+			values[i] = f.cell().Read().Value
+		}
+		return values
+	}))
+}
+
+func all[R any](inputs []*outcome.Node, values func() R) *outcome.Cell[R] {
+	return gather(inputs,
+		func(out *outcome.Cell[R], i int) ([]outcome.Listener, bool) {
+			if inputs[i].Peek() == nil {
+				return nil, false
+			}
+			return inputs[i].PassError(out.Node()), true
+		},
+		func() outcome.Result[R] { return outcome.Result[R]{Value: values()} })
+}
+
+var errNoFutures = errors.New("future: Any needs at least one future")
+
+// Any returns the value of the first future to succeed, and leaves the others
+// running. If they all fail, it fails with their errors joined.
+func Any[R any](futures ...*Future[R]) *Future[R] {
+	futures = slices.Clone(futures)
+	return (*Future[R])(gather(nodes(futures),
+		func(out *outcome.Cell[R], i int) ([]outcome.Listener, bool) {
+			c := futures[i].cell()
+			if c.Node().Peek() != nil {
+				return nil, false
+			}
+			return c.CopyTo(out).Fire(), true
+		},
+		func() outcome.Result[R] {
+			if len(futures) == 0 {
+				return outcome.Result[R]{Err: errNoFutures}
+			}
+			errs := make([]error, len(futures))
+			for i, f := range futures {
+				errs[i] = f.cell().Read().Err
+			}
+			return outcome.Result[R]{Err: errors.Join(errs...)}
+		}))
+}
+
+// gather shows decide each input as it completes. If none decides the result, last gives it.
+func gather[R any](inputs []*outcome.Node, decide func(out *outcome.Cell[R], i int) ([]outcome.Listener, bool), last func() outcome.Result[R]) *outcome.Cell[R] {
+	out := derive[R](inputs...)
+	var undecided atomic.Int64
+	undecided.Store(int64(len(inputs)) + 1)
+	countDown := func() []outcome.Listener {
+		if undecided.Add(-1) > 0 || out.Node().IsComplete() {
+			return nil
+		}
+		listeners, _ := out.Settle(last())
+		return listeners
+	}
+	for i, in := range inputs {
+		outcome.Notify(in.When(outcome.Listener{For: out.Node(), Fire: func() []outcome.Listener {
+			if listeners, decided := decide(out, i); decided {
+				return listeners
+			}
+			return countDown()
+		}}))
+	}
+	outcome.Notify(countDown())
+	return out
+}
+
+// derive returns a cell that may be complete before its inputs are. It is usual
+// to cancel those then, which is no failure to report.
+func derive[R any](inputs ...*outcome.Node) *outcome.Cell[R] {
+	out := outcome.Derive[R](inputs...)
+	out.Node().Finally(func() {
+		for _, in := range inputs {
+			in.Excuse()
+		}
+	})
+	return out
+}
+
+func nodes[R any](futures []*Future[R]) []*outcome.Node {
+	inputs := make([]*outcome.Node, len(futures))
+	for i, f := range futures {
+		inputs[i] = f.cell().Node()
+	}
+	return inputs
+}
+
+// Timeout returns in's result if that arrives within d, and otherwise fails with
+// an error that wraps [context.DeadlineExceeded]. It leaves in running.
+func Timeout[R any](in *Future[R], d time.Duration) *Future[R] {
+	c := in.cell()
+	out := derive[R](c.Node())
+	outcome.Notify(c.Node().When(c.CopyTo(out)))
+	if !out.Node().IsComplete() {
+		timer := time.AfterFunc(d, func() {
+			outcome.Notify(out.Node().Fail(fmt.Errorf("future: no result within %v: %w", d, context.DeadlineExceeded), false))
+		})
+		out.Node().Finally(func() { timer.Stop() })
+	}
+	return (*Future[R])(out)
+}
