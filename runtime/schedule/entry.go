@@ -1,0 +1,190 @@
+package schedule
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/magpie/magpie/internal/executor"
+)
+
+// Entry is a scheduled task.
+type Entry struct {
+	scheduler *Scheduler
+	exec      *executor.Executor
+	f         func(context.Context) error
+	label     string
+	period    time.Duration // 0 for a task that runs once
+	fixedRate bool
+	ctx       context.Context
+	cancel    context.CancelCauseFunc
+	release   func()
+	done      chan struct{}
+	err       error // set before done is closed
+
+	// Guarded by scheduler.mu. An entry is either waiting for its timer or busy.
+	// Whoever makes it busy must set the timer again or end the entry, so runs
+	// cannot overlap and it ends once.
+	timer     *time.Timer
+	due       time.Time
+	busy      bool
+	stopped   error // why there will be no further run
+	cancelled bool  // by Cancel, whose caller needs no report
+}
+
+// Cancel stops the entry and cancels the context of a run that is under way. It does not wait.
+func (e *Entry) Cancel() {
+	e.scheduler.mu.Lock()
+	e.cancelled = true
+	e.scheduler.mu.Unlock()
+	e.cancel(nil)
+	e.stop(context.Canceled)
+}
+
+// Done returns a channel that is closed when the entry has no run under way and will have no other.
+func (e *Entry) Done() <-chan struct{} { return e.done }
+
+// Err is nil until [Entry.Done] is closed. Then it is the error of a single run,
+// or why the entry ended: its context's error, or that of a closed scheduler or pool.
+func (e *Entry) Err() error {
+	if !e.ended() {
+		return nil
+	}
+	return e.err
+}
+
+func (e *Entry) ended() bool {
+	select {
+	case <-e.done:
+		return true
+	default:
+		return false
+	}
+}
+
+// start needs the scheduler's lock.
+func (e *Entry) start(ctx context.Context, delay time.Duration) {
+	unhold := executor.Hold(ctx)
+	e.ctx, e.cancel = context.WithCancelCause(context.WithValue(ctx, e.scheduler, e))
+	unwatch := context.AfterFunc(e.ctx, func() { e.stop(executor.ContextError(e.ctx)) })
+	e.release = func() { unwatch(); e.cancel(nil); unhold() }
+	e.done = make(chan struct{})
+	e.due = time.Now().Add(delay)
+	e.timer = time.AfterFunc(delay, e.dispatch)
+}
+
+// run is one turn of an entry in its pool.
+type run struct {
+	executor.Job
+	f     func(context.Context) error
+	entry *Entry
+}
+
+func (r *run) Run(ctx context.Context) error { return r.f(ctx) }
+
+func (r *run) Finish(end executor.End) {
+	if end.Err == nil {
+		r.entry.afterRun(end)
+	} else {
+		go r.entry.afterRun(end) // it may call the error handler
+	}
+}
+
+func (e *Entry) dispatch() {
+	e.scheduler.mu.Lock()
+	taken := e.busy
+	e.busy = true
+	e.scheduler.mu.Unlock()
+	if taken {
+		return
+	}
+	r := &run{f: e.f, entry: e}
+	r.Init(e.ctx, e.exec, r, executor.Options{Label: e.label})
+	if err := e.exec.Submit(e.ctx, &r.Task, executor.Timer); err != nil {
+		e.afterRun(executor.End{Err: err})
+	}
+}
+
+func (e *Entry) afterRun(end executor.End) {
+	s := e.scheduler
+	interrupted := executor.IsContextError(end.Err) && e.ctx.Err() != nil
+	failed := end.Err != nil && !interrupted
+	defer func() {
+		s.mu.Lock()
+		if end.Started {
+			s.stats.Runs++
+		}
+		if failed {
+			s.stats.Failures++
+		}
+		if e.stopped == nil && !end.Started && (interrupted || errors.Is(end.Err, executor.ErrClosed)) {
+			e.stopped = end.Err
+		}
+		again := e.period > 0 && e.stopped == nil
+		reason := e.stopped
+		if again {
+			e.busy = false
+			e.timer.Reset(e.untilNext())
+		}
+		s.mu.Unlock()
+		if e.period == 0 {
+			e.end(end.Err)
+		} else if !again {
+			e.end(reason)
+		}
+	}()
+	switch {
+	case failed && !end.Reported:
+		e.exec.Report(e.label, end.Err)
+	case interrupted && !end.Started:
+		e.reportNeverRan(end.Err)
+	}
+}
+
+// untilNext needs the scheduler's lock.
+func (e *Entry) untilNext() time.Duration {
+	if !e.fixedRate {
+		return e.period
+	}
+	now := time.Now()
+	missed := max(now.Sub(e.due)-1, 0) / e.period // a start that is due right now is not missed
+	e.scheduler.stats.Skipped += uint64(missed)
+	e.due = e.due.Add(missed * e.period).Add(e.period)
+	return e.due.Sub(now)
+}
+
+// stop ends the entry now if it is waiting for its timer, and otherwise after its run.
+func (e *Entry) stop(reason error) {
+	e.scheduler.mu.Lock()
+	if e.stopped == nil {
+		e.stopped = reason
+	}
+	taken := e.busy
+	e.busy = true
+	e.timer.Stop()
+	e.scheduler.mu.Unlock()
+	if !taken {
+		defer e.end(reason)
+		e.reportNeverRan(reason)
+	}
+}
+
+// reportNeverRan keeps a task that was to run once from being lost in silence.
+func (e *Entry) reportNeverRan(reason error) {
+	e.scheduler.mu.Lock()
+	expected := e.cancelled || e.period > 0
+	e.scheduler.mu.Unlock()
+	if !expected {
+		e.exec.Report(e.label, fmt.Errorf("schedule: task never ran: %w", reason))
+	}
+}
+
+func (e *Entry) end(err error) {
+	e.release()
+	e.scheduler.mu.Lock()
+	defer e.scheduler.mu.Unlock()
+	delete(e.scheduler.entries, e)
+	e.f, e.err = nil, err
+	close(e.done)
+}
