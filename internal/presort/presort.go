@@ -71,7 +71,7 @@ func reverse[E cmp.Ordered](w *sched.Worker, xs []E) (sorted bool) {
 			end := min(at+block, hi)
 			piece.Mirror(xs, at, end)
 			from := max(lo, at-1)
-			if !falls.Load() && !(ascends(xs[from:end]) && ascends(xs[n-end:n-from])) {
+			if !falls.Load() && (!ascends(xs[from:end]) || !ascends(xs[n-end:n-from])) {
 				falls.Store(true)
 			}
 		}

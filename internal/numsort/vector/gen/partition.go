@@ -43,7 +43,7 @@ func (a *assembler) partition() {
 
 	a.op("// Items that fill no vector go first, in the top lanes of one.")
 	a.op("ANDQ $%d, CX", a.lanes()-1)
-	a.op("MOVL $%#x, AX", (1<<a.lanes()-1)<<a.lanes())
+	a.op("MOVL $%#x, AX", uint32(1<<a.lanes()-1)<<a.lanes())
 	a.op("SHRL CX, AX")
 	a.op("KMOVW AX, K3")
 	a.op("SHLQ $%d, CX", shift)
