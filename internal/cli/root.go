@@ -11,6 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/magpie/magpie/internal/cli/benchcmd"
+	"github.com/magpie/magpie/internal/cli/democmd"
 	"github.com/magpie/magpie/internal/cli/sizecmd"
 	"github.com/magpie/magpie/internal/cli/sortcmd"
 )
@@ -49,6 +51,8 @@ func newRoot(version string) *cobra.Command {
 	})
 	root.AddCommand(sortcmd.New())
 	root.AddCommand(sizecmd.Command())
+	root.AddCommand(benchcmd.Command())
+	root.AddCommand(democmd.Command())
 	return root
 }
 
