@@ -79,17 +79,22 @@ func (j *job) add(src *source, text string) error {
 
 // What a line costs in memory besides its text, with the sorts' scratch space.
 const (
-	TextLineCost   = 64
-	NumberLineCost = 80
+	textLineCost   = 64
+	numberLineCost = 80
 )
+
+// need returns the memory that sorting the input so far takes.
+func (j *job) need() int64 {
+	cost := int64(textLineCost)
+	if j.Numeric {
+		cost = numberLineCost
+	}
+	return j.progress.Bytes + cost*int64(j.progress.Lines+j.headerLines)
+}
 
 // afford returns an error if the input so far and more bytes of text would not fit the memory limit.
 func (j *job) afford(file string, more int64) error {
-	cost := int64(TextLineCost)
-	if j.Numeric {
-		cost = NumberLineCost
-	}
-	need := j.progress.Bytes + more + cost*int64(j.progress.Lines+j.headerLines)
+	need := j.need() + more
 	if need <= j.MaxMemory {
 		return nil
 	}

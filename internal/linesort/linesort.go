@@ -3,6 +3,7 @@
 package linesort
 
 import (
+	"cmp"
 	"context"
 	"io"
 
@@ -47,8 +48,9 @@ const Phases = 4
 
 // Sorted holds lines that are ready to be written.
 type Sorted struct {
-	job  *job
-	rows rows
+	job      *job
+	rows     rows
+	resumeGC func()
 }
 
 type job struct {
@@ -60,6 +62,7 @@ type job struct {
 }
 
 // Sort reads and orders the input. It heeds ctx between reads and between phases.
+// It changes the garbage collector's settings until [Sorted.Write] returns, so a process runs one at a time.
 func Sort(ctx context.Context, config Config) (*Sorted, error) {
 	j := &job{Config: config}
 	j.enter(Reading)
@@ -67,16 +70,15 @@ func Sort(ctx context.Context, config Config) (*Sorted, error) {
 		return nil, err
 	}
 	j.enter(Parsing)
+	resumeGC := postponeGC(min(2*j.need(), j.MaxMemory))
 	rows, err := j.parse()
-	if err != nil {
-		return nil, err
-	}
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(err, ctx.Err()); err != nil {
+		resumeGC()
 		return nil, err
 	}
 	j.enter(Sorting)
 	rows.sort()
-	return &Sorted{j, rows}, nil
+	return &Sorted{j, rows, resumeGC}, nil
 }
 
 // rows are the lines of the input, in the form that sorts them fastest.

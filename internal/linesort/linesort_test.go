@@ -316,7 +316,7 @@ func TestInputPastTheMemoryLimitIsRefusedEarly(t *testing.T) {
 	require.ErrorContains(t, err, "--max-memory")
 	require.Zero(t, first.read, "the sizes of the files were enough to know")
 
-	requireSorts(t, Config{MaxMemory: 4 + 2*TextLineCost}, "b\na\n", "a\nb\n")
+	requireSorts(t, Config{MaxMemory: 4 + 2*textLineCost}, "b\na\n", "a\nb\n")
 }
 
 func TestReadErrorsNameTheFile(t *testing.T) {

@@ -36,6 +36,11 @@ func parseText(j *job) *textRows {
 }
 
 func (t *textRows) format(dst []byte, lo, hi int) ([]byte, string, int) {
+	lines := t.values[lo:hi]
+	if t.Reverse {
+		lines = t.values[len(t.values)-hi : len(t.values)-lo]
+	}
+	prefetch(lines, func(line string) string { return line })
 	for i := lo; i < hi; i++ {
 		line, ok := t.at(i)
 		if !ok {

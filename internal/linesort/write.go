@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"io"
+	"runtime"
 	"sync"
 
 	"github.com/magpie/magpie/forkjoin"
@@ -28,6 +29,7 @@ func (p *page) fill(r rows) { p.text, p.unfit, p.next = r.format(p.text[:0], p.n
 // Write writes the header and the sorted lines to w. The lines lie all over memory,
 // so the workers gather them into pages while the caller writes.
 func (s *Sorted) Write(ctx context.Context, w io.Writer) error {
+	defer s.resumeGC()
 	s.job.enter(Writing)
 	out := bufio.NewWriter(w) // remembers an error, and passes large writes straight on
 	for _, line := range s.job.header {
@@ -76,6 +78,18 @@ func (s *Sorted) writePage(out *bufio.Writer, p *page) error {
 func writeLine(out *bufio.Writer, line string) {
 	_, _ = out.WriteString(line)
 	_ = out.WriteByte('\n')
+}
+
+// prefetch reads both ends of each line. Here many cache misses overlap, which in the copies,
+// with their branches on length, they do not.
+func prefetch[T any](rows []T, lineOf func(T) string) {
+	var sum byte
+	for _, row := range rows {
+		if line := lineOf(row); line != "" {
+			sum += line[0] + line[len(line)-1]
+		}
+	}
+	runtime.KeepAlive(sum)
 }
 
 // appendLine appends line and its end to dst, unless that would take a larger array.
