@@ -2,7 +2,6 @@ package forkjoin
 
 import (
 	"bytes"
-	"context"
 	"sync/atomic"
 
 	"github.com/magpie/magpie/internal/sched"
@@ -86,7 +85,7 @@ func IndexFunc[S ~[]E, E any](xs S, match func(E) bool, opts ...Option) int {
 	var first atomic.Int64
 	first.Store(int64(len(xs)))
 	l := sched.Loop[none]{N: len(xs), Grain: merged(opts).grain, InOrder: true, NeverBlocks: true}
-	l.Chunk = func(_ *sched.Worker, lo, hi int) (_ none) {
+	l.Chunk = func(_ *sched.Worker, _ none, lo, hi int) (_ none) {
 		if i := int64(lo + indexBefore(xs[lo:hi], match, lo, &first)); i >= int64(lo) {
 			for seen := first.Load(); i < seen && !first.CompareAndSwap(seen, i); {
 				seen = first.Load()
@@ -115,59 +114,9 @@ func indexBefore[E any](xs []E, match func(E) bool, offset int, first *atomic.In
 	return -1
 }
 
-// ForEach calls f on each element in parallel. At the first error, or when ctx
-// ends, it starts no more, cancels the context that f was given, waits for the
-// calls under way and returns the error.
-func ForEach[T any](ctx context.Context, xs []T, f func(ctx context.Context, i int, x T) error, opts ...Option) error {
-	return untilError(ctx, len(xs), opts, func(ctx context.Context, w *sched.Worker, lo, hi int) error {
-		for i := lo; i < hi && w.Err() == nil; i++ {
-			if err := f(ctx, i, xs[i]); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-// MapErr is [Map] for a function that can fail. It stops as [ForEach] does, and
-// then returns no results.
-func MapErr[T, U any](ctx context.Context, xs []T, f func(context.Context, T) (U, error), opts ...Option) ([]U, error) {
-	out := make([]U, len(xs))
-	err := untilError(ctx, len(xs), opts, func(ctx context.Context, w *sched.Worker, lo, hi int) (err error) {
-		for i := lo; i < hi && err == nil && w.Err() == nil; i++ {
-			out[i], err = f(ctx, xs[i])
-		}
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	return out, nil
-}
-
-func untilError(ctx context.Context, n int, opts []Option, body func(ctx context.Context, w *sched.Worker, lo, hi int) error) error {
-	return runContext(ctx, opts, func(w *sched.Worker) error {
-		ctx := w.Context()
-		l := sched.Loop[none]{N: n, Grain: merged(opts).grain, NeverBlocks: true}
-		l.Chunk = func(w *sched.Worker, lo, hi int) (_ none) {
-			// If body panics, calls that wait on the context must still end.
-			err := context.Canceled
-			defer func() {
-				if w.Fail(err); w.Err() != nil {
-					l.Stop()
-				}
-			}()
-			err = body(ctx, w, lo, hi)
-			return
-		}
-		l.Run(w)
-		return nil
-	})
-}
-
 func chunks(w *sched.Worker, n int, opts []Option, body func(lo, hi int)) {
 	l := sched.Loop[none]{N: n, Grain: merged(opts).grain, NeverBlocks: true}
-	l.Chunk = func(_ *sched.Worker, lo, hi int) (_ none) {
+	l.Chunk = func(_ *sched.Worker, _ none, lo, hi int) (_ none) {
 		body(lo, hi)
 		return
 	}
@@ -186,7 +135,7 @@ func (p blocks) bounds(b int) (lo, hi int) {
 
 func (p blocks) each(w *sched.Worker, body func(b, lo, hi int)) {
 	l := sched.Loop[none]{N: p.count(), Unit: p.size, NeverBlocks: true}
-	l.Chunk = func(_ *sched.Worker, first, end int) (_ none) {
+	l.Chunk = func(_ *sched.Worker, _ none, first, end int) (_ none) {
 		for b := first; b < end; b++ {
 			lo, hi := p.bounds(b)
 			body(b, lo, hi)

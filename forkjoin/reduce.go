@@ -3,8 +3,8 @@ package forkjoin
 import (
 	"cmp"
 	"math"
+	"math/bits"
 	"slices"
-	"sync"
 
 	"github.com/magpie/magpie/internal/sched"
 )
@@ -21,29 +21,84 @@ func Reduce[R any](n int, leaf func(lo, hi int) R, combine func(R, R) R, opts ..
 			result = leaf(0, 0)
 			return
 		}
-		// Enough leaves to balance a few costly items, few enough to cost cheap ones little.
-		size := max(1, min(n/64, isqrt(n)/2))
-		t := &tree[R]{blocks{n, cmp.Or(merged(opts).grain, size)}, leaf, combine}
-		l := sched.Loop[R]{N: t.count(), Unit: t.size, NeverBlocks: true, Chunk: t.reduce, Combine: combine}
-		result = l.Run(w)
+		leaves := leavesOf(n, merged(opts).grain)
+		l := sched.Loop[forest[R]]{N: leaves.count, Unit: n / leaves.count, NeverBlocks: true}
+		l.Chunk = func(_ *sched.Worker, f forest[R], first, end int) forest[R] {
+			if f == nil {
+				f = make(forest[R], 0, 8)
+			}
+			for i, lo := first, leaves.start(first); i < end; i++ {
+				hi := leaves.start(i + 1)
+				f, lo = f.add(subtree[R]{i, 1, leaf(lo, hi)}, combine), hi
+			}
+			return f
+		}
+		l.Merge = func(left, right forest[R]) forest[R] {
+			if left == nil {
+				return right
+			}
+			for _, t := range right {
+				left = left.add(t, combine)
+			}
+			return left
+		}
+		f := l.Run(w)
+		result = f[len(f)-1].value
+		for _, t := range slices.Backward(f[:len(f)-1]) {
+			result = combine(t.value, result)
+		}
 	})
 	return result
 }
 
-type tree[R any] struct {
-	blocks
-	leaf    func(lo, hi int) R
-	combine func(R, R) R
+// leaves is how Reduce cuts up n items.
+type leaves struct{ n, grain, count int }
+
+func leavesOf(n, grain int) *leaves {
+	if grain == 0 && n <= 64 {
+		grain = 1
+	}
+	if grain > 0 {
+		return &leaves{n, grain, blocks{n, grain}.count()}
+	}
+	// A power of two: enough to balance costly items, few enough to cost cheap ones little.
+	return &leaves{n, 0, 1 << min(max(6, bits.Len(uint(isqrt(n)))), 20)}
 }
 
-// reduce halves the leaves just as sched.Loop does, so the tree is the same
-// wherever the loop stops forking.
-func (t *tree[R]) reduce(w *sched.Worker, first, end int) R {
-	if end-first == 1 {
-		return t.leaf(t.bounds(first))
+// start returns the first item of leaf i. A fixed tree cannot adapt to the cost
+// of items, which most often piles up at one end of a loop, so by default the
+// leaves follow the curve 3t² − 2t³ and are smallest at both ends.
+func (l *leaves) start(i int) int {
+	if i == l.count {
+		return l.n
 	}
-	mid := first + (end-first)/2
-	return t.combine(t.reduce(w, first, mid), t.reduce(w, mid, end))
+	if l.grain > 0 {
+		return i * l.grain
+	}
+	t, whole := uint64(i), uint64(l.count)
+	fraction := t * t * (3*whole - 2*t) << (64 - 3*bits.TrailingZeros64(whole))
+	share, _ := bits.Mul64(uint64(l.n-l.count), fraction)
+	return i + int(share)
+}
+
+// A forest is a run of Reduce's leaves, combined as far as it can be. Only two
+// halves of an aligned power of two of leaves are ever combined, so the result
+// does not depend on where the runs were cut.
+type forest[R any] []subtree[R]
+
+type subtree[R any] struct {
+	first, leaves int
+	value         R
+}
+
+func (f forest[R]) add(t subtree[R], combine func(R, R) R) forest[R] {
+	for len(f) > 0 && t.first&t.leaves != 0 && f[len(f)-1].leaves == t.leaves {
+		left := &f[len(f)-1]
+		t = subtree[R]{left.first, 2 * t.leaves, combine(left.value, t.value)}
+		*left = subtree[R]{}
+		f = f[:len(f)-1]
+	}
+	return append(f, t)
 }
 
 // Scan replaces each element by the combination of all up to and including it.
@@ -81,68 +136,3 @@ func prepend[E any](before E, xs []E, combine func(E, E) E) {
 }
 
 func isqrt(n int) int { return int(math.Sqrt(float64(n))) }
-
-// Fold is for states too large to make for every range, such as a histogram or a
-// scratch buffer. It calls newState at most once a worker, passes each range of 0
-// to n to body with a state that nobody else is using, and merges the states.
-// Which ranges share a state varies, so merge must be associative and commute.
-// If n is not positive, Fold returns newState().
-func Fold[S any](n int, newState func() S, body func(state S, lo, hi int) S, merge func(S, S) S, opts ...Option) (result S) {
-	var states idleStates[S]
-	runLoop(opts, func(w *sched.Worker) {
-		l := sched.Loop[none]{N: n, Grain: merged(opts).grain, NeverBlocks: true}
-		l.Chunk = func(w *sched.Worker, lo, hi int) (_ none) {
-			state, ok := states.take(w)
-			if !ok {
-				state = newState()
-			}
-			states.put(w, body(state, lo, hi))
-			return
-		}
-		l.Run(w)
-
-		if len(states.idle) == 0 {
-			result = newState()
-			return
-		}
-		merging := sched.Loop[S]{N: len(states.idle), Grain: 2, Combine: merge}
-		merging.Chunk = func(_ *sched.Worker, lo, hi int) S {
-			if hi-lo == 1 {
-				return states.idle[lo].state
-			}
-			return merge(states.idle[lo].state, states.idle[lo+1].state)
-		}
-		result = merging.Run(w)
-	})
-	return result
-}
-
-// idleStates holds a fold's states between chunks. Goroutines come and go, so a
-// state is not tied to one, but goes back to its last user where it can.
-type idleStates[S any] struct {
-	mu   sync.Mutex
-	idle []idleState[S]
-}
-
-type idleState[S any] struct {
-	state    S
-	lastUser *sched.Worker
-}
-
-func (s *idleStates[S]) take(w *sched.Worker) (state S, ok bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if len(s.idle) == 0 {
-		return state, false
-	}
-	i := max(0, slices.IndexFunc(s.idle, func(s idleState[S]) bool { return s.lastUser == w }))
-	state = s.idle[i].state
-	s.idle = slices.Delete(s.idle, i, i+1)
-	return state, true
-}
-
-func (s *idleStates[S]) put(w *sched.Worker, state S) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.idle = append(s.idle, idleState[S]{state, w})
-}

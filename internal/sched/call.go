@@ -115,15 +115,26 @@ func (c *call) end() {
 	}
 }
 
+// noCall is watched, so that Err on a worker without a call gets to complain.
+var noCall = func() *call {
+	c := new(call)
+	c.watched.Store(true)
+	return c
+}()
+
 // Err returns nil until w's call has failed or been cancelled.
-func (w *Worker) Err() error {
-	if c := w.call; c != nil && !c.watched.Load() {
-		return nil
+func (w *Worker) Err() error { return w.ifWatched((*Worker).lookForErr) }
+
+// ifWatched takes its function as a parameter because the compiler counts a call
+// of one as cheap, which lets Err be inlined.
+func (w *Worker) ifWatched(f func(*Worker) error) error {
+	if w.call.watched.Load() {
+		return f(w)
 	}
-	return w.watchedErr()
+	return nil
 }
 
-func (w *Worker) watchedErr() error {
+func (w *Worker) lookForErr() error {
 	w.mustBeInCall()
 	return w.call.check()
 }

@@ -187,7 +187,7 @@ func (g *Group) advertise(w *Worker) {
 			j.mu.Unlock()
 		}
 	}
-	j.signal()
+	j.signal(w)
 }
 
 // redeem is what a helper does with g's ticket.
@@ -205,7 +205,7 @@ func (w *Worker) dropSpentTickets() {
 		}
 		if !g.finished.isOpen() {
 			w.tickets.Push(g)
-			w.job.signal()
+			w.job.signal(w)
 			return
 		}
 	}

@@ -25,7 +25,11 @@ func (j *job) help(run uint64) {
 		j.mu.Lock()
 		j.vacate(w)
 		j.resting = append(j.resting, w)
+		ended, spins := j.ended.Load(), j.spins
 		j.unlockAndLeave()
+		if ended {
+			standBy(spins)
+		}
 	}()
 	if name := j.pool.name; name != "" {
 		pprof.SetGoroutineLabels(pprof.WithLabels(ctx, pprof.Labels(PoolLabel, name)))
@@ -75,7 +79,7 @@ func (w *Worker) findAndRun() bool {
 				continue
 			}
 			if f, outcome := victim.frames.Thief().Steal(); outcome == deque.Stolen {
-				j.passOnSearch()
+				w.passOnSearch()
 				w.runStolen(f, victim)
 				return true
 			}
@@ -98,7 +102,7 @@ func firstVictim(among int) int {
 }
 
 func (w *Worker) foundGroup(g *Group) bool {
-	w.job.passOnSearch()
+	w.passOnSearch()
 	g.redeem(w)
 	return true
 }
@@ -106,11 +110,12 @@ func (w *Worker) foundGroup(g *Group) bool {
 // passOnSearch follows a search that succeeded. Forks that counted on that
 // searcher started no other, so it looks for more work on their behalf. Starting
 // up to two lets a wide pool fill in logarithmic time.
-func (j *job) passOnSearch() {
+func (w *Worker) passOnSearch() {
+	j := w.job
 	searching := int(j.searching.Add(-1))
 	if j.slotFree() {
 		if wanted := j.waiting(searching + 2); wanted > searching {
-			j.recruitUpTo(wanted)
+			j.recruitUpTo(wanted, w)
 		}
 	}
 }

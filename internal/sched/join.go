@@ -68,7 +68,7 @@ func (w *Worker) publish(f *frame) {
 	f.call = w.call
 	w.frames.Push(f)
 	w.forks++
-	w.job.signal()
+	w.job.signal(w)
 	if w.credit--; w.credit <= 0 || w.credit == fullCredit-1 {
 		w.reviewCredit()
 	}
@@ -120,7 +120,6 @@ func (w *Worker) runStolen(f *frame, victim *Worker) {
 	f.thief.Store(w)
 	w.noteSteal(victim)
 	w.refill()
-	w.pace = pace{}
 	outer, returned := w.switchCall(f.call), false
 	defer func() {
 		if !returned {
@@ -144,22 +143,4 @@ func (w *Worker) noteSteal(victim *Worker) {
 	default:
 		s.Steal(nil, &w.row)
 	}
-}
-
-// Do runs the functions, publishing all but the first, and waits for them.
-func Do(w *Worker, fs ...func(*Worker)) {
-	if len(fs) > 0 {
-		several(fs).Compute(w)
-	}
-}
-
-type several []func(*Worker)
-
-func (fs several) Compute(w *Worker) (none struct{}) {
-	if len(fs) == 1 {
-		fs[0](w)
-	} else {
-		Join(w, fs[:len(fs)/2], fs[len(fs)/2:])
-	}
-	return none
 }

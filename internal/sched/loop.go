@@ -2,151 +2,195 @@ package sched
 
 import (
 	"sync/atomic"
-	"time"
+
+	"golang.org/x/sys/cpu"
 
 	"github.com/magpie/magpie/internal/shim"
 )
 
-// ChunkTime is how long a chunk should take: long enough to hide its fork, short
-// enough that no worker waits long for it.
-const ChunkTime = 16 * time.Microsecond
+// longestStretch keeps both bounds of a stretch in one word.
+const longestStretch = 1 << 30
 
-const (
-	// Cost can rise without warning, so however cheap the items have been, each
-	// worker's share is cut into this many chunks, down to smallChunk items.
-	chunksPerWorker = 64
-	smallChunk      = 512
-	maxGrowth       = 8
-)
-
-// Loop splits the indexes below N in halves until the pieces are small enough.
-// All but the chunks that are running stay published, so no slow index holds
-// back more than its own chunk.
-type Loop[R any] struct {
+// Loop shares out the indexes below N. A worker takes chunks from the front of
+// its stretch, and publishes one task that cuts off the back half of whatever is
+// left. So a chunk costs one atomic operation, not a fork, and no slow index
+// holds back more than its own chunk.
+//
+// Each stretch has a state, which starts as the zero S and goes through its chunks.
+type Loop[S any] struct {
 	N int
-	// Grain is the most indexes in a chunk; 0 adapts to their cost.
+	// Grain is the size of every chunk but the last; 0 adapts to the cost.
 	Grain int
 	// Unit is the number of items that an index stands for; 0 means 1.
 	Unit int
-	// InOrder hands out chunks from the front, for searches. It excludes Combine.
+	// InOrder has all workers take from the front of one stretch, for searches.
 	InOrder bool
 	// NeverBlocks says that Chunk cannot call Block, so a lone worker has
 	// nobody to publish to.
 	NeverBlocks bool
-	Chunk       func(w *Worker, lo, hi int) R
-	Combine     func(R, R) R // may be nil
+	Chunk       func(w *Worker, state S, lo, hi int) S
+	// Merge joins the states of neighbouring stretches. It may be nil.
+	Merge func(left, right S) S
 
-	largest int
+	steps   int // N, or the number of grains in it
+	base    int // the step that bounds count from
+	limits  chunkLimits
 	stopped atomic.Bool
-	next    atomic.Int64 // under InOrder, the first index not handed out
 }
 
-// For runs body over the indexes below n, in chunks of at most grain, or of a
-// size that adapts if grain is 0.
+// For runs body over the indexes below n, in chunks of grain, or of a size that
+// adapts if grain is 0.
 func For(w *Worker, n, grain int, body func(w *Worker, lo, hi int)) {
-	l := Loop[struct{}]{N: n, Grain: grain, Chunk: func(w *Worker, lo, hi int) (none struct{}) {
+	l := Loop[struct{}]{N: n, Grain: grain, Chunk: func(w *Worker, none struct{}, lo, hi int) struct{} {
 		body(w, lo, hi)
 		return none
 	}}
 	l.Run(w)
 }
 
-// Run runs the loop and returns the combined results of its chunks.
-func (l *Loop[R]) Run(w *Worker) (result R) {
+// Do runs the functions in parallel and waits for them.
+func Do(w *Worker, fs ...func(*Worker)) {
+	For(w, len(fs), 1, func(w *Worker, i, _ int) { fs[i](w) })
+}
+
+// Run runs the loop and returns its merged state.
+func (l *Loop[S]) Run(w *Worker) (state S) {
 	w.mustBeInCall()
 	if l.N <= 0 {
-		return result
+		return state
 	}
-	if l.N == 1 || l.NeverBlocks && l.Grain == 0 && w.Width() == 1 {
-		return l.Chunk(w, 0, l.N)
+	if l.steps = l.N; l.Grain > 0 {
+		l.steps = (l.N-1)/l.Grain + 1
 	}
-	l.largest = max(l.N/chunksPerWorker/w.Width(), smallChunk/max(1, l.Unit))
-	w.pace = pace{}
-	return piece[R]{l, 0, l.N}.Compute(w)
+	if l.steps == 1 || l.NeverBlocks && l.Grain == 0 && w.Width() == 1 {
+		return l.Chunk(w, state, 0, l.N)
+	}
+	l.limits = limitsFor(l.steps, max(1, l.Unit), w.Width())
+	for l.base = 0; l.base < l.steps; {
+		size := min(l.steps-l.base, longestStretch)
+		w.unhurried = l.Grain == 0 && !w.lastLoopWasLong
+		state = l.merge(state, share[S]{loop: l, role: own, lo: 0, hi: size}.Compute(w))
+		l.base += size
+	}
+	return state
 }
 
 // Stop skips the chunks that have not started. Run's result is then meaningless.
-func (l *Loop[R]) Stop() { l.stopped.Store(true) }
+func (l *Loop[S]) Stop() { l.stopped.Store(true) }
 
-type piece[R any] struct {
-	loop   *Loop[R]
-	lo, hi int
+func (l *Loop[S]) merge(left, right S) S {
+	if l.Merge == nil || l.stopped.Load() {
+		return left
+	}
+	return l.Merge(left, right)
 }
 
-func (p piece[R]) Compute(w *Worker) (result R) {
-	l := p.loop
-	if l.stopped.Load() {
-		return result
+// A stretch is a range of steps that shrinks from both ends.
+type stretch struct {
+	bounds shim.Uint64
+	_      cpu.CacheLinePad
+}
+
+func pack(lo, hi int) uint64            { return uint64(lo)<<32 | uint64(hi) }
+func unpack(bounds uint64) (lo, hi int) { return int(bounds >> 32), int(uint32(bounds)) }
+
+// cut removes and returns the back half, which for one step is that step.
+func (s *stretch) cut() (lo, hi int) {
+	for {
+		bounds := s.bounds.Load()
+		lo, hi := unpack(bounds)
+		if mid := (lo + hi) / 2; lo == hi || s.bounds.CompareAndSwap(bounds, pack(lo, mid)) {
+			return mid, hi
+		}
 	}
+}
+
+// A share is one of the three things that a worker does in a loop.
+type share[S any] struct {
+	loop    *Loop[S]
+	stretch *stretch
+	lo, hi  int
+	role    int
+}
+
+const (
+	own    = iota // make a stretch of lo to hi, and drain it
+	drain         // run the stretch's chunks
+	assist        // take part of the stretch, and offer others the same
+)
+
+func (p share[S]) Compute(w *Worker) (state S) {
+	l := p.loop
 	returned := false
 	defer func() {
 		if !returned {
 			l.Stop()
 		}
 	}()
-	if size := p.hi - p.lo; l.fits(w, p.lo, size) {
-		result = l.runChunk(w, p.lo, size)
-	} else {
-		mid := p.lo + size/2
-		left, right := Join(w, piece[R]{l, p.lo, mid}, piece[R]{l, mid, p.hi})
-		if l.Combine != nil && !l.stopped.Load() {
-			result = l.Combine(left, right)
+	offer := share[S]{loop: l, role: assist, stretch: p.stretch}
+	switch p.role {
+	case own:
+		stretches := shelfOf[stretch](w)
+		offer.stretch = stretches.take()
+		defer stretches.putBack()
+		offer.stretch.bounds.Store(pack(p.lo, p.hi))
+		state = l.merge(Join(w, share[S]{loop: l, role: drain, stretch: offer.stretch}, offer))
+	case drain:
+		state = l.drain(w, p.stretch)
+	case assist:
+		if lo, hi := unpack(p.stretch.bounds.Load()); lo == hi || l.stopped.Load() {
+			break
+		}
+		if l.InOrder {
+			Join(w, share[S]{loop: l, role: drain, stretch: p.stretch}, offer)
+		} else if lo, hi := p.stretch.cut(); lo < hi {
+			back, beforeIt := Join(w, share[S]{loop: l, role: own, lo: lo, hi: hi}, offer)
+			state = l.merge(beforeIt, back)
 		}
 	}
 	returned = true
-	return result
+	return state
 }
 
-func (l *Loop[R]) fits(w *Worker, lo, size int) bool {
-	if l.Grain > 0 || size == 1 {
-		return size <= max(l.Grain, 1)
+func (l *Loop[S]) drain(w *Worker, s *stretch) (state S) {
+	pace := pace{allowance: 1, owesHurry: w.owesHurry}
+	w.unhurried, w.owesHurry = false, false
+	if l.Grain == 0 {
+		pace.since = shim.Now()
 	}
-	if l.InOrder {
-		lo = int(l.next.Load())
+	leading := false // w began the loop
+	var fan *meteredFan
+	if w.meter != nil {
+		fan = w.meter.fan(w.Width())
+		defer fan.end()
 	}
-	// Chunks shrink towards the end, where a costly tail would otherwise go to
-	// one worker whole.
-	return size <= min(w.pace.allowance, l.largest) && uint64(size)*uint64(w.Width()) <= uint64(l.N-lo)/2
-}
-
-func (l *Loop[R]) runChunk(w *Worker, lo, size int) R {
-	if l.InOrder {
-		lo = int(l.next.Add(int64(size))) - size
+	for !l.stopped.Load() {
+		bounds := s.bounds.Load()
+		lo, hi := unpack(bounds)
+		if lo == hi {
+			break
+		}
+		size := min(pace.allowance, hi-lo, l.limits.at(l.steps-l.base-lo))
+		if !s.bounds.CompareAndSwap(bounds, pack(lo+size, hi)) {
+			continue
+		}
+		leading = leading || lo == 0
+		if lo+size < hi {
+			w.job.signal(w)
+		}
+		if fan != nil {
+			fan.next()
+		}
+		if first := l.base + lo; l.Grain > 0 {
+			first *= l.Grain
+			state = l.Chunk(w, state, first, first+min(l.Grain, l.N-first))
+		} else {
+			state = l.Chunk(w, state, first, first+size)
+			pace.advance(size, l.steps)
+		}
 	}
-	w.job.signal()
-	if l.Grain > 0 {
-		return l.Chunk(w, lo, lo+size)
+	if l.Grain == 0 && leading {
+		w.lastLoopWasLong = pace.long
 	}
-	// The chunk may run loops of its own on this worker.
-	pace := w.pace
-	if pace.allowance == 0 {
-		pace.allowance, pace.since = 1, shim.Now()
-	}
-	result := l.Chunk(w, lo, lo+size)
-	pace.advance(size)
-	w.pace = pace
-	return result
-}
-
-// A pace is what a worker has learned about the cost of the indexes at hand.
-type pace struct {
-	allowance int // indexes expected to fit in ChunkTime; 0 before the first
-	done      int // indexes run since the clock was read
-	since     time.Duration
-}
-
-// advance reads the clock about once an allowance, so tiny loops seldom do.
-func (p *pace) advance(size int) {
-	if p.done += size; p.done <= p.allowance/2 {
-		return
-	}
-	now := shim.Now()
-	p.allowance = Allowance(p.done, now-p.since)
-	p.done, p.since = 0, now
-}
-
-// Allowance returns how many items to take on next, given how long the last ones took.
-func Allowance(done int, took time.Duration) int {
-	growth := min(maxGrowth, float64(ChunkTime)/float64(max(took, 1)))
-	return int(min(max(1, growth*float64(done)), 1<<30))
+	return state
 }

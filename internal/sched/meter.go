@@ -2,6 +2,7 @@ package sched
 
 import (
 	"context"
+	"math/bits"
 	"slices"
 	"time"
 
@@ -85,6 +86,29 @@ func meterJoin[R any, T Task[R]](w *Worker, a, b T) (R, R) {
 	m.endStrand()
 	m.Path = m.Path.merge(first)
 	return ra, rb
+}
+
+// A meteredFan counts a loop's chunks as parallel, below a tree of forks.
+type meteredFan struct {
+	*Meter
+	start, longest Path
+}
+
+func (m *Meter) fan(width int) *meteredFan {
+	m.endStrand()
+	m.Path.Forks += bits.Len(uint(width))
+	return &meteredFan{m, m.Path, m.Path}
+}
+
+func (f *meteredFan) next() {
+	f.end()
+	f.Path = f.start
+}
+
+func (f *meteredFan) end() {
+	f.endStrand()
+	f.longest = f.longest.merge(f.Path)
+	f.Path = f.longest
 }
 
 func (m *Meter) scope(g *Group) (end func()) {

@@ -14,23 +14,23 @@ import (
 
 func (j *job) slotFree() bool { return j.pool.busy.Load() < int64(j.width-1) }
 
-// signal follows the publishing of work.
-func (j *job) signal() {
+// signal follows the publishing of work by w.
+func (j *job) signal(w *Worker) {
 	if j.searching.Load() == 0 && j.slotFree() {
-		j.recruitUpTo(1)
+		j.recruitUpTo(1, w)
 	}
 }
 
 // recruitUpTo starts helpers until n are searching or the slots run out.
-func (j *job) recruitUpTo(n int) {
+func (j *job) recruitUpTo(n int, by *Worker) {
 	started := false
 	j.mu.Lock()
 	for j.searching.Load() < int64(n) && j.recruit() {
 		started = true
 	}
 	j.mu.Unlock()
-	if started {
-		shim.Hurry()
+	if by.owesHurry = started && by.unhurried; started && !by.unhurried {
+		hurry()
 	}
 }
 

@@ -17,9 +17,11 @@ type Worker struct {
 	calmIndex shim.Int64    // written under the pool's lock: 1 + place in its calm list
 
 	job   *job
-	call  *call // nil outside a task
+	call  *call // noCall outside a task
 	meter *Meter
-	pace  pace
+
+	// A loop does not hurry its first helper until it looks long, or the last one was.
+	unhurried, owesHurry, lastLoopWasLong bool
 
 	shelves []shelved // the most used drift to the front
 	lane    *lane     // the lane last used, and the group that it belongs to
@@ -40,7 +42,7 @@ type Worker struct {
 }
 
 func newWorker(j *job) *Worker {
-	w := &Worker{job: j, place: -1}
+	w := &Worker{job: j, call: noCall, place: -1}
 	w.wake.L = &j.mu
 	return w
 }
@@ -49,7 +51,7 @@ func newWorker(j *job) *Worker {
 func (w *Worker) Width() int { return w.job.width }
 
 func (w *Worker) mustBeInCall() {
-	if w.call == nil {
+	if w.call == noCall {
 		panic("forkjoin: Worker used outside the call that received it")
 	}
 }
@@ -77,7 +79,7 @@ func (w *Worker) flushCounters() {
 func (w *Worker) rest() {
 	w.flushCounters()
 	w.job.pool.delistCalm(w)
-	w.call, w.meter, w.lane, w.laneOf = nil, nil, nil, nil
+	w.call, w.meter, w.lane, w.laneOf = noCall, nil, nil, nil
 	w.trimShelves()
 }
 

@@ -30,11 +30,6 @@ type (
 // Go starts f on a new goroutine.
 func Go(f func()) { go f() }
 
-// Hurry lets another core take the goroutine that Go last started. That one
-// sits in this processor's run-next slot, which others leave alone for a timer
-// tick (about 55 µs on Linux); a newer goroutine moves it to the open queue.
-func Hurry() { go func() {}() }
-
 var epoch = time.Now()
 
 // Now reads the monotonic clock. Only differences mean anything.

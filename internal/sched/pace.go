@@ -1,0 +1,73 @@
+package sched
+
+import (
+	"time"
+
+	"github.com/magpie/magpie/internal/shim"
+)
+
+// ChunkTime is how long a chunk should take: long enough to hide the cost of
+// taking it, short enough that no worker waits long for it.
+const ChunkTime = 16 * time.Microsecond
+
+const (
+	maxGrowth = 8
+
+	// A loop shorter than longLoop loses more to a helper, in wake-up and in
+	// cache misses, than it gains.
+	longLoop = 30 * time.Microsecond
+	// A time shorter than trustedTime is mostly that of reading the clock.
+	trustedTime = 500 * time.Nanosecond
+)
+
+// chunkLimits bound a chunk however cheap the items have been, because cost can
+// rise without warning.
+type chunkLimits struct {
+	largest int // a costly run in the middle is still cut up
+	taper   int // a chunk is at most this fraction of the rest, and so is a costly tail
+}
+
+func limitsFor(steps, unit, width int) chunkLimits {
+	const chunksPerWorker, smallChunk = 64, 512
+	return chunkLimits{
+		largest: max(1, steps/chunksPerWorker/width, smallChunk/unit),
+		// Tapering takes about taper × ln(steps) chunks, which a small loop on a wide pool cannot afford.
+		taper: min(2*width, max(4, steps/max(1, 256/unit))),
+	}
+}
+
+func (c chunkLimits) at(stepsToEnd int) int { return max(1, min(c.largest, stepsToEnd/c.taper)) }
+
+// A pace is what a worker has learned about the cost of the steps at hand.
+type pace struct {
+	allowance int // steps expected to fit in ChunkTime
+	done      int // steps run since the clock was read
+	since     time.Duration
+	long      bool // the whole loop looks worth a helper
+	owesHurry bool // a helper was started, and not hurried
+}
+
+// advance reads the clock about once an allowance, so tiny loops seldom do.
+func (p *pace) advance(done, total int) {
+	if p.done += done; p.done > p.allowance/2 {
+		p.review(total)
+	}
+}
+
+func (p *pace) review(total int) {
+	now := shim.Now()
+	took := now - p.since
+	p.long = took > trustedTime && float64(took)*float64(total) > float64(longLoop)*float64(p.done)
+	if p.long && p.owesHurry {
+		p.owesHurry = false
+		hurry()
+	}
+	p.allowance = Allowance(p.done, took)
+	p.done, p.since = 0, now
+}
+
+// Allowance returns how many items to take on next, given how long the last ones took.
+func Allowance(done int, took time.Duration) int {
+	growth := min(maxGrowth, float64(ChunkTime)/float64(max(took, 1)))
+	return int(min(max(1, growth*float64(done)), longestStretch))
+}
