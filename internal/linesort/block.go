@@ -79,25 +79,21 @@ func (j *job) add(src *source, text string) error {
 
 // What a line costs in memory besides its text, with the sorts' scratch space.
 const (
-	textLineCost   = 64
-	numberLineCost = 80
+	textLineCost    = 64
+	integerLineCost = 16 // assumed under -n until a line turns out not to be a plain integer
+	numberLineCost  = 72
 )
 
 // need returns the memory that sorting the input so far takes.
 func (j *job) need() int64 {
-	cost := int64(textLineCost)
-	if j.Numeric {
-		cost = numberLineCost
-	}
-	return j.progress.Bytes + cost*int64(j.progress.Lines+j.headerLines)
+	return j.progress.Bytes + j.lineCost*int64(j.progress.Lines) + textLineCost*int64(j.headerLines)
 }
 
 // afford returns an error if the input so far and more bytes of text would not fit the memory limit.
 func (j *job) afford(file string, more int64) error {
-	need := j.need() + more
-	if need <= j.MaxMemory {
+	if j.need()+more <= j.MaxMemory {
 		return nil
 	}
-	return fmt.Errorf("%s: sorting needs at least %s of memory, more than the limit of %s (raise it with --max-memory)",
-		file, humanize.IBytes(uint64(need)), humanize.IBytes(uint64(j.MaxMemory)))
+	return fmt.Errorf("%s: sorting needs more memory than the limit of %s (raise it with --max-memory)",
+		file, humanize.IBytes(uint64(j.MaxMemory)))
 }

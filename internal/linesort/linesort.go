@@ -58,19 +58,24 @@ type job struct {
 	progress    Progress
 	header      []string
 	headerLines int // read so far, repeats included
+	lineCost    int64
 	blocks      []block
 }
 
 // Sort reads and orders the input. It heeds ctx between reads and between phases.
 // It changes the garbage collector's settings until [Sorted.Write] returns, so a process runs one at a time.
 func Sort(ctx context.Context, config Config) (*Sorted, error) {
-	j := &job{Config: config}
+	j := &job{Config: config, lineCost: textLineCost}
+	if j.Numeric {
+		j.lineCost = integerLineCost
+	}
 	j.enter(Reading)
 	if err := j.readAll(ctx); err != nil {
 		return nil, err
 	}
 	j.enter(Parsing)
-	resumeGC := postponeGC(min(2*j.need(), j.MaxMemory))
+	// Leave room for the dearest kind of line, and for as much garbage as the collector would by default.
+	resumeGC := postponeGC(min(2*(j.progress.Bytes+numberLineCost*int64(j.progress.Lines)), j.MaxMemory))
 	rows, err := j.parse()
 	if err := cmp.Or(err, ctx.Err()); err != nil {
 		resumeGC()
@@ -99,6 +104,10 @@ func (j *job) parse() (rows, error) {
 	}
 	if rows, ok := parseIntegers[uint64](j); ok {
 		return rows, nil
+	}
+	j.lineCost = numberLineCost
+	if err := j.afford(j.blocks[len(j.blocks)-1].file, 0); err != nil {
+		return nil, err
 	}
 	return parseNumbers(j)
 }

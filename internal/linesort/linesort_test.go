@@ -307,7 +307,7 @@ func TestInputPastTheMemoryLimitIsRefusedEarly(t *testing.T) {
 	for _, c := range []Config{{Stdin: &endless{fill: '\n'}}, {Stdin: &endless{fill: 'x'}}, {Stdin: &endless{fill: '\n'}, Header: math.MaxInt}} {
 		c.MaxMemory = limit
 		_, err := run(c)
-		require.ErrorContains(t, err, "more than the limit of 1.0 MiB (raise it with --max-memory)")
+		require.ErrorContains(t, err, "more memory than the limit of 1.0 MiB (raise it with --max-memory)")
 		require.Less(t, c.Stdin.(*endless).read, 2*limit)
 	}
 
@@ -317,6 +317,11 @@ func TestInputPastTheMemoryLimitIsRefusedEarly(t *testing.T) {
 	require.Zero(t, first.read, "the sizes of the files were enough to know")
 
 	requireSorts(t, Config{MaxMemory: 4 + 2*textLineCost}, "b\na\n", "a\nb\n")
+
+	tight := Config{Numeric: true, MaxMemory: 5 + 2*integerLineCost}
+	requireSorts(t, tight, "2\n11\n", "2\n11\n")
+	_, err = runOn(tight, "2\n.1\n")
+	require.ErrorContains(t, err, "--max-memory", "decimals take more room")
 }
 
 func TestReadErrorsNameTheFile(t *testing.T) {

@@ -96,6 +96,7 @@ func (j *job) readFile(ctx context.Context, src *source) error {
 		return err
 	}
 	if section == nil {
+		widenPipe(r)
 		return j.readStream(ctx, src, text, firstBuffer)
 	}
 	if !verbatim || section.Size() < pieceSize {
@@ -154,12 +155,13 @@ func (j *job) readSection(ctx context.Context, src *source, section *io.SectionR
 func (j *job) readStream(ctx context.Context, src *source, r io.Reader, size int) error {
 	var unfinished []byte
 	for ; ctx.Err() == nil; size = min(2*size, fullBuffer) {
-		// A long line doubles its buffer, as far as the limit allows.
-		if err := j.afford(src.name, int64(len(unfinished))); err != nil {
+		// A long line doubles its buffer, as far as the limit allows for the old one and the new.
+		carried := int64(len(unfinished))
+		if err := j.afford(src.name, 2*carried); err != nil {
 			return err
 		}
-		room := j.MaxMemory - j.progress.Bytes + 1
-		buf := allocate[byte](int(min(int64(size)+2*int64(len(unfinished)), room)))
+		room := j.MaxMemory - j.progress.Bytes - carried + 1
+		buf := allocate[byte](int(min(int64(size)+2*carried, room)))
 		filled := copy(buf, unfinished)
 		var readErr error
 		for filled < len(buf) && readErr == nil {

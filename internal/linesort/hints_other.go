@@ -2,4 +2,8 @@
 
 package linesort
 
+import "io"
+
 func adviseHugePages([]byte) {}
+
+func widenPipe(io.Reader) {}
