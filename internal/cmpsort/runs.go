@@ -5,11 +5,12 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/magpie/magpie/internal/piece"
 	"github.com/magpie/magpie/internal/sched"
 	"github.com/magpie/magpie/internal/sortkit"
 )
 
-// scanBlock is the number of elements that one task searches for runs, or reverses.
+// scanBlock is the number of elements that one task searches for runs.
 const scanBlock = 1 << 14
 
 type direction uint8
@@ -51,7 +52,7 @@ func FindRuns[E any](w *sched.Worker, xs []E, cmp func(a, b E) int) []Run {
 	case ordered < len(xs) || len(runs) > 1:
 		return slices.Clone(runs)
 	case len(runs) == 1 && runs[0].dir == descending:
-		reverse(w, xs)
+		piece.Reverse(w, xs)
 	}
 	return nil
 }
@@ -121,18 +122,6 @@ func directionAt[E any](xs []E, i int, cmp func(a, b E) int) direction {
 	return ascending
 }
 
-func reverse[E any](w *sched.Worker, xs []E) {
-	if len(xs) <= 2*scanBlock {
-		slices.Reverse(xs)
-		return
-	}
-	sortkit.Blocks(w, len(xs)/2, scanBlock, func(lo, hi int) {
-		for i, j := lo, len(xs)-1-lo; i < hi; i, j = i+1, j-1 {
-			xs[i], xs[j] = xs[j], xs[i]
-		}
-	})
-}
-
 // MergeRuns finishes the sort that FindRuns began on buf.Items. It calls
 // sortRange for the unsorted ranges, and is stable if that is.
 func MergeRuns[E any](w *sched.Worker, buf *sortkit.Buffer[E], runs []Run, cmp func(a, b E) int, sortRange func(w *sched.Worker, lo, hi int)) {
@@ -142,7 +131,7 @@ func MergeRuns[E any](w *sched.Worker, buf *sortkit.Buffer[E], runs []Run, cmp f
 		case unsorted:
 			sortRange(w, lo, hi)
 		case descending:
-			reverse(w, buf.Items[lo:hi])
+			piece.Reverse(w, buf.Items[lo:hi])
 		}
 		return
 	}
