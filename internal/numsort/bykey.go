@@ -85,7 +85,7 @@ func sortByWords[E any](w *sched.Worker, xs []E, words []uint64) {
 		moved = make([]E, len(xs))
 	}
 	piece.For(w, len(xs), func(lo, hi int) { gather(moved[lo:hi], xs, words[lo:hi], order) })
-	piece.For(w, len(xs), func(lo, hi int) { copy(xs[lo:hi], moved[lo:hi]) })
+	piece.Copy(w, xs, moved)
 }
 
 func gather[E any](to, from []E, words []uint64, indexMask uint64) {

@@ -11,9 +11,11 @@ import (
 
 const (
 	// minLen keeps the cost of a fork small beside the quickest pass.
-	minLen = 1 << 14
+	minLen = 1 << 12
 	// perWorker lets the others make up for a worker that starts late.
 	perWorker = 4
+	// maxCount bounds the serial work of summing up the pieces' results.
+	maxCount = 512
 )
 
 // Count returns how many pieces a pass over n items is worth: at least one.
@@ -21,7 +23,7 @@ func Count(w *sched.Worker, n int) int {
 	if w == nil || w.Width() == 1 {
 		return 1
 	}
-	return max(1, min(n/minLen, perWorker*w.Width()))
+	return max(1, min(n/minLen, perWorker*w.Width(), maxCount))
 }
 
 // Bounds returns piece i of n items cut into count pieces.
@@ -42,6 +44,15 @@ func Each(w *sched.Worker, n, count int, body func(i, lo, hi int)) {
 // For calls body on ranges that cover n items, in parallel.
 func For(w *sched.Worker, n int, body func(lo, hi int)) {
 	Each(w, n, Count(w, n), func(_, lo, hi int) { body(lo, hi) })
+}
+
+// Copy copies all of from to the start of to, in parallel. They must not overlap.
+func Copy[E any](w *sched.Worker, to, from []E) {
+	if Count(w, len(from)) == 1 {
+		copy(to, from)
+		return
+	}
+	For(w, len(from), func(lo, hi int) { copy(to[lo:hi], from[lo:hi]) })
 }
 
 // Reverse reverses xs in parallel.

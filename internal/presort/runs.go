@@ -2,6 +2,7 @@ package presort
 
 import (
 	"cmp"
+	"slices"
 	"sync/atomic"
 
 	"github.com/magpie/magpie/internal/piece"
@@ -19,9 +20,15 @@ func findRuns[E cmp.Ordered](w *sched.Worker, xs []E) (runs []run, ok bool) {
 	var allowed atomic.Int64
 	allowed.Store(int64(len(xs) / strayShare))
 	runs = make([]run, piece.Count(w, len(xs)))
+	// The runs' ends are gathered in parallel, as each is a cache miss.
+	ends := make([]E, 2*len(runs))
 	piece.Each(w, len(xs), len(runs), func(i, lo, hi int) {
 		runs[i] = run{lo, lo + sift(xs[lo:hi], &allowed)}
+		ends[2*i], ends[2*i+1] = xs[lo], xs[max(lo, runs[i].hi-1)]
 	})
+	if ascends(ends) {
+		return slices.DeleteFunc(runs, func(r run) bool { return r.len() == 0 }), allowed.Load() >= 0
+	}
 	return chain(xs, runs, int(allowed.Load()))
 }
 
