@@ -34,7 +34,7 @@ func register(suite contest.Suite) { suites = append(suites, suite) }
 
 // place orders the tables. A suite that is not named here comes last.
 func place(suite contest.Suite) uint {
-	return uint(slices.Index([]string{"forkjoin", "sleeping", "numbers", "loops", "smallloops", "busyloops"}, suite.Name))
+	return uint(slices.Index([]string{"forkjoin", "sleeping", "loops", "smallloops", "busyloops", "numbers"}, suite.Name))
 }
 
 const skipNone = "^$"
@@ -108,32 +108,39 @@ func (o *options) run(ctx context.Context) (err error) {
 			return !o.rows.MatchString(suite.Name + "/" + row.Name)
 		})
 		selected += len(rows)
-		if err := o.measure(ctx, suite, rows, record); err != nil {
-			return err
+		err = errors.Join(err, o.measure(ctx, suite, rows, record))
+		if ctx.Err() != nil {
+			return ctx.Err()
 		}
 	}
 	if selected == 0 {
 		return fmt.Errorf("no row matches %q (see -list)", &o.rows)
 	}
 	if !publish {
-		return nil
+		return err
 	}
 	maps.Copy(record.Versions, peerVersions())
-	return record.Publish(o.root, suites)
+	return errors.Join(err, record.Publish(o.root, suites))
 }
 
 // measure times some rows of a suite into record, and prints each as it ends.
-func (o *options) measure(ctx context.Context, suite contest.Suite, rows []contest.Row, record *report.Record) error {
+// A row that fails loses its figures, and the others go on.
+func (o *options) measure(ctx context.Context, suite contest.Suite, rows []contest.Row, record *report.Record) (failures error) {
 	for _, row := range rows {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
 		fmt.Println(suite.Name + "/" + row.Name)
 		if o.list {
 			continue
 		}
 		result, missing, err := row.Measure(ctx, o.plan, o.skip.MatchString)
-		if err != nil {
-			return fmt.Errorf("%s/%s: %w", suite.Name, row.Name, err)
-		}
 		record.Set(suite.Name, row.Name, result, missing)
+		if err != nil {
+			fmt.Println("    failed:", err)
+			failures = errors.Join(failures, fmt.Errorf("%s/%s: %w", suite.Name, row.Name, err))
+			continue
+		}
 		for _, score := range result {
 			fmt.Printf("    %-24s %v (%d runs)\n", score.Name, score.Summary, score.Runs)
 		}
@@ -149,5 +156,5 @@ func (o *options) measure(ctx context.Context, suite contest.Suite, rows []conte
 			fmt.Printf("%s: geometric mean of %s: %v\n", suite.Name, mean.Group, verdict)
 		}
 	}
-	return nil
+	return failures
 }

@@ -58,8 +58,8 @@ func CountForks(job func(*Worker) int64) (forks int64) {
 	return forks
 }
 
-// MaxGoroutines caps the goroutines that go-per-fork keeps alive. Go runs them
-// roughly breadth first, so without a cap a large job takes all memory.
+// MaxGoroutines caps the goroutines that go-per-fork keeps alive. Go does not run
+// them depth first, so without a cap their stacks would grow in number with the job.
 const MaxGoroutines = 100_000
 
 // goPerFork leaves all scheduling to Go, whose worker count is GOMAXPROCS.

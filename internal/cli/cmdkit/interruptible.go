@@ -12,7 +12,10 @@ func Interruptible[T any](ctx context.Context, progress io.Writer, label string,
 	if err := ctx.Err(); err != nil {
 		return zero, err
 	}
-	defer Progress(progress, -1, label).Finish()
+	spinner := Progress(progress, -1, label)
+	// A spinner that cannot be drawn is no reason to fail.
+	_ = spinner.RenderBlank()
+	defer func() { _ = spinner.Finish() }()
 	done := make(chan error, 1)
 	go func() {
 		var err error

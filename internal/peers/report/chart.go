@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
@@ -14,6 +15,7 @@ import (
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgsvg"
 
 	"github.com/magpie/magpie/internal/measure"
 	"github.com/magpie/magpie/internal/peers/contest"
@@ -96,8 +98,9 @@ func (c *chart) save(path string) error {
 	p := plot.New()
 	p.Title.Text, p.Title.TextStyle.Font, p.Title.Padding = c.title, sans(13), 8
 	p.X.Label.Text, p.X.Label.TextStyle.Font = "times as fast as the peer (left of 1×, the peer is faster)", sans(10)
+	p.X.Label.Padding = 6
 	p.X.Tick.Label.Font, p.Y.Tick.Label.Font = sans(9), sans(10)
-	p.Y.Tick.Length, p.Y.Width, p.Y.Padding = 0, 0, 8
+	p.Y.Tick.Length, p.Y.Width, p.Y.Padding = 0, 0, 24
 	grid := plotter.NewGrid()
 	grid.Horizontal.Color, grid.Vertical.Color = nil, color.Gray{Y: 225}
 	p.Add(grid)
@@ -144,8 +147,22 @@ func (c *chart) save(path string) error {
 		powers = append(powers, plot.Tick{Value: x, Label: fmt.Sprintf("%g×", math.Exp2(x))})
 	}
 	p.X.Tick.Marker, p.Y.Tick.Marker = powers, names
+	return writeSVG(p, vg.Length(90-12*y), path)
+}
+
+// writeSVG leaves margins, and names fonts of the same widths, for viewers that lack the one measured.
+func writeSVG(p *plot.Plot, height vg.Length, path string) error {
+	canvas := vgsvg.New(680, height)
+	whole := draw.New(canvas)
+	whole.SetColor(color.White)
+	whole.Fill(whole.Rectangle.Path())
+	p.Draw(draw.Crop(whole, 10, -30, 10, -10))
+	var svg strings.Builder
+	if _, err := canvas.WriteTo(&svg); err != nil {
+		return err
+	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	return p.Save(620, vg.Length(70-12*y), path)
+	return os.WriteFile(path, []byte(strings.ReplaceAll(svg.String(), "Liberation Sans", "Liberation Sans,Arial,Helvetica,sans-serif")), 0o644)
 }

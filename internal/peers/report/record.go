@@ -57,7 +57,7 @@ func Load(root string) (*Record, error) {
 	return r, nil
 }
 
-// Set replaces one row's figures.
+// Set replaces one row's figures. A nil result leaves the row out of the tables.
 func (r *Record) Set(suite, row string, result contest.Result, missing []*contest.Missing) {
 	if r.Results[suite] == nil {
 		r.Results[suite] = map[string]contest.Result{}
@@ -80,7 +80,7 @@ func (r *Record) Publish(root string, suites []contest.Suite) error {
 	if err := os.WriteFile(filepath.Join(root, recordPath), append(text, '\n'), 0o644); err != nil {
 		return err
 	}
-	suites = slices.DeleteFunc(slices.Clone(suites), func(s contest.Suite) bool { return len(r.Results[s.Name]) == 0 })
+	suites = slices.DeleteFunc(slices.Clone(suites), func(s contest.Suite) bool { return len(r.measured(s)) == 0 })
 	charts := r.charts(suites)
 	for _, name := range slices.Sorted(maps.Keys(charts)) {
 		if err := charts[name].save(filepath.Join(root, "docs", chartPath(name))); err != nil {
