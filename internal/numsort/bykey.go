@@ -59,7 +59,7 @@ func mergeTail[E any](xs []E, words []uint64, sorted int) {
 		insertByWords(tail, tailWords)
 	} else {
 		sortByWords(nil, tail, slices.Clone(tailWords))
-		sortIntegers(nil, tailWords)
+		Sort(nil, tailWords)
 	}
 	for i, x := range slices.Backward(tail) {
 		place := sort.Search(sorted, func(j int) bool { return words[j] > tailWords[i] })

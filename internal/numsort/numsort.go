@@ -47,8 +47,9 @@ func kindOf[E cmp.Ordered]() reflect.Kind {
 	return kind
 }
 
-// sortKind is not generic, so the kernels are compiled here once, and not
-// again in every package that sorts.
+// sortKind is not generic, so the kernels are compiled here once. Generic code
+// must reach them through it: a copy compiled in the user's package loses its
+// inlining, and the linker may keep that copy for everyone.
 func sortKind(w *sched.Worker, kind reflect.Kind, items unsafe.Pointer, n int) {
 	switch kind {
 	case reflect.Int8:

@@ -2,7 +2,9 @@ package numsort
 
 import (
 	"math"
+	"os/exec"
 	"reflect"
+	"regexp"
 	"slices"
 	"testing"
 	"unsafe"
@@ -57,4 +59,15 @@ func TestKeysAreNeverKeptWhereTheCollectorSeeksPointers(t *testing.T) {
 	for _, v := range []any{true, uintptr(0), 1i, [3]float32{}, sortinput.Pair{}} {
 		require.False(t, hasPointers(reflect.TypeOf(v)), "%T", v)
 	}
+}
+
+// A copy compiled there is several times slower; see sortKind.
+func TestKernelsAreNotCompiledInTheUsersPackage(t *testing.T) {
+	listing, err := exec.Command("go", "build", "-gcflags=-S", "./testdata/user").CombinedOutput()
+	require.NoError(t, err, "%s", listing)
+	compiled := func(name string) bool {
+		return regexp.MustCompile(`numsort\.` + name + `\[.* STEXT`).Match(listing)
+	}
+	require.True(t, compiled("encodeKeys"), "the listing no longer shows instantiations")
+	require.False(t, compiled("partitionScalar"))
 }
