@@ -4,9 +4,8 @@ import (
 	"context"
 	"errors"
 	"runtime/trace"
-	"sync"
-	"sync/atomic"
 
+	"github.com/magpie/magpie/internal/shim"
 	timeline "github.com/magpie/magpie/internal/trace"
 )
 
@@ -24,13 +23,13 @@ type Config struct {
 // from the task that forked them.
 type call struct {
 	ctx      context.Context
-	outer    *call       // its end ends this call too
-	shielded *call       // the call that this one hides, and passes failures on to
-	watched  atomic.Bool // Err has more to do than return nil
+	outer    *call     // its end ends this call too
+	shielded *call     // the call that this one hides, and passes failures on to
+	watched  shim.Bool // Err has more to do than return nil
 	err      firstError
 
-	mu      sync.Mutex
-	derived atomic.Pointer[derivedContext] // written under mu; made on first use
+	mu      shim.Mutex
+	derived shim.Pointer[derivedContext] // written under mu; made on first use
 }
 
 type derivedContext struct {
@@ -200,7 +199,7 @@ func (c *call) context() context.Context {
 
 // firstError keeps the first error it is given, except that a cancellation,
 // which is usually the effect of some failure, gives way to that failure.
-type firstError struct{ kept atomic.Pointer[error] }
+type firstError struct{ kept shim.Pointer[error] }
 
 func (e *firstError) get() error {
 	if kept := e.kept.Load(); kept != nil {

@@ -1,8 +1,6 @@
 package sched
 
 import (
-	"sync/atomic"
-
 	"golang.org/x/sys/cpu"
 
 	"github.com/magpie/magpie/internal/shim"
@@ -35,7 +33,7 @@ type Loop[S any] struct {
 	steps   int // N, or the number of grains in it
 	base    int // the step that bounds count from
 	limits  chunkLimits
-	stopped atomic.Bool
+	stopped shim.Bool
 }
 
 // For runs body over the indexes below n, in chunks of grain, or of a size that

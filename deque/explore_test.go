@@ -1,0 +1,52 @@
+//go:build explore
+
+package deque
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/magpie/magpie/internal/explore"
+)
+
+func TestExploreDeque(t *testing.T) {
+	defer func(least, kept uint64) { minCapacity, keptCapacity = least, kept }(minCapacity, keptCapacity)
+	minCapacity, keptCapacity = 2, 2
+
+	const pop, steal = popOp, stealOp
+	twoThieves := [][]int{{steal, steal}, {steal}}
+	for _, c := range []struct {
+		name          string
+		before, owner []int
+		thieves       [][]int
+	}{
+		{"PopAgainstStealOfTheLast", []int{1}, []int{pop, 2, pop, pop}, twoThieves},
+		{"PopDownToTheThieves", []int{1, 2, 3}, []int{pop, pop, pop}, twoThieves},
+		{"GrowUnderThieves", []int{1, 2}, []int{3, 4, 5, 6, pop}, twoThieves},
+		{"ShrinkUnderThieves", []int{1, 2, 3, 4, 5, 6, 7, 8, 9, pop, pop, pop, pop, pop, pop, pop}, []int{pop, 10, pop, 11}, twoThieves},
+		{"LapASlowThief", []int{1}, []int{2, 3, pop, 4, 5}, twoThieves},
+	} {
+		for name, pushesToWrap := range map[string]uint64{"": 0, "AcrossIndexWrap": 2} {
+			t.Run(c.name+name, func(t *testing.T) {
+				explore.Check(t, func() {
+					h := new(history)
+					h.owner, _ = nearWrap[int](pushesToWrap)
+					h.do(c.before...)
+					for _, ops := range c.thieves {
+						explore.Go(func() { h.do(ops...) })
+					}
+					h.do(c.owner...)
+					explore.AtRest(func() {
+						require.True(explore.T, h.linearizable(), "%v", h.ops)
+						for i := range h.owner.ring.Load().capacity() {
+							if held := h.owner.ring.Load().slot(i).Load(); held != nil {
+								require.Zero(explore.T, held.value, "a taken element is still held")
+							}
+						}
+					})
+				})
+			})
+		}
+	}
+}
