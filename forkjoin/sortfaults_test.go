@@ -151,7 +151,10 @@ func TestCancelledComparatorSortStopsEarlyAndLeavesAPermutation(t *testing.T) {
 				require.ErrorIs(t, err, context.Canceled)
 				require.Less(t, late.Load(), int64(n/3))
 				requirePermutation(t, xs, placeOfPair)
+				require.ErrorIs(t, sort(ctx, xs[:10], sortinput.ComparePairs), context.Canceled)
 			}
+			require.NoError(t, sort(t.Context(), xs[:100], sortinput.ComparePairs))
+			require.True(t, slices.IsSortedFunc(xs[:100], sortinput.ComparePairs))
 			require.NoError(t, sort(t.Context(), xs, sortinput.ComparePairs))
 			require.True(t, slices.IsSortedFunc(xs, sortinput.ComparePairs))
 		}

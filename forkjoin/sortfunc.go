@@ -9,7 +9,7 @@ import (
 
 // SortFunc is a parallel [slices.SortFunc]: it sorts xs in ascending order as cmp
 // defines it, with equal elements in any order. cmp is called from several
-// goroutines at once.
+// goroutines at once, unless xs is short enough for the caller to sort alone.
 //
 // It makes O(n log n) calls to cmp on any input, and about n on sorted or reversed
 // input. It is quickest when cmp orders first by a number or string that is stored
@@ -41,8 +41,13 @@ func SortStableFunc[S ~[]E, E any](xs S, cmp func(a, b E) int, opts ...Option) {
 }
 
 // SortFuncContext is [SortFunc], but stops early when ctx ends. It then returns
-// the context's error, and xs holds its original elements in some order.
+// the context's error, and xs holds its original elements in some order. Each
+// worker may make a few hundred thousand more calls to cmp before it notices.
 func SortFuncContext[S ~[]E, E any](ctx context.Context, xs S, cmp func(a, b E) int, opts ...Option) error {
+	if len(xs) < cmpsort.ParallelMin && ctx.Err() == nil {
+		SortFunc(xs, cmp)
+		return nil
+	}
 	return runContext(ctx, opts, func(w *sched.Worker) error {
 		cmpsort.Sort(w, xs, cmp)
 		return w.Err()
@@ -51,6 +56,10 @@ func SortFuncContext[S ~[]E, E any](ctx context.Context, xs S, cmp func(a, b E) 
 
 // SortStableFuncContext is [SortStableFunc], but stops early as [SortFuncContext] does.
 func SortStableFuncContext[S ~[]E, E any](ctx context.Context, xs S, cmp func(a, b E) int, opts ...Option) error {
+	if len(xs) < cmpsort.ParallelMin && ctx.Err() == nil {
+		SortStableFunc(xs, cmp)
+		return nil
+	}
 	return runContext(ctx, opts, func(w *sched.Worker) error {
 		cmpsort.SortStable(w, xs, cmp)
 		return w.Err()
