@@ -155,7 +155,7 @@ func writeSVG(p *plot.Plot, height vg.Length, path string) error {
 	canvas := vgsvg.New(680, height)
 	whole := draw.New(canvas)
 	whole.SetColor(color.White)
-	whole.Fill(whole.Rectangle.Path())
+	whole.Fill(whole.Path())
 	p.Draw(draw.Crop(whole, 10, -30, 10, -10))
 	var svg strings.Builder
 	if _, err := canvas.WriteTo(&svg); err != nil {
