@@ -16,14 +16,6 @@ const (
 	Continuation
 )
 
-// verdict is what a submitter who stands in line is told.
-type verdict uint8
-
-const (
-	accepted verdict = iota
-	askAgain         // the executor has closed meanwhile
-)
-
 // Submit offers t, which was made from ctx. After an error the task is
 // discarded and its Work hears nothing; after nil, Finish will be called.
 func (e *Executor) Submit(ctx context.Context, t *Task, mode Mode) error {
@@ -141,7 +133,7 @@ func (e *Executor) refill() {
 		t := e.line.pop()
 		e.accept(t)
 		if t.details.verdict != nil {
-			t.details.verdict <- accepted
+			e.tellAccepted(t.details.verdict)
 		}
 	}
 }
@@ -164,52 +156,6 @@ func (e *Executor) drop(t *Task, mode Mode) {
 	} else {
 		go e.settleUnstarted(victim, ErrDropped, true) // the handler is user code
 	}
-}
-
-// standInLine waits until t is accepted or, if it borrows its submitter's
-// place, until it has run. It releases the lock.
-func (e *Executor) standInLine(ctx context.Context, t *Task) error {
-	if t.details == nil {
-		t.details = new(details)
-	}
-	verdicts := make(chan verdict, 1)
-	t.details.verdict = verdicts
-	t.state = lined
-	e.line.push(t)
-	if lender := e.lenderIn(ctx); lender != nil {
-		waiter := &Waiter{ctx: ctx}
-		defer waiter.Leave()
-		e.request(lender, t, waiter)
-	}
-	var timeout <-chan struct{}
-	if s := t.scope.Load(); s != nil {
-		timeout = s.ctx.Done()
-	}
-	e.unlock()
-
-	var err error
-	select {
-	case v := <-verdicts:
-		if v == accepted {
-			return nil
-		}
-	case <-ctx.Done():
-		err = ContextError(ctx)
-	case <-timeout:
-		err = ContextError(t)
-	}
-
-	e.lock()
-	switch t.state {
-	case lined:
-		e.line.remove(t)
-		return e.refuse(t, err)
-	case fresh: // sent away by Close
-		t.details.verdict = nil
-		return e.submitSlowly(ctx, t, ByPolicy)
-	}
-	e.unlock()
-	return nil // accepted just as the context ended
 }
 
 // watch arranges for t to give up its room as soon as its context ends.

@@ -78,9 +78,11 @@ type Executor struct {
 	spares    int // extra places that stand in for blocked tasks
 	inPlace   int // tasks that run on a borrowed place or on their caller
 	ready     list
-	queue     list  // not empty only while every place is taken
-	line      list  // not empty only while the queue is full too
-	inboxBase *Task // not nil while the inbox is open
+	queue     list           // not empty only while every place is taken
+	line      list           // not empty only while the queue is full too
+	inboxBase *Task          // not nil while the inbox is open
+	relay     []chan verdict // submitters who have yet to hear that they are accepted
+	relaying  bool           // one who has heard is going to tell the next
 	loans     map[*Task]*loan
 	blocked   map[*Task]int // the tasks that spares stand in for, and how many of their goroutines are blocked
 	counts    Counts

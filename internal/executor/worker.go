@@ -183,7 +183,7 @@ func (t *Task) deliver(end End) {
 		d.work.Finish(end)
 	}
 	if d.lent {
-		d.verdict <- accepted
+		close(d.verdict)
 	}
 }
 
