@@ -64,7 +64,9 @@ func (e *Executor) serve(w *worker) {
 	}()
 	for {
 		pprof.SetGoroutineLabels(e.labels) // whatever the last task, or the goroutine's creator, had set
-		e.mu.Lock()
+		if !e.mu.TryLock() {
+			e.lockAfterBackoff()
+		}
 		finished := w.task
 		if finished == nil {
 			e.waking = false
@@ -97,6 +99,22 @@ func (e *Executor) serve(w *worker) {
 			return
 		}
 	}
+}
+
+// lockAfterBackoff leaves the lock's memory to its holder for a few hundred
+// nanoseconds at a time. A sync.Mutex does not spin while its thread has another
+// goroutine to run, as it has just after a wake-up, and would put workers to
+// sleep to wait for a few instructions.
+func (e *Executor) lockAfterBackoff() {
+	const attempts, pause = 8, 1000
+	for range attempts {
+		for range pause {
+		}
+		if e.mu.TryLock() {
+			return
+		}
+	}
+	e.mu.Lock()
 }
 
 // runOnCaller releases the lock.
