@@ -62,7 +62,9 @@ type sorter[E any] struct {
 	stable bool
 }
 
-// isNegative returns 1 or 0 without a branch.
-func isNegative(c int) int {
+// isNegative returns 1 or 0 without a branch. It is generic because the loops that
+// call it are compiled in the user's package, where a plain function of this one
+// is not inlined.
+func isNegative[T int](c T) int {
 	return int(uint64(c) >> 63)
 }
