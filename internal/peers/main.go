@@ -34,7 +34,9 @@ func register(suite contest.Suite) { suites = append(suites, suite) }
 
 // place orders the tables. A suite that is not named here comes last.
 func place(suite contest.Suite) uint {
-	return uint(slices.Index([]string{"forkjoin", "sleeping", "loops", "smallloops", "busyloops", "numbers"}, suite.Name))
+	return uint(slices.Index([]string{
+		"forkjoin", "sleeping", "loops", "smallloops", "busyloops", "numbers", "strings", "comparators", "shortsorts",
+	}, suite.Name))
 }
 
 const skipNone = "^$"
