@@ -208,6 +208,9 @@ func (t *Task) Deadline() (time.Time, bool) {
 	return t.base().Deadline()
 }
 
+// String keeps fmt from reading the fields that other goroutines write.
+func (t *Task) String() string { return fmt.Sprintf("task of pool %q", t.exec.Name()) }
+
 // anyTask is the context key of the nearest task. An *Executor or a *Family is
 // the key of the nearest task that belongs to it.
 type anyTask struct{}

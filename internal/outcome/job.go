@@ -113,8 +113,8 @@ func FollowFlat[R any](ctx context.Context, e *executor.Executor, in *Node, f fu
 	step := Follow(ctx, e, in, SkipIfFailed[*Cell[R]](in), func(ctx context.Context) (*Cell[R], error) {
 		release := executor.Hold(ctx)
 		out.node.Finally(func() {
-			if errors.Is(out.node.err, context.Canceled) {
-				ctx.(*executor.Task).Cancel()
+			if task, ok := ctx.(*executor.Task); ok && errors.Is(out.node.err, context.Canceled) {
+				task.Cancel()
 			}
 			release()
 		})

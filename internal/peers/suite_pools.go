@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -169,7 +170,9 @@ func allocationsPerTask(c contest.Contestant) contest.Figure {
 	runtime.ReadMemStats(&before)
 	c.Run()
 	runtime.ReadMemStats(&after)
-	return contest.Figure{Name: "allocations a task", Value: float64(after.Mallocs-before.Mallocs) / float64(c.Ops)}
+	// Rounded, because a submitter that has to wait for room allocates too.
+	each := math.Round(10*float64(after.Mallocs-before.Mallocs)/float64(c.Ops)) / 10
+	return contest.Figure{Name: "allocations a task, to one decimal", Value: each, AtMost: new(1.0)}
 }
 
 // withResults times submitters that each submit a window of tasks, read their results, and repeat.

@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"math"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/magpie/magpie/forkjoin"
@@ -276,4 +278,53 @@ func TestSampledTimesEstimateTheTotals(t *testing.T) {
 		require.InEpsilon(t, 5000, p.Stats().RunSeconds, 0.02)
 		require.InEpsilon(t, 5000*24.5, p.Stats().QueueSeconds, 0.05)
 	})
+}
+
+func TestGoAllocatesOnce(t *testing.T) {
+	p, ctx := newFixture(t, 1, 2000), t.Context()
+	p.fill(1)
+	require.Equal(t, 1.0, testing.AllocsPerRun(1000, func() { _ = p.Go(ctx, nothing) }))
+}
+
+// Submitters that give up just as they are accepted must not break the relay that wakes the others.
+func TestSubmitterWhoseContextEndsAsRoomComesStrandsNoOther(t *testing.T) {
+	for range 50 {
+		inBubble(t, 1, 0, func(t *testing.T, p *fixture) {
+			p.fill(1)
+			ctx, cancel := context.WithCancel(t.Context())
+			var submitters sync.WaitGroup
+			var accepted atomic.Uint64
+			for i := range 20 {
+				submitters.Go(func() {
+					if p.Go([]context.Context{ctx, t.Context()}[i%2], p.waitAtGate) == nil {
+						accepted.Add(1)
+					}
+				})
+			}
+			synctest.Wait()
+			go cancel()
+			require.NoError(t, p.Resize(1, 20))
+			submitters.Wait()
+			require.GreaterOrEqual(t, accepted.Load(), uint64(10))
+			require.Equal(t, accepted.Load()+1, p.Stats().Submitted)
+		})
+	}
+}
+
+// Nothing but the pool's own wake-ups can get the last tasks of a burst started.
+func TestFloodOfTinyTasksRunsEachOnce(t *testing.T) {
+	for _, c := range []struct{ workers, queue int }{{1, 0}, {2, 10}, {2, 1000}, {1000, 0}} {
+		inBubble(t, c.workers, c.queue, func(t *testing.T, p *fixture) {
+			runs := make([]int, 8*500)
+			for first := range 8 {
+				go func() {
+					for i := first; i < len(runs); i += 8 {
+						assert.NoError(t, p.Go(t.Context(), func(context.Context) { runs[i]++ }))
+					}
+				}()
+			}
+			synctest.Wait()
+			require.Equal(t, slices.Repeat([]int{1}, len(runs)), runs)
+		})
+	}
 }

@@ -66,7 +66,8 @@ func KeepAlive(d time.Duration) Option { return func(c *executor.Config) { c.Kee
 // ErrorHandler receives, as a [*TaskError], every panic and Goexit, every
 // dropped task, every [Pool.Go] task that times out unstarted, and every error
 // in a future that is collected unread. It may be called from any goroutine,
-// and from several at once. The default logs with [log/slog].
+// and from several at once, and must not wait for the pool: a task that panics
+// keeps its worker until the handler returns. The default logs with [log/slog].
 func ErrorHandler(handle func(error)) Option { return func(c *executor.Config) { c.Handler = handle } }
 
 // TaskError is a failure with the name of its pool and the label of its task.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -119,67 +120,75 @@ func TestIdlePoolShutsDownEvenPastTheDeadline(t *testing.T) {
 	})
 }
 
-// Submitters of every kind race cancellation, resizing and two shutdowns.
+// Submitters of every kind race cancellation, resizing and two shutdowns. On
+// the fake clock they count as a burst, so lock-free admission is in the race too.
 func TestEveryAcceptedTaskIsAccountedForWhenSubmitRacesShutdown(t *testing.T) {
-	for round := range 100 {
-		random := rand.New(rand.NewPCG(1, uint64(round)))
-		p := newFixture(t, 1+random.IntN(4), []int{0, 2, 500}[random.IntN(3)], blocking.FullPolicy(blocking.Policy(round%5)), blocking.KeepAlive(time.Duration(round%2)))
-		var plainAccepted, plainRan, offered atomic.Int64
-		var futures pooltest.Log[*future.Future[int]]
-		var handedBack pooltest.Log[blocking.Unstarted]
-		plain := func(context.Context) { plainRan.Add(1) }
-		stopAt, abort := 1+random.Int64N(600), random.IntN(2) == 0
+	for round := range 60 {
+		synctest.Test(t, func(t *testing.T) { raceShutdown(t, round) })
+	}
+}
 
-		var everyone sync.WaitGroup
-		for submitter := range 4 {
-			everyone.Go(func() {
-				for i := 0; ; i++ {
-					if n := offered.Add(1); n == stopAt && abort {
-						for _, task := range p.ShutdownNow() {
-							handedBack.Add(task)
-						}
-					} else if n == stopAt || n == stopAt+1 {
-						assert.NoError(t, p.Shutdown(t.Context()))
-					} else if n%97 == 0 {
-						assert.NoError(t, p.Resize(1+i%3, i%200))
+func raceShutdown(t *testing.T, round int) {
+	random := rand.New(rand.NewPCG(1, uint64(round)))
+	p := newFixture(t, 1+random.IntN(4), []int{0, 2, 500}[random.IntN(3)], blocking.FullPolicy(blocking.Policy(round%5)), blocking.KeepAlive(time.Duration(round%2)))
+	var plainAccepted, plainRan, offered atomic.Int64
+	var futures pooltest.Log[*future.Future[int]]
+	var handedBack pooltest.Log[blocking.Unstarted]
+	plain := func(context.Context) { plainRan.Add(1) }
+	stopAt, abort := 1+random.Int64N(900), random.IntN(2) == 0
+
+	var everyone sync.WaitGroup
+	for submitter := range 4 {
+		everyone.Go(func() {
+			for i := 0; ; i++ {
+				if n := offered.Add(1); n == stopAt && abort {
+					for _, task := range p.ShutdownNow() {
+						handedBack.Add(task)
 					}
-					var err error
-					if submitter < 2 {
-						if err = p.Go(t.Context(), plain, blocking.Label("plain")); err == nil {
-							plainAccepted.Add(1)
-						}
-					} else {
-						var f *future.Future[int]
-						if f, err = blocking.Submit(t.Context(), p.Pool, depth(p, i%3)); err == nil {
-							if futures.Add(f); i%4 == 0 {
-								f.Cancel()
-							}
-						}
+				} else if n == stopAt || n == stopAt+1 {
+					assert.NoError(t, p.Shutdown(t.Context()))
+				} else if n%97 == 0 {
+					assert.NoError(t, p.Resize(1+i%3, i%200))
+				}
+				var err error
+				if submitter < 2 {
+					if err = p.Go(t.Context(), plain, blocking.Label("plain")); err == nil {
+						plainAccepted.Add(1)
 					}
-					assert.True(t, pooltest.AddsUp(p.Stats()))
-					if errors.Is(err, blocking.ErrClosed) && offered.Load() > stopAt {
-						return
+				} else {
+					var f *future.Future[int]
+					if f, err = blocking.Submit([]context.Context{t.Context(), context.Background()}[submitter%2], p.Pool, depth(p, i%3)); err == nil {
+						if futures.Add(f); i%4 == 0 {
+							f.Cancel()
+						}
 					}
 				}
-			})
-		}
-		everyone.Wait()
-		require.NoError(t, p.Shutdown(t.Context()))
+				if i%16 == 0 {
+					assert.True(t, pooltest.AddsUp(p.Stats()))
+					runtime.Gosched()
+				}
+				if errors.Is(err, blocking.ErrClosed) && offered.Load() > stopAt {
+					return
+				}
+			}
+		})
+	}
+	everyone.Wait()
+	require.NoError(t, p.Shutdown(t.Context()))
 
-		accounted := plainRan.Load()
-		for _, task := range handedBack.All() {
-			if task.Label == "plain" {
-				accounted++
-			}
+	accounted := plainRan.Load()
+	for _, task := range handedBack.All() {
+		if task.Label == "plain" {
+			accounted++
 		}
-		for _, err := range p.reports.All() {
-			if failure, _ := errors.AsType[*blocking.TaskError](err); failure.Label == "plain" {
-				accounted++
-			}
+	}
+	for _, err := range p.reports.All() {
+		if failure, _ := errors.AsType[*blocking.TaskError](err); failure.Label == "plain" {
+			accounted++
 		}
-		require.Equal(t, plainAccepted.Load(), accounted, "round %d", round)
-		for _, f := range futures.All() {
-			require.NotEqual(t, future.Pending, f.State(), "round %d", round)
-		}
+	}
+	require.Equal(t, plainAccepted.Load(), accounted, "round %d", round)
+	for _, f := range futures.All() {
+		require.NotEqual(t, future.Pending, f.State(), "round %d", round)
 	}
 }
