@@ -119,3 +119,12 @@ func (h *highWater) leave() {
 	defer h.mu.Unlock()
 	h.now--
 }
+
+func requireAll(t *testing.T, counts []int, want int) {
+	t.Helper()
+	for i, got := range counts {
+		if got != want {
+			require.Equal(t, want, got, "index %d", i)
+		}
+	}
+}

@@ -1,0 +1,181 @@
+package forkjoin_test
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/magpie/magpie/forkjoin"
+)
+
+func identity(_ context.Context, i int) (int, error) { return i, nil }
+
+// counting yields 0, 1, 2 … without end, and counts them in read.
+func counting(read *int) func(func(int) bool) {
+	return func(yield func(int) bool) {
+		for {
+			if *read++; !yield(*read - 1) {
+				return
+			}
+		}
+	}
+}
+
+func TestStreamYieldsEveryResultInOrder(t *testing.T) {
+	atEachWidth(t, func(t *testing.T, on forkjoin.Option) {
+		for _, n := range []int{0, 1, 7, 20_000} {
+			stream := forkjoin.Stream(t.Context(), upTo(n), identity, on)
+			for range 2 {
+				next := 0
+				for got, err := range stream {
+					if err != nil || got != next {
+						t.Fatalf("got %d, %v; want %d", got, err, next)
+					}
+					next++
+				}
+				require.Equal(t, n, next)
+			}
+		}
+	})
+}
+
+func TestStream2MapsPairs(t *testing.T) {
+	var got []int
+	product := func(_ context.Context, i, x int) (int, error) { return i * x, nil }
+	for x, err := range forkjoin.Stream2(t.Context(), slices.All([]int{5, 6, 7}), product) {
+		require.NoError(t, err)
+		got = append(got, x)
+	}
+	require.Equal(t, []int{0, 6, 14}, got)
+}
+
+func TestStreamHoldsABoundedWindow(t *testing.T) {
+	slow := func(_ context.Context, i int) (int, error) {
+		time.Sleep(time.Duration(1+i%9) * time.Millisecond)
+		return i, nil
+	}
+	for name, c := range map[string]struct {
+		f            func(context.Context, int) (int, error)
+		window, most int
+	}{
+		"slow items":          {slow, 0, 4 * 2},
+		"tiny items":          {identity, 0, 1024 * 2},
+		"a window of one":     {identity, 1, 1},
+		"a window of hundred": {identity, 100, 100},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			read, held := 0, 0
+			for i := range forkjoin.Stream(t.Context(), counting(&read), c.f, onPool(t, 2), forkjoin.Window(c.window)) {
+				if held = max(held, read-i); i == 5000 {
+					break
+				}
+			}
+			require.LessOrEqual(t, held, c.most, name)
+		})
+	}
+}
+
+func TestStreamKeepsEveryWorkerBusy(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		start := time.Now()
+		constructs["Stream"](800, func(int) { time.Sleep(time.Millisecond) }, onPool(t, 8))
+		require.LessOrEqual(t, time.Since(start), 110*time.Millisecond)
+	})
+}
+
+func TestStreamYieldsPromptlyFromASlowSource(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const burst = 3000
+		var sent time.Time
+		source := func(yield func(int) bool) {
+			for i := 0; ; i++ {
+				if i >= burst {
+					time.Sleep(time.Second)
+				}
+				if sent = time.Now(); !yield(i) {
+					return
+				}
+			}
+		}
+		start := time.Now()
+		for i := range forkjoin.Stream(t.Context(), source, identity, onPool(t, 2)) {
+			if i == burst+20 {
+				require.Equal(t, 21*time.Second, sent.Sub(start))
+				break
+			}
+		}
+	})
+}
+
+func TestStreamYieldsAnErrorInItsPlaceAndEnds(t *testing.T) {
+	atEachWidth(t, func(t *testing.T, on forkjoin.Option) {
+		var read, good int
+		var errs []error
+		for _, err := range forkjoin.Stream(t.Context(), counting(&read), func(_ context.Context, i int) (int, error) {
+			if i >= 3000 {
+				return i, errBoom
+			}
+			return i, nil
+		}, on) {
+			if err != nil {
+				errs = append(errs, err)
+			} else {
+				good++
+			}
+		}
+		require.Equal(t, 3000, good)
+		require.Equal(t, []error{errBoom}, errs)
+	})
+}
+
+func TestLeavingAStreamCancelsAndWaitsForItsCalls(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var read int
+		var running atomic.Int64
+		stream := forkjoin.Stream(t.Context(), counting(&read), func(ctx context.Context, i int) (int, error) {
+			running.Add(1)
+			defer running.Add(-1)
+			select {
+			case <-ctx.Done():
+				time.Sleep(time.Second)
+			case <-time.After(time.Duration(1+i) * time.Hour):
+			}
+			return i, nil
+		}, onPool(t, 4), forkjoin.Window(3))
+
+		for range stream {
+			break
+		}
+		require.Zero(t, running.Load())
+		require.PanicsWithValue(t, "consumer", func() {
+			for range stream {
+				panic("consumer")
+			}
+		})
+		require.Zero(t, running.Load())
+	})
+}
+
+func TestACancelledStreamEndsWithTheError(t *testing.T) {
+	lastOf := func(stream func(func(int, error) bool), each func()) (last error) {
+		for _, last = range stream {
+			each()
+		}
+		return last
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	require.ErrorIs(t, lastOf(forkjoin.Stream(ctx, counting(new(int)), identity), cancel), context.Canceled)
+	require.ErrorIs(t, lastOf(forkjoin.Stream(ctx, upTo(0), identity), cancel), context.Canceled)
+
+	require.Equal(t, errBoom, forkjoin.Run(t.Context(), func(w *forkjoin.Worker) error {
+		stream := forkjoin.Stream(t.Context(), counting(new(int)), identity, forkjoin.In(w))
+		require.Equal(t, errBoom, lastOf(stream, func() { w.Fail(errBoom) }))
+		return nil
+	}))
+}
