@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -15,99 +15,17 @@ import (
 	"github.com/magpie/magpie/forkjoin"
 )
 
-// constructs run body once for each index below n, through every entry point.
-var constructs = map[string]func(n int, body func(i int), on forkjoin.Option){
-	"Both": inJob(func(w *forkjoin.Worker, n int, body func(int)) {
-		var split func(w *forkjoin.Worker, indexes []int)
-		split = func(w *forkjoin.Worker, is []int) {
-			if len(is) == 1 {
-				body(is[0])
-			} else {
-				forkjoin.Both(w, split, is[:len(is)/2], is[len(is)/2:])
-			}
-		}
-		split(w, slices.Collect(upTo(n)))
-	}),
-	"Do": inJob(func(w *forkjoin.Worker, n int, body func(int)) {
-		var fs []func(*forkjoin.Worker)
-		for i := range n {
-			fs = append(fs, func(*forkjoin.Worker) { body(i) })
-		}
-		forkjoin.Do(w, fs...)
-	}),
-	"Scope": inJob(func(w *forkjoin.Worker, n int, body func(int)) {
-		_ = forkjoin.Scope(w, func(w *forkjoin.Worker, g *forkjoin.Group) error {
-			for i := range n {
-				g.Go(w, func(*forkjoin.Worker) error { body(i); return nil })
-			}
-			return nil
-		})
-	}),
-	"Range": inJob(func(w *forkjoin.Worker, n int, body func(int)) {
-		forkjoin.Range(w, n, func(_ *forkjoin.Worker, lo, hi int) { eachOf(body)(lo, hi) })
-	}),
-	"For": func(n int, body func(int), on forkjoin.Option) { forkjoin.For(n, eachOf(body), on) },
-	"Map": func(n int, body func(int), on forkjoin.Option) {
-		forkjoin.Map(slices.Collect(upTo(n)), func(i int) int { body(i); return i }, on)
-	},
-	"Filter": func(n int, body func(int), on forkjoin.Option) {
-		forkjoin.Filter(slices.Collect(upTo(n)), func(i int) bool { body(i); return true }, on)
-	},
-	"IndexFunc": func(n int, body func(int), on forkjoin.Option) {
-		forkjoin.IndexFunc(slices.Collect(upTo(n)), func(i int) bool { body(i); return false }, on)
-	},
-	"Reduce": func(n int, body func(int), on forkjoin.Option) {
-		forkjoin.Reduce(n, func(lo, hi int) int { eachOf(body)(lo, hi); return 0 }, plus, on)
-	},
-	"Fold": func(n int, body func(int), on forkjoin.Option) {
-		forkjoin.Fold(n, func() int { return 0 }, func(_, lo, hi int) int { eachOf(body)(lo, hi); return 0 }, plus, on)
-	},
-	"ForEach": func(n int, body func(int), on forkjoin.Option) {
-		_ = forkjoin.ForEach(context.Background(), make([]int, n), func(_ context.Context, i, _ int) error { body(i); return nil }, on)
-	},
-	"MapErr": func(n int, body func(int), on forkjoin.Option) {
-		_, _ = forkjoin.MapErr(context.Background(), slices.Collect(upTo(n)), func(_ context.Context, i int) (int, error) { body(i); return i, nil }, on)
-	},
-	"Stream": func(n int, body func(int), on forkjoin.Option) {
-		forkjoin.Stream(context.Background(), upTo(n), func(_ context.Context, i int) (int, error) { body(i); return i, nil }, on)(
-			func(int, error) bool { return true })
-	},
-}
-
-func inJob(f func(*forkjoin.Worker, int, func(int))) func(int, func(int), forkjoin.Option) {
-	return func(n int, body func(int), on forkjoin.Option) {
-		_ = forkjoin.Run(context.Background(), func(w *forkjoin.Worker) error { f(w, n, body); return nil }, on)
-	}
-}
-
-func eachOf(body func(int)) func(lo, hi int) {
-	return func(lo, hi int) {
-		for i := lo; i < hi; i++ {
-			body(i)
-		}
-	}
-}
-
-func plus(a, b int) int { return a + b }
-
-// eachConstruct runs test for every construct, in a synctest bubble.
-func eachConstruct(t *testing.T, test func(t *testing.T, construct func(int, func(int), forkjoin.Option))) {
-	for name, construct := range constructs {
-		t.Run(name, func(t *testing.T) { synctest.Test(t, func(t *testing.T) { test(t, construct) }) })
-	}
-}
-
 //go:noinline
 func explode() { panic(errBoom) }
 
 func TestAPanicReachesTheCallerWrappedOnceWithItsStack(t *testing.T) {
-	eachConstruct(t, func(t *testing.T, construct func(int, func(int), forkjoin.Option)) {
+	eachConstruct(t, func(t *testing.T, run construct) {
 		for _, workers := range []int{1, 4} {
 			on := onPool(t, workers)
 			for _, n := range []int{1, 2, 50} {
 				for _, bad := range []int{0, n - 1} {
 					caught := panicOf(t, func() {
-						construct(n, func(i int) {
+						run(n, func(i int) {
 							time.Sleep(time.Millisecond)
 							if i == bad {
 								forkjoin.For(1, func(_, _ int) { explode() }, on)
@@ -120,20 +38,20 @@ func TestAPanicReachesTheCallerWrappedOnceWithItsStack(t *testing.T) {
 				}
 			}
 			meet := rendezvous(workers)
-			construct(workers, func(int) { meet() }, on) // the pool still has every worker
+			run(workers, func(int) { meet() }, on) // the pool still has every worker
 		}
 	})
 }
 
 func TestNoCallUnwindsWhileItsTasksRun(t *testing.T) {
-	eachConstruct(t, func(t *testing.T, construct func(int, func(int), forkjoin.Option)) {
+	eachConstruct(t, func(t *testing.T, run construct) {
 		on := onPool(t, 4)
 		for bad := range 4 {
 			var finished atomic.Int64
 			failBy := func(end func()) func() {
 				meet := rendezvous(4)
 				return func() {
-					construct(4, func(i int) {
+					run(4, func(i int) {
 						if meet(); i == bad {
 							end()
 						}
@@ -151,13 +69,13 @@ func TestNoCallUnwindsWhileItsTasksRun(t *testing.T) {
 }
 
 func TestLoopsStopEarlyOnAPanic(t *testing.T) {
-	eachConstruct(t, func(t *testing.T, construct func(int, func(int), forkjoin.Option)) {
-		if t.Name() == "TestLoopsStopEarlyOnAPanic/Both" {
-			t.Skip("a stolen half of a join runs to its end")
+	eachConstruct(t, func(t *testing.T, run construct) {
+		if strings.HasSuffix(t.Name(), "/Both") {
+			t.Skip("not a loop: a stolen half of a join runs to its end")
 		}
 		var started atomic.Int64
 		require.NotNil(t, panicOf(t, func() {
-			construct(2000, func(int) {
+			run(2000, func(int) {
 				if started.Add(1) == 10 {
 					explode()
 				}

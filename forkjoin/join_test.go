@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/race"
 )
 
 // A visit counts, with plain writes, each visit to its slots.
@@ -242,11 +243,15 @@ func (c chain) Compute(w *forkjoin.Worker) int {
 }
 
 func TestAChainOf100000JoinsWorksAndSoDoesAPanicAtItsBottom(t *testing.T) {
+	depth := 100_000
+	if race.Enabled {
+		depth /= 10 // the detector's own cost is quadratic in the depth
+	}
 	for _, restFirst := range []bool{true, false} {
 		on := onPool(t, 4)
-		mustRun(t, func(w *forkjoin.Worker) { require.Equal(t, 100_000, chain{100_000, restFirst, nil}.Compute(w)) }, on)
+		mustRun(t, func(w *forkjoin.Worker) { require.Equal(t, depth, chain{depth, restFirst, nil}.Compute(w)) }, on)
 		caught := panicOf(t, func() {
-			mustRun(t, func(w *forkjoin.Worker) { chain{100_000, restFirst, func() { panic(errBoom) }}.Compute(w) }, on)
+			mustRun(t, func(w *forkjoin.Worker) { chain{depth, restFirst, func() { panic(errBoom) }}.Compute(w) }, on)
 		})
 		require.Equal(t, errBoom, caught.Value)
 	}

@@ -129,10 +129,10 @@ func TestReduceAndScanGiveTheSameBitsAtEveryWidth(t *testing.T) {
 }
 
 func TestALoopOverPItemsThatWaitForEachOtherFinishes(t *testing.T) {
-	eachConstruct(t, func(t *testing.T, construct func(int, func(int), forkjoin.Option)) {
+	eachConstruct(t, func(t *testing.T, run construct) {
 		for _, workers := range []int{2, 3, 6, 16} {
 			meet := rendezvous(workers)
-			construct(workers, func(int) { meet() }, onPool(t, workers))
+			run(workers, func(int) { meet() }, onPool(t, workers))
 		}
 	})
 }

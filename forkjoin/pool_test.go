@@ -18,6 +18,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/race"
 	"github.com/magpie/magpie/runtime/compute"
 )
 
@@ -30,13 +31,13 @@ func sleepCounted(h *highWater) func(int) {
 }
 
 func TestAPoolRunsAtMostPMinusOneHelpersBesidesItsCallers(t *testing.T) {
-	eachConstruct(t, func(t *testing.T, construct func(int, func(int), forkjoin.Option)) {
+	eachConstruct(t, func(t *testing.T, run construct) {
 		for _, callers := range []int{1, 3} {
 			var running highWater
 			var wg sync.WaitGroup
 			on := onPool(t, 4)
 			for range callers {
-				wg.Go(func() { construct(100, sleepCounted(&running), on) })
+				wg.Go(func() { run(100, sleepCounted(&running), on) })
 			}
 			wg.Wait()
 			require.Equal(t, 3+callers, running.most)
@@ -67,7 +68,7 @@ func TestTheDefaultPoolFollowsGOMAXPROCSAsAJobStarts(t *testing.T) {
 
 func TestTenThousandGoroutinesStartJobsAtOnce(t *testing.T) {
 	callers := 10_000
-	if raceEnabled {
+	if race.Enabled {
 		callers = 2000
 	}
 	p := poolOf(t, 4)

@@ -1,7 +1,6 @@
 package forkjoin
 
 import (
-	"cmp"
 	"math"
 	"math/bits"
 	"slices"
@@ -27,9 +26,16 @@ func Reduce[R any](n int, leaf func(lo, hi int) R, combine func(R, R) R, opts ..
 			if f == nil {
 				f = make(forest[R], 0, 8)
 			}
-			for i, lo := first, leaves.start(first); i < end; i++ {
-				hi := leaves.start(i + 1)
-				f, lo = f.add(subtree[R]{i, 1, leaf(lo, hi)}, combine), hi
+			for i := first; i < end; {
+				// Four at a time where they align, which saves most of the forest's cost.
+				t := subtree[R]{first: i, leaves: 1}
+				if a, b := leaves.start(i), leaves.start(i+1); i%4 != 0 || end-i < 4 {
+					t.value = leaf(a, b)
+				} else {
+					c, d, e := leaves.start(i+2), leaves.start(i+3), leaves.start(i+4)
+					t.leaves, t.value = 4, combine(combine(leaf(a, b), leaf(b, c)), combine(leaf(c, d), leaf(d, e)))
+				}
+				f, i = f.add(t, combine), i+t.leaves
 			}
 			return f
 		}
@@ -52,17 +58,20 @@ func Reduce[R any](n int, leaf func(lo, hi int) R, combine func(R, R) R, opts ..
 }
 
 // leaves is how Reduce cuts up n items.
-type leaves struct{ n, grain, count int }
+type leaves struct {
+	n, grain, count int
+	shift           uint8 // scales count³ to 2⁶⁴
+}
 
 func leavesOf(n, grain int) *leaves {
-	if grain == 0 && n <= 64 {
-		grain = 1
+	// A power of two: enough to balance costly items on many cores, few enough to
+	// cost cheap ones little.
+	log := min(max(8, bits.Len(uint(isqrt(n)))), 20)
+	if grain == 0 && n > 1<<log {
+		return &leaves{n: n, count: 1 << log, shift: uint8(64 - 3*log)}
 	}
-	if grain > 0 {
-		return &leaves{n, grain, blocks{n, grain}.count()}
-	}
-	// A power of two: enough to balance costly items, few enough to cost cheap ones little.
-	return &leaves{n, 0, 1 << min(max(6, bits.Len(uint(isqrt(n)))), 20)}
+	grain = max(1, grain)
+	return &leaves{n: n, grain: grain, count: blocks{n, grain}.count()}
 }
 
 // start returns the first item of leaf i. A fixed tree cannot adapt to the cost
@@ -75,9 +84,7 @@ func (l *leaves) start(i int) int {
 	if l.grain > 0 {
 		return i * l.grain
 	}
-	t, whole := uint64(i), uint64(l.count)
-	fraction := t * t * (3*whole - 2*t) << (64 - 3*bits.TrailingZeros64(whole))
-	share, _ := bits.Mul64(uint64(l.n-l.count), fraction)
+	share, _ := bits.Mul64(uint64(l.n-l.count), uint64(i)*uint64(i)*uint64(3*l.count-2*i)<<(l.shift%64))
 	return i + int(share)
 }
 
@@ -99,40 +106,6 @@ func (f forest[R]) add(t subtree[R], combine func(R, R) R) forest[R] {
 		f = f[:len(f)-1]
 	}
 	return append(f, t)
-}
-
-// Scan replaces each element by the combination of all up to and including it.
-// combine must be associative, and is called about twice an element. As with
-// [Reduce], the order of combining depends only on the length and [Grain].
-func Scan[S ~[]E, E any](xs S, combine func(E, E) E, opts ...Option) {
-	parts := blocks{len(xs), cmp.Or(merged(opts).grain, max(2, isqrt(len(xs))))}
-	runLoop(opts, func(w *sched.Worker) {
-		parts.each(w, func(_, lo, hi int) { scanSerially(xs[lo:hi], combine) })
-		// Finish the last element of each block, and then the rest from those.
-		for b := 1; b < parts.count(); b++ {
-			lo, hi := parts.bounds(b)
-			xs[hi-1] = combine(xs[lo-1], xs[hi-1])
-		}
-		parts.each(w, func(b, lo, hi int) {
-			if b > 0 {
-				prepend(xs[lo-1], xs[lo:hi-1], combine)
-			}
-		})
-	})
-}
-
-func scanSerially[E any](xs []E, combine func(E, E) E) {
-	sum := xs[0]
-	for i := 1; i < len(xs); i++ {
-		sum = combine(sum, xs[i])
-		xs[i] = sum
-	}
-}
-
-func prepend[E any](before E, xs []E, combine func(E, E) E) {
-	for i := range xs {
-		xs[i] = combine(before, xs[i])
-	}
 }
 
 func isqrt(n int) int { return int(math.Sqrt(float64(n))) }

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/race"
 )
 
 func runScope(t *testing.T, on forkjoin.Option, body func(*forkjoin.Worker, *forkjoin.Group) error) (err error) {
@@ -155,7 +156,7 @@ func liveHeap() int64 {
 
 func TestAGroupsMemoryFollowsTheTasksStillWaiting(t *testing.T) {
 	total := int64(10_000_000)
-	if raceEnabled {
+	if race.Enabled {
 		total /= 100
 	}
 	before := liveHeap()

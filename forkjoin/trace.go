@@ -27,7 +27,7 @@ const (
 	Blocked  = trace.Blocked  // inside Worker.Block
 )
 
-// NewRecorder returns a Recorder that keeps the first limit events, at 32 bytes
+// NewRecorder returns a Recorder that stops after about limit events, of 32 bytes
 // each, and notes that it left out the rest. A limit of 0 means 250,000.
 // NewRecorder panics if limit is negative.
 func NewRecorder(limit int) *Recorder {

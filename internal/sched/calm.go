@@ -3,6 +3,7 @@ package sched
 import (
 	"time"
 
+	"github.com/magpie/magpie/internal/race"
 	"github.com/magpie/magpie/internal/shim"
 )
 
@@ -26,7 +27,7 @@ const slowFork = time.Microsecond
 
 // Calm reports whether w may run both halves of a join without publishing one.
 func Calm(w *Worker) bool {
-	if raceEnabled {
+	if race.Enabled {
 		w.touched = true
 	}
 	return w.mode.Load() == calm

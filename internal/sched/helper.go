@@ -6,6 +6,7 @@ import (
 	"runtime/pprof"
 
 	"github.com/magpie/magpie/deque"
+	"github.com/magpie/magpie/internal/race"
 	"github.com/magpie/magpie/internal/shim"
 	"github.com/magpie/magpie/internal/trace"
 )
@@ -48,7 +49,7 @@ func (j *job) enter(run uint64) (*Worker, context.Context) {
 	}
 	j.present++
 	var w *Worker
-	if last := len(j.resting) - 1; last >= 0 && !raceEnabled {
+	if last := len(j.resting) - 1; last >= 0 && !race.Enabled {
 		w, j.resting = j.resting[last], j.resting[:last]
 	} else {
 		w = newWorker(j)

@@ -6,6 +6,7 @@ import (
 	"golang.org/x/sys/cpu"
 
 	"github.com/magpie/magpie/deque"
+	"github.com/magpie/magpie/internal/race"
 	"github.com/magpie/magpie/internal/shim"
 	"github.com/magpie/magpie/internal/trace"
 )
@@ -125,7 +126,7 @@ func (j *job) unlockAndLeave() {
 	if j.ended.Load() {
 		j.ended.Store(false)
 	}
-	if raceEnabled {
+	if race.Enabled {
 		// A Worker that is never reused can always tell that its call is over.
 		j.unenroll(j.root)
 		j.root, j.resting = nil, nil

@@ -28,8 +28,8 @@ type Span struct {
 	Start, End time.Duration // since the first job began
 }
 
-// Steal is one task changing hands.
-type Steal struct {
+// A steal is one task changing hands.
+type steal struct {
 	Victim, Thief int
 	At            time.Duration
 }
@@ -40,7 +40,7 @@ type Recorder struct {
 	limit     int
 	origin    time.Time
 	spans     []Span
-	steals    []Steal
+	steals    []steal
 	truncated bool
 	rows      []row
 }
@@ -74,13 +74,6 @@ func (r *Recorder) Spans() []Span {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return slices.Clone(r.spans)
-}
-
-// Steals returns the steals in order.
-func (r *Recorder) Steals() []Steal {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return slices.Clone(r.steals)
 }
 
 // Truncated reports whether events were left out.
@@ -136,8 +129,8 @@ func (s *Session) Leave(own *Row) { s.Switch(own, Asleep) }
 func (s *Session) Steal(victim, thief *Row) {
 	s.record(func(now time.Duration) {
 		s.change(thief.index, Working, now)
-		if victim != nil && s.hasRoom() {
-			s.steals = append(s.steals, Steal{victim.index, thief.index, now})
+		if victim != nil {
+			s.steals = append(s.steals, steal{victim.index, thief.index, now})
 		}
 	})
 }
@@ -158,20 +151,26 @@ func (s *Session) End() {
 func (s *Session) record(f func(now time.Duration)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !s.ended {
-		f(time.Since(s.origin))
+	if s.ended || s.truncated {
+		return
+	}
+	now := time.Since(s.origin)
+	if s.truncated = len(s.spans)+len(s.steals) >= s.limit; !s.truncated {
+		f(now)
+		return
+	}
+	// Every row ends at one instant, so that no arrow is left without its tasks.
+	for i := range s.rows {
+		if s.rows[i].session != nil {
+			s.change(i, Asleep, now)
+		}
 	}
 }
 
 func (r *Recorder) change(i int, state State, now time.Duration) {
 	row := &r.rows[i]
-	if (now > row.since || row.state == Working) && r.hasRoom() {
+	if now > row.since || row.state == Working {
 		r.spans = append(r.spans, Span{i, row.state, row.since, now})
 	}
 	row.state, row.since = state, now
-}
-
-func (r *Recorder) hasRoom() bool {
-	r.truncated = r.truncated || len(r.spans)+len(r.steals) >= r.limit
-	return !r.truncated
 }

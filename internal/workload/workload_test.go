@@ -10,6 +10,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/race"
 	"github.com/magpie/magpie/internal/rival"
 	"github.com/magpie/magpie/runtime/compute"
 )
@@ -83,7 +84,7 @@ func TestDeeperRecursionsGiveTheKnownAnswers(t *testing.T) {
 }
 
 func TestUTSTreesHaveThePublishedNodeCounts(t *testing.T) {
-	if raceDetector {
+	if race.Enabled {
 		t.Skip("8 million hashes take too long under the race detector")
 	}
 	require.EqualValues(t, 4_130_071, invoke(t, T1().Job(), 2))
