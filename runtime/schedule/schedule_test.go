@@ -218,11 +218,18 @@ func TestTaskThatShutsDownItsOwnSchedulerGetsANamedError(t *testing.T) {
 
 func TestCancelRacingTheTimerEndsTheEntry(t *testing.T) {
 	s := schedule.New(compute.Default())
-	for i := range 200 {
-		e, err := s.AtFixedRate(t.Context(), time.Nanosecond, func(context.Context) error { return nil })
+	for i := range 1000 {
+		ran := make(chan struct{})
+		e, err := s.AtFixedRate(t.Context(), time.Nanosecond, func(ctx context.Context) error {
+			select {
+			case ran <- struct{}{}:
+			case <-ctx.Done():
+			}
+			return nil
+		})
 		require.NoError(t, err)
-		for range i % 20 {
-			runtime.Gosched()
+		for range i % 3 {
+			<-ran
 		}
 		e.Cancel()
 		require.ErrorIs(t, endOf(e), context.Canceled)
