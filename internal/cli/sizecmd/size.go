@@ -10,7 +10,6 @@ import (
 	"os/exec"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/magpie/magpie/sizing"
@@ -94,8 +93,8 @@ func (f *flags) run(cmd *cobra.Command, args []string) error {
 	if given("budget") {
 		queue = fmt.Sprintf("%d (to finish within %v)", plan.Queue, f.budget)
 	}
-	_, err = fmt.Fprintf(out, "%sworkers:    %d (decided by %s)\nqueue:      %s\nthroughput: %s tasks/s\n",
-		measured, plan.Workers, plan.DecidedBy, queue, humanize.FtoaWithDigits(plan.Throughput, 3))
+	_, err = fmt.Fprintf(out, "%sworkers:    %d (decided by %s)\nqueue:      %s\nthroughput: %.6g tasks/s\n",
+		measured, plan.Workers, plan.DecidedBy, queue, plan.Throughput)
 	return err
 }
 
