@@ -4,6 +4,9 @@
 // that also waits, with a queue length to match, from times that [Measure] can
 // take from a sample of the task itself. The answers are starting points: they
 // assume steady load and tasks that are much alike.
+//
+// [Predict] answers for a fork/join job: from one serial run, how much faster more
+// workers would make it.
 package sizing
 
 import (
