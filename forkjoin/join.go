@@ -1,6 +1,10 @@
 package forkjoin
 
-import "github.com/magpie/magpie/internal/sched"
+import (
+	"unsafe"
+
+	"github.com/magpie/magpie/internal/sched"
+)
 
 // Join returns f(w, a) and f(w, b), computed in parallel if a worker is free.
 // Both always run, also in a job that has failed, unless the first panics. Once
@@ -12,7 +16,9 @@ func Join[A, R any](w *Worker, f func(*Worker, A) R, a, b A) (R, R) {
 	if w.calm() {
 		return f(w, a), f(w, b)
 	}
-	return sched.Join(w.core(), funcHalf[A, R]{f, a}, funcHalf[A, R]{f, b})
+	// The two Worker types have one layout, so f can be called as either. An
+	// adapter would add two calls and two copies of A to each published fork.
+	return sched.Join(w.core(), *(*func(*sched.Worker, A) R)(unsafe.Pointer(&f)), a, b)
 }
 
 // Both is [Join] for a function with no result.
@@ -22,7 +28,7 @@ func Both[A any](w *Worker, f func(*Worker, A), a, b A) {
 		f(w, b)
 		return
 	}
-	sched.Join(w.core(), procHalf[A]{f, a}, procHalf[A]{f, b})
+	publishCalls(w.core(), call[A]{f, a}, call[A]{f, b})
 }
 
 // Task is a half of [JoinTasks].
@@ -34,7 +40,7 @@ func JoinTasks[R any, T Task[R]](w *Worker, a, b T) (R, R) {
 	if w.calm() {
 		return a.Compute(w), b.Compute(w)
 	}
-	return sched.Join(w.core(), taskHalf[R, T]{a}, taskHalf[R, T]{b})
+	return publishTasks[R](w.core(), a, b)
 }
 
 // Do runs the functions in parallel and waits for them all. Its closures
@@ -47,23 +53,30 @@ func Do(w *Worker, fs ...func(*Worker)) {
 // can inline a function of sched only by way of a plain function of forkjoin.
 func (w *Worker) calm() bool { return sched.Calm(w.core()) }
 
-type funcHalf[A, R any] struct {
-	f   func(*Worker, A) R
-	arg A
-}
+type callFunc[A any] func(*sched.Worker, call[A]) none
 
-func (h funcHalf[A, R]) Compute(w *sched.Worker) R { return h.f((*Worker)(w), h.arg) }
-
-type procHalf[A any] struct {
+type call[A any] struct {
 	f   func(*Worker, A)
 	arg A
 }
 
-func (h procHalf[A]) Compute(w *sched.Worker) (none struct{}) {
-	h.f((*Worker)(w), h.arg)
-	return none
+func publishCalls[A any](w *sched.Worker, a, b call[A]) {
+	f := sched.Memo[callFunc[A]](w)
+	if *f == nil {
+		*f = func(w *sched.Worker, c call[A]) (_ none) {
+			c.f((*Worker)(w), c.arg)
+			return
+		}
+	}
+	sched.Join(w, *f, a, b)
 }
 
-type taskHalf[R any, T Task[R]] struct{ task T }
+type computeFunc[R any, T Task[R]] func(*sched.Worker, T) R
 
-func (h taskHalf[R, T]) Compute(w *sched.Worker) R { return h.task.Compute((*Worker)(w)) }
+func publishTasks[R any, T Task[R]](w *sched.Worker, a, b T) (R, R) {
+	f := sched.Memo[computeFunc[R, T]](w)
+	if *f == nil {
+		*f = func(w *sched.Worker, task T) R { return task.Compute((*Worker)(w)) }
+	}
+	return sched.Join(w, *f, a, b)
+}

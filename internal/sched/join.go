@@ -6,9 +6,6 @@ import (
 	"github.com/magpie/magpie/internal/trace"
 )
 
-// Task is one half of a join.
-type Task[R any] interface{ Compute(*Worker) R }
-
 // A frame is the part of a published half that does not depend on its type.
 type frame struct {
 	latch                        // opened by the thief, after its last write here
@@ -18,23 +15,24 @@ type frame struct {
 	failure *failure             // written by the thief
 }
 
-type typedFrame[R any, T Task[R]] struct {
+type typedFrame[A, R any] struct {
 	frame
-	task   T
+	fn     func(*Worker, A) R
+	arg    A
 	result R // written by the thief
 }
 
-// Join publishes b, computes a, and then computes b too unless it was stolen.
-func Join[R any, T Task[R]](w *Worker, a, b T) (ra, rb R) {
+// Join publishes fn(b), computes fn(a), and then fn(b) too unless it was stolen.
+func Join[A, R any](w *Worker, fn func(*Worker, A) R, a, b A) (ra, rb R) {
 	if w.meter != nil {
-		return meterJoin(w, a, b)
+		return meterJoin(w, fn, a, b)
 	}
-	frames := shelfOf[typedFrame[R, T]](w)
+	frames := shelfOf[typedFrame[A, R]](w)
 	f := frames.take()
 	if f.run == nil {
 		f.bind()
 	}
-	f.task = b
+	f.fn, f.arg = fn, b
 	w.publish(&f.frame)
 
 	reclaimed := false
@@ -44,22 +42,22 @@ func Join[R any, T Task[R]](w *Worker, a, b T) (ra, rb R) {
 			f.release(frames)
 		}
 	}()
-	ra = a.Compute(w)
+	ra = fn(w, a)
 	if reclaimed = w.reclaim(); reclaimed {
 		f.release(frames)
-		return ra, b.Compute(w)
+		return ra, fn(w, b)
 	}
 	w.awaitThief(&f.frame)
 	return ra, f.result
 }
 
-func (f *typedFrame[R, T]) bind() {
-	f.run = func(w *Worker) { f.result = f.task.Compute(w) }
+func (f *typedFrame[A, R]) bind() {
+	f.run = func(w *Worker) { f.result = f.fn(w, f.arg) }
 }
 
-func (f *typedFrame[R, T]) release(to *shelf[typedFrame[R, T]]) {
-	var blank typedFrame[R, T]
-	f.task, f.result, f.call = blank.task, blank.result, nil
+func (f *typedFrame[A, R]) release(to *shelf[typedFrame[A, R]]) {
+	var blank typedFrame[A, R]
+	f.fn, f.arg, f.result, f.call = nil, blank.arg, blank.result, nil
 	to.putBack()
 }
 

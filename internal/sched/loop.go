@@ -30,6 +30,7 @@ type Loop[S any] struct {
 	// Merge joins the states of neighbouring stretches. It may be nil.
 	Merge func(left, right S) S
 
+	do      doFunc[S]
 	steps   int // N, or the number of grains in it
 	base    int // the step that bounds count from
 	limits  chunkLimits
@@ -63,11 +64,16 @@ func (l *Loop[S]) Run(w *Worker) (state S) {
 	if l.steps == 1 || l.NeverBlocks && l.Grain == 0 && w.Width() == 1 {
 		return l.Chunk(w, state, 0, l.N)
 	}
+	do := Memo[doFunc[S]](w)
+	if *do == nil {
+		*do = doShare[S]
+	}
+	l.do = *do
 	l.limits = limitsFor(l.steps, max(1, l.Unit), w.Width())
 	for l.base = 0; l.base < l.steps; {
 		size := min(l.steps-l.base, longestStretch)
 		w.unhurried = l.Grain == 0 && !w.lastLoopWasLong
-		state = l.merge(state, share[S]{loop: l, role: own, lo: 0, hi: size}.Compute(w))
+		state = l.merge(state, l.do(w, share[S]{loop: l, role: own, lo: 0, hi: size}))
 		l.base += size
 	}
 	return state
@@ -117,7 +123,9 @@ const (
 	assist        // take part of the stretch, and offer others the same
 )
 
-func (p share[S]) Compute(w *Worker) (state S) {
+type doFunc[S any] func(*Worker, share[S]) S
+
+func doShare[S any](w *Worker, p share[S]) (state S) {
 	l := p.loop
 	returned := false
 	defer func() {
@@ -132,7 +140,7 @@ func (p share[S]) Compute(w *Worker) (state S) {
 		offer.stretch = stretches.take()
 		defer stretches.putBack()
 		offer.stretch.bounds.Store(pack(p.lo, p.hi))
-		state = l.merge(Join(w, share[S]{loop: l, role: drain, stretch: offer.stretch}, offer))
+		state = l.merge(Join(w, l.do, share[S]{loop: l, role: drain, stretch: offer.stretch}, offer))
 	case drain:
 		state = l.drain(w, p.stretch)
 	case assist:
@@ -140,9 +148,9 @@ func (p share[S]) Compute(w *Worker) (state S) {
 			break
 		}
 		if l.InOrder {
-			Join(w, share[S]{loop: l, role: drain, stretch: p.stretch}, offer)
+			Join(w, l.do, share[S]{loop: l, role: drain, stretch: p.stretch}, offer)
 		} else if lo, hi := p.stretch.cut(); lo < hi {
-			back, beforeIt := Join(w, share[S]{loop: l, role: own, lo: lo, hi: hi}, offer)
+			back, beforeIt := Join(w, l.do, share[S]{loop: l, role: own, lo: lo, hi: hi}, offer)
 			state = l.merge(beforeIt, back)
 		}
 	}

@@ -11,7 +11,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 // half is a function as one half of a join.
 type half func(*Worker)
 
-func (h half) Compute(w *Worker) (none struct{}) {
+func runHalf(w *Worker, h half) (none struct{}) {
 	h(w)
 	return none
 }
@@ -23,7 +23,7 @@ func join(w *Worker, a, b half) {
 		b(w)
 		return
 	}
-	Join(w, a, b)
+	Join(w, runHalf, a, b)
 }
 
 func (h half) Run(w *Worker) error {

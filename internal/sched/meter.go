@@ -73,16 +73,16 @@ func (m *Meter) fork() Path {
 	return m.Path
 }
 
-func meterJoin[R any, T Task[R]](w *Worker, a, b T) (R, R) {
+func meterJoin[A, R any](w *Worker, fn func(*Worker, A) R, a, b A) (R, R) {
 	m := w.meter
 	start := m.fork()
 	m.depth++
 	defer func() { m.depth-- }()
-	ra := a.Compute(w)
+	ra := fn(w, a)
 	m.endStrand()
 	first := m.Path
 	m.Path = start
-	rb := b.Compute(w)
+	rb := fn(w, b)
 	m.endStrand()
 	m.Path = m.Path.merge(first)
 	return ra, rb

@@ -47,3 +47,13 @@ func (w *Worker) trimShelves() {
 		s.trim()
 	}
 }
+
+// Memo returns w's own variable of type T, which outlasts the job. Generic code
+// keeps func values there, because making one from a generic function allocates.
+func Memo[T any](w *Worker) *T {
+	s := shelfOf[T](w)
+	if len(s.items) == 0 {
+		s.items = []*T{new(T)}
+	}
+	return s.items[0]
+}
