@@ -42,7 +42,7 @@ func standBy(spins int) {
 	standby.waiting.Add(1)
 	defer standby.waiting.Add(-1)
 	// A poll here is far cheaper than an attempt to steal.
-	for range 4 * spins {
+	for range 2 * spins {
 		if n := standby.dismissed.Load(); n > 0 && standby.dismissed.CompareAndSwap(n, n-1) {
 			return
 		}

@@ -14,7 +14,7 @@ import (
 // An idle worker makes this many attempts to steal before it gives up its seat.
 // They are counted, not timed, because a synctest clock stands still.
 const (
-	patientSpins = 1 << 14
+	patientSpins = 1 << 15
 	crowdedSpins = 1 << 6 // with more workers than cores, a spinner may be keeping out the one it waits for
 )
 

@@ -70,15 +70,14 @@ func nappingNodesTree() *UTS { return &UTS{26_689, 141, binomial(2000, 0.118, 8)
 
 func (t *UTS) napping(want int64, nap time.Duration, innerNodesToo bool) Job {
 	return steppedJob(want, t.root(), func(s siblings) (naps int64, a, b siblings, forks bool) {
-		visited := s.descend()
+		s, visited := t.descend(s)
 		if innerNodesToo {
 			naps = visited
 		} else if s.hi == 0 {
 			naps = 1
 		}
 		time.Sleep(time.Duration(naps) * nap)
-		upper := s.splitOff()
-		return naps, s, upper, upper.hi > 0
+		return naps, s.lower(), s.upper(), s.hi > 0
 	})
 }
 

@@ -14,7 +14,7 @@ import (
 // A node's children follow from its SHA-1 state, so no split can be planned ahead.
 type UTS struct {
 	Nodes    int64
-	seed     uint32
+	seed     uint16
 	children func(draw float64, height uint32) uint32
 }
 
@@ -55,83 +55,91 @@ func binomial(ofRoot uint32, chance float64, count uint32) func(float64, uint32)
 }
 
 // Job counts the tree's nodes.
-func (t *UTS) Job() Job { return jobOf(t.Nodes, t.root(), utsSerial, utsParallel, utsRival) }
-
-// siblings are the children lo to hi−1 of one node.
-type siblings struct {
-	tree           *UTS
-	parent         [sha1.Size]byte
-	height, lo, hi uint32
+func (t *UTS) Job() Job {
+	var parallel func(*forkjoin.Worker, siblings) int64
+	parallel = func(w *forkjoin.Worker, s siblings) int64 {
+		s, visited := t.descend(s)
+		if s.hi == 0 {
+			return visited
+		}
+		a, b := forkjoin.Join(w, parallel, s.lower(), s.upper())
+		return visited + a + b
+	}
+	var onRival func(*rival.Worker, siblings) int64
+	onRival = func(w *rival.Worker, s siblings) int64 {
+		s, visited := t.descend(s)
+		if s.hi == 0 {
+			return visited
+		}
+		a, b := rival.Join(w, onRival, s.lower(), s.upper())
+		return visited + a + b
+	}
+	return jobOf(t.Nodes, t.root(), t.serial, parallel, onRival)
 }
 
 // root is the only child, with the seed as its index, of a parent of 16 zeros.
-func (t *UTS) root() siblings { return siblings{tree: t, lo: t.seed, hi: t.seed + 1} }
+func (t *UTS) root() siblings { return siblings{family: family{lo: t.seed, hi: t.seed + 1}} }
 
-// descend replaces a single node by its children, until there are none or several,
-// and returns the number of nodes it visited.
-func (s *siblings) descend() (visited int64) {
-	for ; s.hi-s.lo == 1; visited++ {
-		if s.height == 0 {
-			s.parent = sha1.Sum(binary.BigEndian.AppendUint32(make([]byte, 16, 20), s.lo))
-		} else {
-			hashChild(&s.parent, s.lo)
-		}
-		draw := float64(binary.BigEndian.Uint32(s.parent[16:])&0x7fffffff) / (1 << 31)
-		s.lo, s.hi = 0, s.tree.children(draw, s.height)
-		s.height++
+func (t *UTS) serial(s siblings) int64 {
+	s, visited := t.descend(s)
+	if s.hi == 0 {
+		return visited
 	}
-	return visited
+	return visited + t.serial(s.lower()) + t.serial(s.upper())
 }
 
-// hashChild replaces state by SHA-1(state ‖ index). It pads the block itself and reads the digest
-// from the hash's saved form, which costs what OpenSSL does in the peers; sha1.Sum costs more.
-func hashChild(state *[sha1.Size]byte, index uint32) {
-	const length, magic = sha1.Size + 4, 4
-	block := [sha1.BlockSize]byte{length: 0x80, sha1.BlockSize - 1: 8 * length}
-	*(*[sha1.Size]byte)(block[:]) = *state
-	binary.BigEndian.PutUint32(block[sha1.Size:], index)
+// siblings are the children lo to hi−1 of one node. The node's state is three
+// numbers, not an array, because Go keeps only small structs without arrays in
+// registers; the peers pass a pointer to theirs.
+type siblings struct {
+	head, middle uint64
+	tail         uint32
+	family
+}
+
+type family struct{ height, lo, hi uint16 }
+
+func (s siblings) lower() siblings {
+	s.hi = (s.lo + s.hi) / 2
+	return s
+}
+
+func (s siblings) upper() siblings {
+	s.lo = (s.lo + s.hi) / 2
+	return s
+}
+
+// descend replaces a single node by its children, until there are none or several,
+// and counts the nodes it visited.
+func (t *UTS) descend(s siblings) (_ siblings, visited int64) {
+	for ; s.hi-s.lo == 1; visited++ {
+		s.head, s.middle, s.tail = s.stateOfFirst()
+		draw := float64(s.tail&0x7fffffff) / (1 << 31)
+		s.family = family{s.height + 1, 0, uint16(t.children(draw, uint32(s.height)))}
+	}
+	return s, visited
+}
+
+// stateOfFirst returns SHA-1(state ‖ lo). It pads the block itself and reads the digest from
+// the hash's saved form, which costs what OpenSSL does in the peers; sha1.Sum costs more.
+func (s siblings) stateOfFirst() (head, middle uint64, tail uint32) {
+	const end, magic = 0x80 << 56, 4
+	order := binary.BigEndian
+	third, fourth, length := uint64(s.tail)<<32|uint64(s.lo), uint64(end), uint64(sha1.Size+4)
+	if s.height == 0 {
+		third, fourth, length = uint64(s.lo)<<32|end>>32, 0, sha1.Size
+	}
+	var block [sha1.BlockSize]byte
+	order.PutUint64(block[0:], s.head)
+	order.PutUint64(block[8:], s.middle)
+	order.PutUint64(block[16:], third)
+	order.PutUint64(block[24:], fourth)
+	order.PutUint64(block[56:], 8*length)
 	hash := sha1.New()
 	hash.Write(block[:])
 	saved, err := hash.(encoding.BinaryAppender).AppendBinary(make([]byte, 0, 96))
 	if err != nil {
 		panic(err)
 	}
-	*state = [sha1.Size]byte(saved[magic:])
-}
-
-// splitOff keeps the lower half of s and returns the upper.
-func (s *siblings) splitOff() siblings {
-	upper := *s
-	s.hi = (s.lo + s.hi) / 2
-	upper.lo = s.hi
-	return upper
-}
-
-func utsSerial(s siblings) int64 {
-	visited := s.descend()
-	if s.hi == 0 {
-		return visited
-	}
-	upper := s.splitOff()
-	return visited + utsSerial(s) + utsSerial(upper)
-}
-
-func utsParallel(w *forkjoin.Worker, s siblings) int64 {
-	visited := s.descend()
-	if s.hi == 0 {
-		return visited
-	}
-	upper := s.splitOff()
-	a, b := forkjoin.Join(w, utsParallel, s, upper)
-	return visited + a + b
-}
-
-func utsRival(w *rival.Worker, s siblings) int64 {
-	visited := s.descend()
-	if s.hi == 0 {
-		return visited
-	}
-	upper := s.splitOff()
-	a, b := rival.Join(w, utsRival, s, upper)
-	return visited + a + b
+	return order.Uint64(saved[magic:]), order.Uint64(saved[magic+8:]), order.Uint32(saved[magic+16:])
 }

@@ -115,16 +115,15 @@ func TestSleepersHaveTheStatedWorkAndSpan(t *testing.T) {
 			})
 		})
 	}
-	require.Equal(t, SleepingT3Nodes(0).Span, levels(nappingNodesTree().root()))
+	require.Equal(t, SleepingT3Nodes(0).Span, levels(nappingNodesTree(), nappingNodesTree().root()))
 }
 
-func levels(s siblings) int {
-	visited := int(s.descend())
+func levels(tree *UTS, s siblings) int {
+	s, visited := tree.descend(s)
 	if s.hi == 0 {
-		return visited
+		return int(visited)
 	}
-	upper := s.splitOff()
-	return visited + max(levels(s), levels(upper))
+	return int(visited) + max(levels(tree, s.lower()), levels(tree, s.upper()))
 }
 
 // The clock is synctest's, so these times are exact and not a matter of the machine's speed.
