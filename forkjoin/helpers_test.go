@@ -16,14 +16,6 @@ import (
 
 var errBoom = errors.New("boom")
 
-func fib(w *forkjoin.Worker, n int) int {
-	if n < 2 {
-		return n
-	}
-	a, b := forkjoin.Join(w, fib, n-1, n-2)
-	return a + b
-}
-
 func upTo(n int) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for i := 0; i < n && yield(i); i++ {

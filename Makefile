@@ -1,0 +1,64 @@
+MODULES      := . runtime/prom internal/peers
+TARGETS      := linux/amd64 linux/arm64 darwin/arm64 windows/amd64
+LINT_VERSION := v2.15.0
+LINT         := $(CURDIR)/bin/$(LINT_VERSION)/golangci-lint
+VERSION      ?= $(shell git describe --tags --always --dirty)
+TIME         ?= 1m
+
+# $(call each,COMMAND) runs COMMAND in every module.
+each = set -e; for module in $(MODULES); do (cd $$module && $(1)); done
+
+.PHONY: build test test-386 test-arm64 explore stress mutants fuzz lint cross bench dist clean
+
+build: ## type-check every module, and build bin/magpie
+	$(call each,go build -o /dev/null ./...)
+	go build -o bin/ ./cmd/magpie
+
+test: explore ## every test, without and with the race detector
+	$(call each,go test ./...)
+	go test -race ./...
+	cd runtime/prom && go test -race ./...
+
+explore: ## the deque and the scheduler under every schedule with up to two preemptions
+	go test -tags explore -run Explore ./deque ./internal/sched
+
+test-386: ## the tests with 32-bit words
+	GOARCH=386 go test ./...
+
+test-arm64: ## the deque, scheduler and sort tests on arm64; needs Debian's qemu-user
+	GOARCH=arm64 go test -exec qemu-aarch64 ./deque ./forkjoin ./internal/stress $$(go list ./internal/... | grep -E '/(sched|[a-z]*sort(kit)?)(/|$$)' | grep -v linesort)
+
+stress: ## random programs for TIME each, without and with the race detector
+	STRESS_TIME=$(TIME) go test -count=1 -timeout 0 ./internal/stress
+	STRESS_TIME=$(TIME) go test -count=1 -timeout 0 -race ./internal/stress
+
+mutants: ## check that the tests catch each of a list of real bugs
+	go run ./internal/mutants
+
+fuzz: ## each fuzz target for TIME
+	set -e; git grep -o '^func Fuzz[A-Za-z0-9]*' -- '*_test.go' | while IFS=': ' read -r file _ target; do \
+		go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(TIME) ./$$(dirname $$file); done
+
+lint: $(LINT) ## golangci-lint on all code, tests too
+	$(call each,$(LINT) run ./...)
+	$(LINT) run --build-tags explore ./deque ./internal/sched ./internal/shim
+
+$(LINT):
+	GOBIN=$(dir $@) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+cross: ## build for the other platforms
+	set -e; for target in $(TARGETS) js/wasm; do GOOS=$${target%/*} GOARCH=$${target#*/} go build ./...; done
+
+bench: ## time Magpie beside its peers, and rewrite the figures in the docs; ROWS selects some
+	cd internal/peers && go run . $(if $(ROWS),-run '$(ROWS)')
+
+dist: ## an archive of the CLI for each platform, in dist/
+	set -e; for target in $(TARGETS); do \
+		name=magpie-$(VERSION)-$${target%/*}-$${target#*/}; \
+		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} \
+			go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o dist/$$name/ ./cmd/magpie; \
+		cp docs/cli.md docs/bench.md dist/$$name/; \
+		tar -C dist -czf dist/$$name.tar.gz $$name; rm -r dist/$$name; done
+
+clean:
+	rm -rf bin dist
