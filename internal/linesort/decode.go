@@ -15,9 +15,11 @@ var errEncoding = errors.New("the file starts like UTF-16 but is not valid UTF-1
 
 // decode returns the text in raw: without a byte order mark, and as UTF-8 if the mark is that of UTF-16.
 // It also reports whether that is raw byte for byte, which lets a file be read in parallel.
-func decode(raw *bufio.Reader) (text io.Reader, verbatim bool, err error) {
-	head, err := raw.Peek(4)
-	text = raw
+func decode(raw io.Reader) (text io.Reader, verbatim bool, err error) {
+	const longestMark = 4
+	peeker := bufio.NewReaderSize(raw, longestMark)
+	head, err := peeker.Peek(longestMark)
+	text = peeker
 	if errors.Is(err, io.EOF) {
 		// A terminal reports its end only once.
 		text = bytes.NewReader(head)
@@ -37,7 +39,7 @@ func decode(raw *bufio.Reader) (text io.Reader, verbatim bool, err error) {
 	case mark[0] == 0xfe:
 		decoder = &lossless{Transformer: decoder, replacement: "\xff\xfd"}
 	}
-	return transform.NewReader(bufio.NewReaderSize(text, blockSize), decoder), false, nil
+	return transform.NewReader(bufio.NewReaderSize(text, 32<<10), decoder), false, nil
 }
 
 // lossless makes a UTF-16 decoder fail where it would put U+FFFD for a stray surrogate or half a code unit:

@@ -125,6 +125,10 @@ func (j *job) report() {
 
 // each calls body for every index below n, in parallel. Each call is worth a fork.
 func (j *job) each(n int, body func(i int)) {
+	if n == 1 {
+		body(0) // thousands of small files would each start a job
+		return
+	}
 	forkjoin.For(n, func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			body(i)

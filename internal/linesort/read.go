@@ -1,7 +1,6 @@
 package linesort
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"context"
@@ -11,7 +10,6 @@ import (
 	"io/fs"
 	"os"
 	"strings"
-	"syscall"
 	"unsafe"
 )
 
@@ -27,13 +25,31 @@ const (
 )
 
 func (j *job) readAll(ctx context.Context) error {
-	if err := j.checkFiles(); err != nil {
+	files, err := j.statFiles()
+	if err != nil {
 		return err
 	}
+	// Opening a small file takes longer than reading it, so they are opened in parallel.
+	// Whatever fails here is tried again, and reported, in its turn.
+	loaded := make([][]byte, len(files))
+	j.each(len(files), func(i int) {
+		if info := files[i]; info != nil && info.Mode().IsRegular() && info.Size() < pieceSize && ctx.Err() == nil {
+			if data, err := os.ReadFile(j.Files[i]); err == nil {
+				loaded[i] = data
+			}
+		}
+	})
+
 	seen := map[string]bool{}
-	for _, name := range j.Files {
+	for i, name := range j.Files {
 		src := &source{name: name}
-		if err := j.readFile(ctx, src); err != nil {
+		if loaded[i] != nil {
+			err = j.readLoaded(ctx, src, loaded[i])
+			loaded[i] = nil
+		} else {
+			err = j.readFile(ctx, src)
+		}
+		if err != nil {
 			return describe(src, err)
 		}
 		if header := strings.Join(src.header, "\n"); len(src.header) > 0 && !seen[header] {
@@ -44,26 +60,25 @@ func (j *job) readAll(ctx context.Context) error {
 	return nil
 }
 
-// checkFiles finds a missing file, or too much input, before any time goes into reading.
-func (j *job) checkFiles() error {
+// statFiles finds a missing file, or too much input, before any time goes into reading.
+// It returns nil in the place of standard input.
+func (j *job) statFiles() ([]fs.FileInfo, error) {
+	files, errs := make([]fs.FileInfo, len(j.Files)), make([]error, len(j.Files))
+	j.each(len(files), func(i int) {
+		if j.Files[i] != "-" {
+			files[i], errs[i] = os.Stat(j.Files[i])
+		}
+	})
 	var total int64
-	for _, name := range j.Files {
-		if name == "-" {
-			continue
+	for i, info := range files {
+		if info != nil {
+			total += info.Size()
 		}
-		info, err := os.Stat(name)
-		if err == nil && info.IsDir() {
-			err = &fs.PathError{Err: syscall.EISDIR}
-		}
-		if err != nil {
-			return describe(&source{name: name}, err)
-		}
-		total += info.Size()
-		if err := j.afford(name, total); err != nil {
-			return err
+		if err := cmp.Or(errs[i], j.afford(j.Files[i], total)); err != nil {
+			return nil, describe(&source{name: j.Files[i]}, err)
 		}
 	}
-	return nil
+	return files, nil
 }
 
 func describe(src *source, err error) error {
@@ -74,6 +89,17 @@ func describe(src *source, err error) error {
 		return fmt.Errorf("%s:%d: %w", src.name, src.lines+1, err)
 	}
 	return err
+}
+
+func (j *job) readLoaded(ctx context.Context, src *source, data []byte) error {
+	text, verbatim, err := decode(bytes.NewReader(data))
+	if err != nil {
+		return err
+	}
+	if verbatim {
+		return j.add(src, freeze(data))
+	}
+	return j.readStream(ctx, src, text, len(data))
 }
 
 func (j *job) readFile(ctx context.Context, src *source) error {
@@ -90,18 +116,13 @@ func (j *job) readFile(ctx context.Context, src *source) error {
 	}
 
 	section := remainder(r)
-	raw := bufio.NewReader(r)
-	text, verbatim, err := decode(raw)
+	text, verbatim, err := decode(r)
 	if err != nil {
 		return err
 	}
-	if section == nil {
+	if section == nil || !verbatim {
 		widenPipe(r)
 		return j.readStream(ctx, src, text, firstBuffer)
-	}
-	if !verbatim || section.Size() < pieceSize {
-		// One byte over, to meet the end of the file without another buffer.
-		return j.readStream(ctx, src, text, int(min(section.Size()+1, fullBuffer)))
 	}
 	if err := j.readSection(ctx, src, section); err != nil {
 		return err
@@ -111,7 +132,7 @@ func (j *job) readFile(ctx context.Context, src *source) error {
 	return err
 }
 
-// remainder returns the unread part of r if r is a regular file, and otherwise nil.
+// remainder returns the unread part of r if r is a regular file with enough left to share out, and otherwise nil.
 func remainder(r io.Reader) *io.SectionReader {
 	file, ok := r.(*os.File)
 	if !ok {
@@ -122,7 +143,7 @@ func remainder(r io.Reader) *io.SectionReader {
 		return nil
 	}
 	start, err := file.Seek(0, io.SeekCurrent)
-	if err != nil || start >= info.Size() {
+	if err != nil || info.Size()-start < pieceSize {
 		return nil
 	}
 	return io.NewSectionReader(file, start, info.Size()-start)
