@@ -7,7 +7,6 @@ import (
 
 	"github.com/magpie/magpie/internal/executor"
 	"github.com/magpie/magpie/internal/outcome"
-	"github.com/magpie/magpie/internal/sched"
 	"github.com/magpie/magpie/runtime/compute"
 	"github.com/magpie/magpie/runtime/future"
 )
@@ -33,15 +32,7 @@ func Async[R any](ctx context.Context, f func(*Worker) (R, error), opts ...Optio
 		if task, ok := ctx.(*executor.Task); ok { // it is not, once a shutdown has handed the job back
 			cfg.OnBlock = task.Block
 		}
-		var result, zero R
-		err := sched.Run(ctx, &cfg, func(w *sched.Worker) (err error) {
-			result, err = f((*Worker)(w))
-			return err
-		})
-		if err != nil {
-			return zero, err
-		}
-		return result, nil
+		return invoke(ctx, cfg, f)
 	}, executor.Options{})
 	return (*future.Future[R])(cell), err
 }

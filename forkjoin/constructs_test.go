@@ -58,6 +58,9 @@ var constructs = map[string]construct{
 	"Fold": func(n int, body func(int), opts ...forkjoin.Option) {
 		forkjoin.Fold(n, func() int { return 0 }, func(_, lo, hi int) int { eachOf(body)(lo, hi); return 0 }, plus, opts...)
 	},
+	"FoldStream": func(n int, body func(int), opts ...forkjoin.Option) {
+		_, _ = forkjoin.FoldStream(context.Background(), readsUpTo(n, nil), func() int { return 0 }, func(_, i int) int { body(i); return 0 }, plus, opts...)
+	},
 	"ForEach": func(n int, body func(int), opts ...forkjoin.Option) {
 		_ = forkjoin.ForEach(context.Background(), make([]int, n), func(_ context.Context, i, _ int) error { body(i); return nil }, opts...)
 	},

@@ -1,6 +1,8 @@
 package forkjoin
 
 import (
+	"context"
+	"iter"
 	"slices"
 	"sync"
 
@@ -13,62 +15,79 @@ import (
 // Which ranges share a state varies, so merge must be associative and commute.
 // If n is not positive, Fold returns newState().
 func Fold[S any](n int, newState func() S, body func(state S, lo, hi int) S, merge func(S, S) S, opts ...Option) (result S) {
-	var states idleStates[S]
+	states := foldStates[S]{newState: newState}
 	runLoop(opts, func(w *sched.Worker) {
-		l := sched.Loop[none]{N: n, Grain: merged(opts).grain, NeverBlocks: true}
-		l.Chunk = func(w *sched.Worker, _ none, lo, hi int) (_ none) {
-			state, ok := states.take(w)
-			if !ok {
-				state = newState()
-			}
-			states.put(w, body(state, lo, hi))
-			return
-		}
-		l.Run(w)
-
-		if len(states.idle) == 0 {
-			result = newState()
-			return
-		}
-		// Merge in pairs, so that many large states are not merged one by one.
-		for idle := states.idle; ; idle = idle[:(len(idle)+1)/2] {
-			if result = idle[0].state; len(idle) == 1 {
-				return
-			}
-			sched.For(w, len(idle)/2, 1, func(_ *sched.Worker, i, _ int) {
-				idle[i].state = merge(idle[i].state, idle[len(idle)-1-i].state)
-			})
-		}
+		chunks(w, n, opts, func(lo, hi int) { states.put(body(states.take(), lo, hi)) })
+		result = states.merged(w, merge)
 	})
 	return result
 }
 
-// idleStates holds a fold's states between chunks. Goroutines come and go, so a
-// state is not tied to one, but goes back to its last user where it can.
-type idleStates[S any] struct {
-	mu   sync.Mutex
-	idle []idleState[S]
-}
-
-type idleState[S any] struct {
-	state    S
-	lastUser *sched.Worker
-}
-
-func (s *idleStates[S]) take(w *sched.Worker) (state S, ok bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if len(s.idle) == 0 {
-		return state, false
+// FoldStream is [Fold] over a sequence of unknown length, which it reads as
+// [Stream] does. It stops at the first error that seq yields, or when ctx ends,
+// and returns that error and no state. Each item takes a lock twice, so yield
+// blocks of lines rather than single ones.
+func FoldStream[T, S any](ctx context.Context, seq iter.Seq2[T, error], newState func() S, body func(state S, item T) S, merge func(S, S) S, opts ...Option) (S, error) {
+	states := foldStates[S]{newState: newState}
+	var readErr error
+	items := func(yield func(T) bool) {
+		seq(func(item T, err error) bool {
+			readErr = err
+			return err == nil && yield(item)
+		})
 	}
-	i := max(0, slices.IndexFunc(s.idle, func(s idleState[S]) bool { return s.lastUser == w }))
-	state = s.idle[i].state
-	s.idle = slices.Delete(s.idle, i, i+1)
-	return state, true
+	add := func(_ context.Context, item T) (_ none, _ error) {
+		states.put(body(states.take(), item))
+		return
+	}
+	return invoke(ctx, merged(opts).config(), func(w *Worker) (result S, _ error) {
+		for _, err := range Stream(ctx, items, add, In(w), Window(merged(opts).window)) {
+			w.Fail(err)
+		}
+		if w.Fail(readErr); w.Err() == nil {
+			result = states.merged(w.core(), merge)
+		}
+		return result, nil
+	})
 }
 
-func (s *idleStates[S]) put(w *sched.Worker, state S) {
+// foldStates holds the states that no task is using. Goroutines come and go, so a
+// state is not tied to one; but the last put is the next taken, which mostly
+// keeps a state in one core's cache.
+type foldStates[S any] struct {
+	newState func() S
+	mu       sync.Mutex
+	idle     []S
+}
+
+func (s *foldStates[S]) take() S {
+	s.mu.Lock()
+	last := len(s.idle) - 1
+	if last < 0 {
+		s.mu.Unlock()
+		return s.newState()
+	}
+	defer s.mu.Unlock()
+	state := s.idle[last]
+	s.idle = slices.Delete(s.idle, last, last+1)
+	return state
+}
+
+func (s *foldStates[S]) put(state S) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.idle = append(s.idle, idleState[S]{state, w})
+	s.idle = append(s.idle, state)
+}
+
+// merged merges in pairs, so that many large states are not merged one by one.
+func (s *foldStates[S]) merged(w *sched.Worker, merge func(S, S) S) S {
+	if len(s.idle) == 0 {
+		return s.newState()
+	}
+	for len(s.idle) > 1 {
+		states := s.idle
+		sched.For(w, len(states)/2, 1, func(_ *sched.Worker, i, _ int) { states[i] = merge(states[i], states[len(states)-1-i]) })
+		s.idle = states[:(len(states)+1)/2]
+	}
+	return s.idle[0]
 }

@@ -23,6 +23,20 @@ func upTo(n int) iter.Seq[int] {
 	}
 }
 
+// readsUpTo yields the numbers below n, and then failure unless that is nil.
+func readsUpTo(n int, failure error) iter.Seq2[int, error] {
+	return func(yield func(int, error) bool) {
+		for i := range n {
+			if !yield(i, nil) {
+				return
+			}
+		}
+		if failure != nil {
+			yield(0, failure)
+		}
+	}
+}
+
 func poolOf(t testing.TB, workers int) *compute.Pool {
 	p, err := compute.New(compute.Workers(workers))
 	require.NoError(t, err)

@@ -13,7 +13,7 @@ import (
 // Amid thousands of quick forks that nobody has stolen, Join just makes the two
 // calls. Halves that must run at the same time belong in [Do].
 func Join[A, R any](w *Worker, f func(*Worker, A) R, a, b A) (R, R) {
-	if w.calm() {
+	if w.Calm() {
 		return f(w, a), f(w, b)
 	}
 	// The two Worker types have one layout, so f can be called as either. An
@@ -23,7 +23,7 @@ func Join[A, R any](w *Worker, f func(*Worker, A) R, a, b A) (R, R) {
 
 // Both is [Join] for a function with no result.
 func Both[A any](w *Worker, f func(*Worker, A), a, b A) {
-	if w.calm() {
+	if w.Calm() {
 		f(w, a)
 		f(w, b)
 		return
@@ -37,10 +37,19 @@ type Task[R any] interface{ Compute(*Worker) R }
 // JoinTasks is [Join] for values that compute themselves. Use it in generic code
 // and in methods, where making a func value would allocate at every fork.
 func JoinTasks[R any, T Task[R]](w *Worker, a, b T) (R, R) {
-	if w.calm() {
+	if w.Calm() {
 		return a.Compute(w), b.Compute(w)
 	}
 	return publishTasks[R](w.core(), a, b)
+}
+
+// Calm reports whether a join would now just make its two calls. It is one load.
+// A recursion whose calls take only a few nanoseconds can ask, and make them
+// itself: that saves the call of Join, and lets the compiler see the callee.
+func (w *Worker) Calm() bool {
+	// Join is compiled in the user's package, which can inline a function of sched
+	// only by way of a plain function such as this one.
+	return sched.Calm(w.core())
 }
 
 // Do runs the functions in parallel and waits for them all. Its closures
@@ -48,10 +57,6 @@ func JoinTasks[R any, T Task[R]](w *Worker, a, b T) (R, R) {
 func Do(w *Worker, fs ...func(*Worker)) {
 	sched.For(w.core(), len(fs), 1, func(w *sched.Worker, i, _ int) { fs[i]((*Worker)(w)) })
 }
-
-// calm is a method here because Join is compiled in the user's package, which
-// can inline a function of sched only by way of a plain function of forkjoin.
-func (w *Worker) calm() bool { return sched.Calm(w.core()) }
 
 type callFunc[A any] func(*sched.Worker, call[A]) none
 

@@ -99,9 +99,11 @@ func TestQuickForksGoCalmAndSlowOnesNever(t *testing.T) {
 		const leaves = 1 << 14
 		var tree func(w *forkjoin.Worker, n int)
 		for _, pause := range []time.Duration{0, time.Millisecond} {
+			sawCalm := false
 			tree = func(w *forkjoin.Worker, n int) {
 				if n == 1 {
 					time.Sleep(pause)
+					sawCalm = sawCalm || w.Calm()
 				} else {
 					forkjoin.Both(w, tree, n/2, n/2)
 				}
@@ -110,6 +112,7 @@ func TestQuickForksGoCalmAndSlowOnesNever(t *testing.T) {
 			mustRun(t, func(w *forkjoin.Worker) { tree(w, leaves) }, forkjoin.On(p))
 			require.Greater(t, p.Stats().Forks, uint64(2000))
 			require.Equal(t, pause > 0, p.Stats().Forks == leaves-1)
+			require.Equal(t, pause == 0, sawCalm)
 		}
 	})
 }

@@ -52,10 +52,14 @@ func Run(ctx context.Context, f func(*Worker) error, opts ...Option) error {
 // Invoke is [Run] for a function with a result. With an error it returns the zero
 // value, never a partial result.
 func Invoke[A, R any](ctx context.Context, f func(*Worker, A) R, arg A, opts ...Option) (R, error) {
+	return invoke(ctx, merged(opts).config(), func(w *Worker) (R, error) { return f(w, arg), nil })
+}
+
+func invoke[R any](ctx context.Context, cfg sched.Config, f func(*Worker) (R, error)) (R, error) {
 	var result, zero R
-	err := runContext(ctx, opts, func(w *sched.Worker) error {
-		result = f((*Worker)(w), arg)
-		return nil
+	err := sched.Run(ctx, &cfg, func(w *sched.Worker) (err error) {
+		result, err = f((*Worker)(w))
+		return err
 	})
 	if err != nil {
 		return zero, err

@@ -2,6 +2,7 @@ package forkjoin_test
 
 import (
 	"context"
+	"math"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -178,4 +179,27 @@ func TestACancelledStreamEndsWithTheError(t *testing.T) {
 		require.Equal(t, errBoom, lastOf(stream, func() { w.Fail(errBoom) }))
 		return nil
 	}))
+}
+
+func TestFoldStreamFoldsEveryItemOrReturnsTheError(t *testing.T) {
+	atEachWidth(t, func(t *testing.T, on forkjoin.Option) {
+		var made atomic.Int64
+		sum := func(ctx context.Context, n int, failure error) (int, error) {
+			return forkjoin.FoldStream(ctx, readsUpTo(n, failure), func() int { made.Add(1); return 0 }, plus, plus, on)
+		}
+		total, err := sum(t.Context(), 10_000, nil)
+		require.NoError(t, err)
+		require.Equal(t, 49_995_000, total)
+		require.LessOrEqual(t, made.Load(), int64(8))
+
+		total, err = sum(t.Context(), 100, errBoom)
+		require.Equal(t, errBoom, err)
+		require.Zero(t, total)
+
+		ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
+		defer cancel()
+		total, err = sum(ctx, math.MaxInt, nil)
+		require.ErrorIs(t, err, context.DeadlineExceeded)
+		require.Zero(t, total)
+	})
 }
