@@ -1,0 +1,106 @@
+// Wordcount prints the most frequent words of standard input, which may be larger than memory.
+//
+//	cat "$(go env GOROOT)"/src/*/*.go | go run ./examples/wordcount
+//
+// It shows a stream: chunks are counted in parallel, and reading waits while the workers are behind.
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"iter"
+	"log"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/magpie/magpie/forkjoin"
+)
+
+const (
+	chunkSize   = 256 << 10
+	longestWord = 64 << 20
+)
+
+func main() {
+	total, err := count(context.Background(), os.Stdin)
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, word := range total.top(10) {
+		fmt.Printf("%10d %s\n", *total[word], word)
+	}
+}
+
+// counts holds pointers so that counting a known word needs only a look-up, which makes no string.
+type counts map[string]*int
+
+func count(ctx context.Context, r io.Reader) (counts, error) {
+	total := counts{}
+	for part, err := range forkjoin.Stream2(ctx, chunks(r), countChunk) {
+		if err != nil {
+			return nil, err
+		}
+		total.merge(part) // the body of the loop runs on this goroutine alone, and needs no lock
+	}
+	return total, nil
+}
+
+func countChunk(_ context.Context, chunk []byte, readErr error) (counts, error) {
+	c := counts{}
+	for word := range bytes.FieldsSeq(chunk) {
+		if n := c[string(word)]; n != nil {
+			*n++
+		} else {
+			c[string(word)] = new(1)
+		}
+	}
+	return c, readErr
+}
+
+func (c counts) merge(part counts) {
+	for word, n := range part {
+		if sum := c[word]; sum != nil {
+			*sum += *n
+		} else {
+			c[word] = n
+		}
+	}
+}
+
+// top returns the n most frequent words, equals in byte order.
+func (c counts) top(n int) []string {
+	words := slices.Collect(maps.Keys(c))
+	forkjoin.Sort(words)
+	forkjoin.SortByKey(words, func(word string) int { return -*c[word] })
+	return words[:min(n, len(words))]
+}
+
+// chunks cuts r between words.
+func chunks(r io.Reader) iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		scanner := bufio.NewScanner(r)
+		scanner.Buffer(make([]byte, chunkSize), longestWord)
+		scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+			end := bytes.LastIndexAny(data, " \t\r\n") + 1
+			if atEOF {
+				end = len(data)
+			}
+			if end == 0 {
+				return 0, nil, nil
+			}
+			return end, bytes.Clone(data[:end]), nil
+		})
+		for scanner.Scan() {
+			if !yield(scanner.Bytes(), nil) {
+				return
+			}
+		}
+		if err := scanner.Err(); err != nil {
+			yield(nil, err)
+		}
+	}
+}
