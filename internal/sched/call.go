@@ -134,6 +134,9 @@ func (w *Worker) ifWatched(f func(*Worker) error) error {
 }
 
 func (w *Worker) lookForErr() error {
+	if c := w.call; c.outer == nil && c.err.get() == nil && c != noCall {
+		return c.ctx.Err()
+	}
 	w.mustBeInCall()
 	return w.call.check()
 }

@@ -17,9 +17,13 @@ const (
 
 // Variables, so that the interleaving tests can go calm in a few steps.
 var (
-	fullCredit int64 = 2048 // unstolen forks that a worker publishes before going calm
+	fullCredit int64 = 2048 // forks that a worker publishes before it first goes calm
 	reserve          = 4    // published tasks that a calm worker keeps for thieves
 )
+
+// shortCredit is the credit after a steal that comes in the midst of quick forks.
+// A search with tiny steps is stolen from so often that it would never spend a full one.
+func shortCredit() int64 { return max(2, fullCredit/16) }
 
 // slowFork is the mean time between forks above which publishing is too small a
 // share of the work to be worth saving.
@@ -33,22 +37,43 @@ func Calm(w *Worker) bool {
 	return w.mode.Load() == calm
 }
 
-func (w *Worker) refill() {
-	w.credit = fullCredit
+// A credit is a number of forks that a worker must publish before it may go calm.
+type credit struct {
+	left    int64
+	granted int64         // 0 until the next fork decides
+	at      time.Duration // when it was granted, or else when the last one was spent
+	quick   bool          // the last one was spent on quick forks
+}
+
+// renewCredit follows a steal by w or from it.
+func (w *Worker) renewCredit() {
+	if w.credit.left < shortCredit() {
+		w.credit.left, w.credit.granted = 0, 0
+	}
 	if w.mode.Load() != eager {
 		w.mode.Store(eager)
 	}
 }
 
-// reviewCredit runs at the first fork of a credit, and at every fork after it is spent.
+// reviewCredit runs at each fork that finds no credit left.
 func (w *Worker) reviewCredit() {
-	switch {
-	case w.credit > 0:
-		w.creditAt = shim.Now()
-	case w.mode.Load() == roused,
-		w.credit == 0 && shim.Now()-w.creditAt > time.Duration(fullCredit)*slowFork:
-		w.refill()
-	case w.frames.Len() >= reserve && w.job.searching.Load() == 0:
+	c := &w.credit
+	if c.granted == 0 {
+		now := shim.Now()
+		c.granted = fullCredit
+		if c.quick && now-c.at <= time.Duration(fullCredit)*slowFork {
+			c.granted = shortCredit()
+		}
+		c.left, c.at = c.granted-1, now
+		return
+	}
+	if c.left == 0 {
+		now := shim.Now()
+		c.quick, c.at = now-c.at <= time.Duration(c.granted)*slowFork, now
+	}
+	if !c.quick || w.mode.Load() == roused {
+		w.renewCredit()
+	} else if w.frames.Len() >= reserve && w.job.searching.Load() == 0 {
 		// Whoever steals or frees a slot from here on stores roused, which either
 		// fails the swap or undoes it.
 		w.job.pool.enlistCalm(w)

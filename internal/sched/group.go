@@ -219,7 +219,7 @@ func (g *Group) visit(w *Worker) bool {
 			break
 		}
 		if g.members.CompareAndSwap(members, members+1) {
-			w.refill()
+			w.renewCredit()
 			defer w.record(trace.Stealing)
 			g.serve(w)
 			return true

@@ -76,7 +76,7 @@ func startJob(ctx context.Context, cfg *Config) *job {
 		j.enroll(j.root)
 	}
 	j.root.call, j.root.meter = &j.call, cfg.Meter
-	j.root.refill()
+	j.root.renewCredit()
 	if cfg.Recorder != nil {
 		j.session = cfg.Recorder.Begin(j.pool.name)
 		j.session.Enter(&j.root.row, trace.Working)

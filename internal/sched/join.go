@@ -67,7 +67,7 @@ func (w *Worker) publish(f *frame) {
 	w.frames.Push(f)
 	w.forks++
 	w.job.signal(w)
-	if w.credit--; w.credit <= 0 || w.credit == fullCredit-1 {
+	if w.credit.left--; w.credit.left <= 0 {
 		w.reviewCredit()
 	}
 }
@@ -117,7 +117,7 @@ func (w *Worker) runStolen(f *frame, victim *Worker) {
 	victim.mode.Store(roused)
 	f.thief.Store(w)
 	w.noteSteal(victim)
-	w.refill()
+	w.renewCredit()
 	outer, returned := w.switchCall(f.call), false
 	defer func() {
 		if !returned {

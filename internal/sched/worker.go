@@ -1,8 +1,6 @@
 package sched
 
 import (
-	"time"
-
 	"github.com/magpie/magpie/deque"
 	"github.com/magpie/magpie/internal/shim"
 	"github.com/magpie/magpie/internal/trace"
@@ -11,10 +9,9 @@ import (
 // Worker is one goroutine's part in a job. Fields are that goroutine's alone
 // unless they say otherwise.
 type Worker struct {
-	mode      shim.Uint32   // eager, calm or roused; others only ever store roused
-	credit    int64         // forks left before the worker may go calm
-	creditAt  time.Duration // when the first of them was spent
-	calmIndex shim.Int64    // written under the pool's lock: 1 + place in its calm list
+	mode      shim.Uint32 // eager, calm or roused; others only ever store roused
+	credit    credit
+	calmIndex shim.Int64 // written under the pool's lock: 1 + place in its calm list
 
 	job   *job
 	call  *call // noCall outside a task
@@ -80,6 +77,7 @@ func (w *Worker) rest() {
 	w.flushCounters()
 	w.job.pool.delistCalm(w)
 	w.call, w.meter, w.lane, w.laneOf = noCall, nil, nil, nil
+	w.credit = credit{}
 	w.trimShelves()
 }
 
