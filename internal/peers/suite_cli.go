@@ -122,7 +122,11 @@ func (r sortRace) prepare() (_ []contest.Contestant, err error) {
 	workers := strconv.Itoa(contest.Workers())
 	magpie := r.contestant(contest.Magpie, memoryTarget, binary, "sort", "--workers="+workers)
 	magpie.Close = cleanUp
-	gnu := r.contestant(gnuSort, nil, "sort", "-s", "--parallel="+workers)
+	command := []string{"sort", "-s", "--parallel=" + workers}
+	if r.pipe {
+		command = append(command, "--buffer-size=1G") // it cannot size its buffer from a pipe, and would spill to disk
+	}
+	gnu := r.contestant(gnuSort, nil, command...)
 	if version, _ := exec.Command("sort", "--version").Output(); !bytes.Contains(version, []byte("GNU")) {
 		gnu.Timed = func() (time.Duration, error) {
 			return 0, &contest.Missing{Peer: gnuSort, Install: "install GNU coreutils"}
