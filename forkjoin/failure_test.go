@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -183,4 +184,44 @@ func TestCallsWithoutAContextRunToTheEndInAFailedJob(t *testing.T) {
 		return nil
 	}, onPool(t, 2)))
 	require.True(t, slices.Equal(slices.Collect(upTo(len(xs))), xs))
+}
+
+type countedContext struct {
+	context.Context
+	asked *int
+}
+
+func (c countedContext) Err() error { *c.asked++; return c.Context.Err() }
+
+func TestNestedCallsInAJobCostNoMoreForBeingDeep(t *testing.T) {
+	const depth = 5000
+	ctx := countedContext{context.Background(), new(int)}
+	var descend func(w *forkjoin.Worker, n int) error
+	descend = func(w *forkjoin.Worker, n int) error {
+		if n == 0 {
+			return nil
+		}
+		return forkjoin.Run(ctx, func(w *forkjoin.Worker) error { return descend(w, n-1) }, forkjoin.In(w))
+	}
+	require.NoError(t, forkjoin.Run(ctx, func(w *forkjoin.Worker) error { return descend(w, depth) }, onPool(t, 1)))
+	require.Less(t, *ctx.asked, 10*depth)
+}
+
+func TestAnInnerLoopHearsOfCancellationWithoutAskingTheContext(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		inner, cancel := context.WithCancel(t.Context())
+		ctx := countedContext{inner, new(int)}
+		require.ErrorIs(t, forkjoin.Run(ctx, func(w *forkjoin.Worker) error {
+			for range 100_000 {
+				if err := w.Err(); err != nil {
+					return err
+				}
+			}
+			require.Less(t, *ctx.asked, 2000)
+			cancel()
+			synctest.Wait()
+			require.ErrorIs(t, w.Err(), context.Canceled)
+			return nil
+		}), context.Canceled)
+	})
 }

@@ -54,7 +54,7 @@ func untilError(ctx context.Context, n int, opts []Option, body func(ctx context
 			// If body panics, calls that wait on the context must still end.
 			err := context.Canceled
 			defer func() {
-				if err != nil || (*Worker)(w).Err() != nil {
+				if err != nil || sched.ErrNow(w) != nil {
 					w.Fail(err)
 					l.Stop()
 				}

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -132,5 +133,15 @@ func requireAll(t *testing.T, counts []int, want int) {
 		if got != want {
 			require.Equal(t, want, got, "index %d", i)
 		}
+	}
+}
+
+// within reports whether done is closed before a bubble's clock has to move.
+func within(done <-chan struct{}) bool {
+	select {
+	case <-done:
+		return true
+	case <-time.After(time.Hour):
+		return false
 	}
 }

@@ -18,7 +18,9 @@ func (w *Worker) core() *sched.Worker { return (*sched.Worker)(w) }
 func (w *Worker) Context() context.Context { return w.core().Context() }
 
 // Err returns nil until the job has failed or been cancelled. Joins go on
-// regardless, so a long task should ask; it is cheap enough for an inner loop.
+// regardless, so a long task should ask. In an inner loop it is one load: once it
+// has been asked a thousand times, it hears of a cancellation by a callback, which
+// may run a moment after the cancel function returns.
 func (w *Worker) Err() error { return w.core().Err() }
 
 // Fail fails the job, unless err is nil. The first error is the one returned,

@@ -195,3 +195,35 @@ func TestAGroupsMemoryFollowsTheTasksStillWaiting(t *testing.T) {
 		require.Less(t, liveHeap()-before, int64(256<<10))
 	}, onPool(t, 1))
 }
+
+func TestATaskSpawnedInsideBlockGetsTheLentSeat(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		mustRun(t, func(w *forkjoin.Worker) {
+			require.NoError(t, forkjoin.Scope(w, func(w *forkjoin.Worker, g *forkjoin.Group) error {
+				w.Block(func() {
+					ran := make(chan struct{})
+					g.Go(w, func(*forkjoin.Worker) error { close(ran); return nil })
+					require.True(t, within(ran))
+				})
+				return nil
+			}))
+		}, onPool(t, 1))
+	})
+}
+
+func TestATaskSpawnedByAnotherJobGetsTheLentSeat(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		mustRun(t, func(w *forkjoin.Worker) {
+			require.NoError(t, forkjoin.Scope(w, func(w *forkjoin.Worker, g *forkjoin.Group) error {
+				w.Block(func() {
+					ran := make(chan struct{})
+					mustRun(t, func(w *forkjoin.Worker) {
+						g.Go(w, func(*forkjoin.Worker) error { close(ran); return nil })
+					})
+					require.True(t, within(ran))
+				})
+				return nil
+			}))
+		}, onPool(t, 1))
+	})
+}

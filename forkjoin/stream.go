@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -34,9 +35,12 @@ func Stream[T, U any](ctx context.Context, seq iter.Seq[T], f func(context.Conte
 	return func(yield func(U, error) bool) {
 		cfg := all.config()
 		sched.Enter(ctx, &cfg, func(w *sched.Worker) {
-			s := &stream[T, U]{f: f, yield: yield, w: w, size: 1}
+			s := &stream[T, U]{f: f, outer: ctx, yield: yield, w: w, size: 1}
 			s.window = cmp.Or(all.window, batchesPerWorker*largestBatch*w.Width())
 			s.ctx, s.cancel = context.WithCancel(ctx)
+			if cfg.In != nil {
+				defer context.AfterFunc(w.Context(), s.cancel)()
+			}
 			err := sched.Scope(w, func(g *sched.Group) error {
 				defer s.cancel()
 				defer g.Stop()
@@ -64,12 +68,17 @@ func Stream2[K, V, U any](ctx context.Context, seq iter.Seq2[K, V], f func(conte
 	return Stream(ctx, pairs, func(ctx context.Context, p pair) (U, error) { return f(ctx, p.k, p.v) }, opts...)
 }
 
-// A stream is one pass over a sequence. Only f, ctx and cancel are shared.
+// A stream is one pass over a sequence.
 type stream[T, U any] struct {
 	f      func(context.Context, T) (U, error)
-	ctx    context.Context
+	ctx    context.Context // f's
 	cancel context.CancelFunc
 
+	mu         sync.Mutex
+	unfinished []*batch[T, U] // from the oldest batch that is still being mapped
+
+	// The rest is the consumer's alone.
+	outer    context.Context
 	yield    func(U, error) bool
 	w        *sched.Worker
 	group    *sched.Group
@@ -89,13 +98,14 @@ type batch[T, U any] struct {
 	out              []U // shorter than in if the task ended early
 	err              error
 	reading, mapping time.Duration
+	finished         bool        // under the stream's lock
 	ready            atomic.Bool // the fields above are the consumer's again
 	wait             sync.WaitGroup
 }
 
 // pump reads, dispatches and yields until the input or the stream ends.
 func (s *stream[T, U]) pump(seq iter.Seq[T]) error {
-	if err := s.ctx.Err(); err != nil {
+	if err := s.outer.Err(); err != nil {
 		return err
 	}
 	b, start := s.newBatch(), shim.Now()
@@ -118,7 +128,7 @@ func (s *stream[T, U]) pump(seq iter.Seq[T]) error {
 				return err
 			}
 		}
-		if err := s.ctx.Err(); err != nil {
+		if err := s.outer.Err(); err != nil {
 			return err
 		}
 		b, start = s.newBatch(), shim.Now()
@@ -132,7 +142,7 @@ func (s *stream[T, U]) pump(seq iter.Seq[T]) error {
 		}
 	}
 	// A sequence that watches the context may have ended early because of it.
-	return s.ctx.Err()
+	return s.outer.Err()
 }
 
 func (s *stream[T, U]) full() bool {
@@ -151,6 +161,10 @@ func (s *stream[T, U]) dispatch(b *batch[T, U]) {
 	b.wait.Add(1)
 	s.held += len(b.in)
 	s.flight = append(s.flight, b)
+	s.mu.Lock()
+	b.finished = false
+	s.unfinished = append(s.unfinished, b)
+	s.mu.Unlock()
 	s.group.Go(s.w, b)
 }
 
@@ -169,7 +183,7 @@ func (s *stream[T, U]) yieldOldest() (more bool, err error) {
 	b.wait.Wait()
 
 	for _, result := range b.out {
-		if err := s.ctx.Err(); err != nil {
+		if err := s.outer.Err(); err != nil {
 			return false, err
 		}
 		if s.brokeOff = !s.yield(result, nil); s.brokeOff {
@@ -207,6 +221,7 @@ func (b *batch[T, U]) Run(*sched.Worker) error {
 			s.cancel()
 		}
 		b.mapping = shim.Now() - start
+		s.finish(b)
 		b.ready.Store(true)
 		b.wait.Done()
 	}()
@@ -220,6 +235,20 @@ func (b *batch[T, U]) Run(*sched.Worker) error {
 	}
 	b.out, b.err, returned = out, err, true
 	return nil
+}
+
+// finish cancels the later calls of f once an error is the next thing to yield.
+// The consumer cannot, because it may be inside one of them.
+func (s *stream[T, U]) finish(b *batch[T, U]) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	b.finished = true
+	for len(s.unfinished) > 0 && s.unfinished[0].finished {
+		if s.unfinished[0].err != nil {
+			s.cancel()
+		}
+		s.unfinished = slices.Delete(s.unfinished, 0, 1)
+	}
 }
 
 func (b *batch[T, U]) cause() error {

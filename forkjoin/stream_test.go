@@ -203,3 +203,48 @@ func TestFoldStreamFoldsEveryItemOrReturnsTheError(t *testing.T) {
 		require.Zero(t, total)
 	})
 }
+
+func TestAStreamsErrorCancelsALaterItemThatItsConsumerIsMapping(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		firstStarted, secondStarted := make(chan struct{}), make(chan struct{})
+		items := func(yield func(int) bool) {
+			if yield(0) {
+				<-firstStarted // on the helper, so the consumer takes item 1
+				yield(1)
+			}
+		}
+		for _, err := range forkjoin.Stream(t.Context(), items, func(ctx context.Context, i int) (int, error) {
+			if i == 0 {
+				close(firstStarted)
+				<-secondStarted
+				return 0, errBoom
+			}
+			close(secondStarted)
+			if !within(ctx.Done()) {
+				t.Error("item 0 failed, yet item 1 was never cancelled")
+			}
+			return 0, ctx.Err()
+		}, onPool(t, 2)) {
+			require.Equal(t, errBoom, err)
+		}
+	})
+}
+
+func TestAStreamInAJobIsCancelledWithTheJob(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithCancel(t.Context())
+		err := forkjoin.Run(ctx, func(w *forkjoin.Worker) error {
+			for _, err := range forkjoin.Stream(t.Context(), upTo(1), func(ctx context.Context, _ int) (int, error) {
+				cancel()
+				if !within(ctx.Done()) {
+					t.Error("the job ended, yet f was never cancelled")
+				}
+				return 0, ctx.Err()
+			}, forkjoin.In(w)) {
+				return err
+			}
+			return nil
+		}, onPool(t, 1))
+		require.ErrorIs(t, err, context.Canceled)
+	})
+}

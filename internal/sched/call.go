@@ -3,199 +3,197 @@ package sched
 import (
 	"context"
 	"errors"
-	"runtime/trace"
 
 	"github.com/magpie/magpie/internal/shim"
-	timeline "github.com/magpie/magpie/internal/trace"
 )
 
-// Config says where and how a call runs.
-type Config struct {
-	Pool     *Pool   // nil is the default pool
-	In       *Worker // if set, the call is part of this worker's job, and the other fields are unused
-	Recorder *timeline.Recorder
-	Meter    *Meter
-	// OnBlock is called as a task enters Block, and its result as the task leaves.
-	OnBlock func() (resume func())
-}
+// A call's states. It starts quiet or polling, and never leaves ended.
+const (
+	quiet   = iota // nothing has gone wrong, and whatever does will store ended
+	polling        // only its context can tell
+	ended          // it has failed or been cancelled
+)
+
+// pollsBeforeListening is how often Err asks a context before it pays for a
+// callback instead, which a short job would not earn back.
+const pollsBeforeListening = 1024
 
 // A call holds the context and the first error of one Run. Tasks inherit it
 // from the task that forked them.
 type call struct {
-	ctx      context.Context
-	outer    *call     // its end ends this call too
-	shielded *call     // the call that this one hides, and passes failures on to
-	watched  shim.Bool // Err has more to do than return nil
-	err      firstError
+	state     shim.Uint32
+	ctx       context.Context
+	shielded  *call // the call that this one hides, and passes failures on to
+	err       firstError
+	inherited firstError // of the call that this one is inside
+	polls     shim.Int64
 
-	mu      shim.Mutex
-	derived shim.Pointer[derivedContext] // written under mu; made on first use
+	mu            shim.Mutex                   // taken before that of an inner call
+	derived       shim.Pointer[derivedContext] // written under mu; made on first use
+	inner         map[*call]struct{}           // under mu
+	stopListening func() bool                  // under mu
 }
 
 type derivedContext struct {
 	context.Context
 	cancel context.CancelCauseFunc
-	detach func() bool
 }
 
-// Run calls f with a worker, and returns the call's first error. A panic comes
-// out as a *PanicError.
-func Run(ctx context.Context, cfg *Config, f func(*Worker) error) (err error) {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	guard(func() {
-		Enter(ctx, cfg, func(w *Worker) {
-			if cfg.In != nil {
-				defer w.nest(ctx, w.call)()
-			}
-			if err = w.Err(); err == nil {
-				w.Fail(f(w))
-				err = w.Err()
-			}
-		})
-	})
-	return err
-}
-
-// Complete is Run for work that has no context and no error.
-func Complete(cfg *Config, f func(*Worker)) {
-	guard(func() { Enter(context.Background(), cfg, f) })
-}
-
-// Shield calls f with w.Err held at nil, for work that polls it but must finish
-// even if the job around it fails.
-func Shield(w *Worker, f func(*Worker)) {
-	shielded := w.call
-	w.call = &call{ctx: context.WithoutCancel(shielded.ctx), shielded: shielded}
-	defer func() { w.call = shielded }()
-	f(w)
-}
-
-// Enter calls f with cfg.In, or with the first worker of a new job. It leaves
-// panics as they are.
-func Enter(ctx context.Context, cfg *Config, f func(*Worker)) {
-	if cfg.In != nil {
-		cfg.In.mustBeInCall()
-		f(cfg.In)
-		return
-	}
-	if trace.IsEnabled() {
-		defer trace.StartRegion(ctx, "magpie.job").End()
-	}
-	j := startJob(ctx, cfg)
-	defer j.finish()
-	f(j.root)
-}
-
-func (w *Worker) nest(ctx context.Context, outer *call) (leave func()) {
+// noCall is not quiet, so that Err on a worker without a call gets to complain.
+var noCall = func() *call {
 	c := new(call)
-	c.begin(ctx, outer)
+	c.state.Store(ended)
+	return c
+}()
+
+// newCall uses spare, if it is not nil, for a context that cannot end. The
+// callback of one that can may run after the call is over.
+func newCall(ctx context.Context, spare *call) *call {
+	if ctx.Done() == nil && spare != nil {
+		spare.ctx = ctx
+		return spare
+	}
+	c := &call{ctx: ctx}
+	if ctx.Done() != nil {
+		c.state.Store(polling)
+	}
+	return c
+}
+
+// nest gives w a call of its own inside its current one, until leave is called.
+func (w *Worker) nest(ctx context.Context) (leave func()) {
+	outer, c := w.call, newCall(ctx, nil)
 	w.call = c
+	outer.listen()
+	outer.mu.Lock()
+	if outer.inner == nil {
+		outer.inner = map[*call]struct{}{}
+	}
+	outer.inner[c] = struct{}{}
+	outer.mu.Unlock()
+	c.inherit(outer.check())
 	return func() {
 		w.call = outer
-		c.end()
+		outer.mu.Lock()
+		delete(outer.inner, c)
+		outer.mu.Unlock()
+		c.close()
 	}
 }
 
-func (c *call) begin(ctx context.Context, outer *call) {
-	c.ctx, c.outer = ctx, outer
-	if outer != nil || ctx.Done() != nil {
-		c.watched.Store(true)
+// close follows the last task of c.
+func (c *call) close() {
+	if c.stopListening != nil {
+		c.stopListening()
 	}
-}
-
-func (c *call) end() {
 	if d := c.derived.Load(); d != nil {
-		if d.detach != nil {
-			d.detach()
-		}
 		d.cancel(nil)
 	}
 }
 
-// noCall is watched, so that Err on a worker without a call gets to complain.
-var noCall = func() *call {
-	c := new(call)
-	c.watched.Store(true)
-	return c
-}()
-
 // Err returns nil until w's call has failed or been cancelled.
-func (w *Worker) Err() error { return w.ifWatched((*Worker).lookForErr) }
+func (w *Worker) Err() error { return w.unlessQuiet((*Worker).pollErr) }
 
-// ifWatched takes its function as a parameter because the compiler counts a call
+// unlessQuiet takes its function as a parameter because the compiler counts a call
 // of one as cheap, which lets Err be inlined.
-func (w *Worker) ifWatched(f func(*Worker) error) error {
-	if w.call.watched.Load() {
+func (w *Worker) unlessQuiet(f func(*Worker) error) error {
+	if w.call.state.Load() != quiet {
 		return f(w)
 	}
 	return nil
 }
 
-func (w *Worker) lookForErr() error {
-	if c := w.call; c.outer == nil && c.err.get() == nil && c != noCall {
-		return c.ctx.Err()
-	}
+func (w *Worker) pollErr() error {
 	w.mustBeInCall()
-	return w.call.check()
+	c := w.call
+	err := c.check()
+	if err == nil && c.polls.Add(1) == pollsBeforeListening {
+		c.listen()
+	}
+	return err
 }
 
-func (c *call) check() (first error) {
-	for ; c != nil; c = c.outer {
-		err := c.err.get()
-		if err == nil {
-			err = c.ctx.Err()
-		}
-		if err != nil && outranks(err, first) {
-			first = err
-		}
+// ErrNow is Err, but also sees a cancellation whose callback has yet to run.
+func ErrNow(w *Worker) error { return w.call.check() }
+
+// listen has the end of c's context reported, so that nobody need ask it.
+func (c *call) listen() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.state.Load() == polling {
+		c.stopListening = context.AfterFunc(c.ctx, func() { _ = c.check() })
+		c.state.CompareAndSwap(polling, quiet)
 	}
-	return first
+}
+
+func (c *call) check() error {
+	err := c.cause()
+	if err != nil && c.state.Load() != ended {
+		c.end()
+	}
+	return err
+}
+
+func (c *call) cause() error {
+	err := c.err.get()
+	if err == nil {
+		err = c.ctx.Err()
+	}
+	if outer := c.inherited.get(); outer != nil && outranks(outer, err) {
+		return outer
+	}
+	return err
+}
+
+// end passes c's cause on to its tasks, its context and the calls inside it.
+func (c *call) end() {
+	c.state.Store(ended)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	err := c.cause()
+	if d := c.derived.Load(); d != nil && c.ctx.Err() == nil {
+		d.cancel(err)
+	}
+	for inner := range c.inner {
+		inner.inherit(err)
+	}
+}
+
+func (c *call) inherit(err error) {
+	if c.inherited.set(err) {
+		c.end()
+	}
 }
 
 // Fail fails w's call, unless err is nil.
 func (w *Worker) Fail(err error) {
 	w.mustBeInCall()
-	if err == nil {
-		return
-	}
 	c := w.call
 	for c.shielded != nil {
 		c = c.shielded
 	}
-	c.err.set(err)
-	c.watched.Store(true)
-	if d := c.derived.Load(); d != nil {
-		d.cancel(err)
+	if c.err.set(err) {
+		c.end()
 	}
 }
 
 // Context returns a context that ends when w's call fails, is cancelled or returns.
 func (w *Worker) Context() context.Context {
 	w.mustBeInCall()
-	return w.call.context()
-}
-
-func (c *call) context() context.Context {
+	c := w.call
 	if d := c.derived.Load(); d != nil {
 		return d.Context
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if d := c.derived.Load(); d != nil {
-		return d.Context
-	}
-	d := new(derivedContext)
-	d.Context, d.cancel = context.WithCancelCause(c.ctx)
-	if c.outer != nil {
-		outer := c.outer.context()
-		d.detach = context.AfterFunc(outer, func() { d.cancel(context.Cause(outer)) })
-	}
-	// Fail stores its error and then looks for the context; this does the reverse.
-	c.derived.Store(d)
-	if err := c.err.get(); err != nil {
-		d.cancel(err)
+	d := c.derived.Load()
+	if d == nil {
+		d = new(derivedContext)
+		d.Context, d.cancel = context.WithCancelCause(c.ctx)
+		if err := c.cause(); err != nil {
+			d.cancel(err)
+		}
+		c.derived.Store(d)
 	}
 	return d.Context
 }
@@ -211,13 +209,18 @@ func (e *firstError) get() error {
 	return nil
 }
 
-func (e *firstError) set(err error) {
-	for {
+// set reports whether it kept err.
+func (e *firstError) set(err error) bool {
+	for err != nil {
 		kept := e.kept.Load()
-		if kept != nil && !outranks(err, *kept) || e.kept.CompareAndSwap(kept, &err) {
-			return
+		if kept != nil && !outranks(err, *kept) {
+			break
+		}
+		if e.kept.CompareAndSwap(kept, new(err)) {
+			return true
 		}
 	}
+	return false
 }
 
 func outranks(err, earlier error) bool {

@@ -77,7 +77,7 @@ func (w *Worker) reviewCredit() {
 		// Whoever steals or frees a slot from here on stores roused, which either
 		// fails the swap or undoes it.
 		w.job.pool.enlistCalm(w)
-		if !w.job.slotFree() {
+		if !w.job.slotFree() && !w.blocked {
 			w.mode.CompareAndSwap(eager, calm)
 		}
 	}

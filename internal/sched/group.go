@@ -80,7 +80,7 @@ func Scope(w *Worker, body func(*Group) error) error {
 	if g.hasWaiting() {
 		panic(goAfterScope)
 	}
-	g.fail(w.Err())
+	g.fail(ErrNow(w))
 	return g.err.get()
 }
 
@@ -115,7 +115,7 @@ func (g *Group) Stopped() bool {
 	if g.stopped.Load() {
 		return true
 	}
-	if g.members.Load() > 0 && g.call.watched.Load() {
+	if g.members.Load() > 0 {
 		g.fail(g.call.check())
 	}
 	return g.stopped.Load()

@@ -27,6 +27,7 @@ type job struct {
 	session *trace.Session
 	onBlock func() (resume func())
 	root    *Worker
+	call    *call
 
 	roster shim.Pointer[[]shim.Pointer[Worker]] // written under mu: whom to steal from
 	ended  shim.Bool                            // written under mu
@@ -44,8 +45,8 @@ type job struct {
 	vacant   []int     // unused places in the roster
 	resting  []*Worker // for the next helper
 
-	orphans deque.Owner[*Group] // pushed under mu: tickets of workers that have left
-	call    call
+	orphans   deque.Owner[*Group] // pushed under mu: tickets of workers that have left
+	spareCall call
 }
 
 var restingJobs shim.Pool
@@ -69,13 +70,13 @@ func startJob(ctx context.Context, cfg *Config) *job {
 	}
 	j.onBlock = cfg.OnBlock
 	j.present, j.seated = 1, 1
-	j.call.begin(ctx, nil)
+	j.call = newCall(ctx, &j.spareCall)
 
 	if j.root == nil {
 		j.root = newWorker(j)
 		j.enroll(j.root)
 	}
-	j.root.call, j.root.meter = &j.call, cfg.Meter
+	j.root.call, j.root.meter = j.call, cfg.Meter
 	j.root.renewCredit()
 	if cfg.Recorder != nil {
 		j.session = cfg.Recorder.Begin(j.pool.name)
@@ -90,7 +91,7 @@ func (j *job) finish() {
 	if j.session != nil {
 		j.session.End()
 	}
-	j.call.end()
+	j.call.close()
 	j.onBlock = nil
 	j.root.rest()
 	for j.root.tickets.Len() > 0 {
@@ -99,7 +100,7 @@ func (j *job) finish() {
 
 	j.mu.Lock()
 	j.run++
-	j.call = call{}
+	j.call, j.spareCall = nil, call{}
 	j.seated = 0
 	j.settleSlots()
 	if j.present > 1 {

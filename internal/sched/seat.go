@@ -14,9 +14,10 @@ import (
 
 func (j *job) slotFree() bool { return j.pool.busy.Load() < int64(j.width-1) }
 
-// signal follows the publishing of work by w.
+// signal follows the publishing of work by w. Unless w is using one of j's seats,
+// the free one may be unused.
 func (j *job) signal(w *Worker) {
-	if j.searching.Load() == 0 && j.slotFree() {
+	if j.searching.Load() == 0 && (j.slotFree() || w.blocked || w.job != j) {
 		j.recruitUpTo(1, w)
 	}
 }

@@ -1,0 +1,68 @@
+package sched
+
+import (
+	"context"
+	"runtime/trace"
+
+	timeline "github.com/magpie/magpie/internal/trace"
+)
+
+// Config says where and how a call runs.
+type Config struct {
+	Pool     *Pool   // nil is the default pool
+	In       *Worker // if set, the call is part of this worker's job, and the other fields are unused
+	Recorder *timeline.Recorder
+	Meter    *Meter
+	// OnBlock is called as a task enters Block, and its result as the task leaves.
+	OnBlock func() (resume func())
+}
+
+// Run calls f with a worker, and returns the call's first error. A panic comes
+// out as a *PanicError.
+func Run(ctx context.Context, cfg *Config, f func(*Worker) error) (err error) {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	guard(func() {
+		Enter(ctx, cfg, func(w *Worker) {
+			if cfg.In != nil {
+				defer w.nest(ctx)()
+			}
+			if err = w.call.check(); err == nil {
+				w.Fail(f(w))
+				err = w.call.check()
+			}
+		})
+	})
+	return err
+}
+
+// Complete is Run for work that has no context and no error.
+func Complete(cfg *Config, f func(*Worker)) {
+	guard(func() { Enter(context.Background(), cfg, f) })
+}
+
+// Shield calls f with w.Err held at nil, for work that polls it but must finish
+// even if the job around it fails.
+func Shield(w *Worker, f func(*Worker)) {
+	shielded := w.call
+	w.call = &call{ctx: context.WithoutCancel(shielded.ctx), shielded: shielded}
+	defer func() { w.call = shielded }()
+	f(w)
+}
+
+// Enter calls f with cfg.In, or with the first worker of a new job. It leaves
+// panics as they are.
+func Enter(ctx context.Context, cfg *Config, f func(*Worker)) {
+	if cfg.In != nil {
+		cfg.In.mustBeInCall()
+		f(cfg.In)
+		return
+	}
+	if trace.IsEnabled() {
+		defer trace.StartRegion(ctx, "magpie.job").End()
+	}
+	j := startJob(ctx, cfg)
+	defer j.finish()
+	f(j.root)
+}
