@@ -2,6 +2,7 @@ package forkjoin
 
 import (
 	"bytes"
+	"slices"
 	"sync/atomic"
 
 	"github.com/magpie/magpie/internal/sched"
@@ -103,12 +104,10 @@ func IndexFunc[S ~[]E, E any](xs S, match func(E) bool, opts ...Option) int {
 
 // indexBefore searches xs, which starts at offset, until it passes a known match.
 func indexBefore[E any](xs []E, match func(E) bool, offset int, first *atomic.Int64) int {
-	for i := range xs {
-		if match(xs[i]) {
-			return i
-		}
-		if i%8 == 7 && first.Load() < int64(offset) {
-			break
+	const stride = 64
+	for at := 0; at < len(xs) && first.Load() > int64(offset); at += stride {
+		if i := slices.IndexFunc(xs[at:min(at+stride, len(xs))], match); i >= 0 {
+			return at + i
 		}
 	}
 	return -1

@@ -71,7 +71,8 @@ func TestStreamHoldsABoundedWindow(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			read, held := 0, 0
-			for i := range forkjoin.Stream(t.Context(), counting(&read), c.f, onPool(t, 2), forkjoin.Window(c.window)) {
+			for i, err := range forkjoin.Stream(t.Context(), counting(&read), c.f, onPool(t, 2), forkjoin.Window(c.window)) {
+				require.NoError(t, err)
 				if held = max(held, read-i); i == 5000 {
 					break
 				}
@@ -104,7 +105,8 @@ func TestStreamYieldsPromptlyFromASlowSource(t *testing.T) {
 			}
 		}
 		start := time.Now()
-		for i := range forkjoin.Stream(t.Context(), source, identity, onPool(t, 2)) {
+		for i, err := range forkjoin.Stream(t.Context(), source, identity, onPool(t, 2)) {
+			require.NoError(t, err)
 			if i == burst+20 {
 				require.Equal(t, 21*time.Second, sent.Sub(start))
 				break
@@ -149,12 +151,14 @@ func TestLeavingAStreamCancelsAndWaitsForItsCalls(t *testing.T) {
 			return i, nil
 		}, onPool(t, 4), forkjoin.Window(3))
 
-		for range stream {
+		for _, err := range stream {
+			require.NoError(t, err)
 			break
 		}
 		require.Zero(t, running.Load())
 		require.PanicsWithValue(t, "consumer", func() {
-			for range stream {
+			for _, err := range stream {
+				require.NoError(t, err)
 				panic("consumer")
 			}
 		})

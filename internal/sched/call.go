@@ -94,10 +94,13 @@ func (c *call) close() {
 // Err returns nil until w's call has failed or been cancelled.
 func (w *Worker) Err() error { return w.unlessQuiet((*Worker).pollErr) }
 
+// Quiet reports, with one load, that Err would return nil.
+func Quiet(w *Worker) bool { return w.call.state.Load() == quiet }
+
 // unlessQuiet takes its function as a parameter because the compiler counts a call
 // of one as cheap, which lets Err be inlined.
 func (w *Worker) unlessQuiet(f func(*Worker) error) error {
-	if w.call.state.Load() != quiet {
+	if !Quiet(w) {
 		return f(w)
 	}
 	return nil

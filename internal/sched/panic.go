@@ -29,7 +29,7 @@ func NewPanicError(recovered any) *PanicError {
 	return &PanicError{Value: recovered, Stack: debug.Stack()}
 }
 
-// WrapPanic, when deferred, turns a passing panic into a *PanicError.
+// WrapPanic turns a passing panic into a *PanicError. Defer it.
 func WrapPanic() {
 	if recovered := recover(); recovered != nil {
 		panic(NewPanicError(recovered))

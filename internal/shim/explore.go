@@ -43,7 +43,7 @@ func (n *number[T]) Add(delta T) T {
 	return n.value
 }
 
-// Stand-ins for the types of sync/atomic.
+// Bool and the rest stand in for the types of sync/atomic.
 type (
 	Bool           = word[bool]
 	Int64          = number[int64]

@@ -15,7 +15,7 @@ import (
 // Exploring reports whether this build runs under the interleaving explorer.
 const Exploring = false
 
-// The standard types, under the names that the explorer replaces.
+// Bool and the rest are the standard types, under the names that the explorer replaces.
 type (
 	Bool           = atomic.Bool
 	Int64          = atomic.Int64
