@@ -108,7 +108,8 @@ func hashFile(ctx context.Context, root fs.FS, path string) (string, error) {
 	return string(hash.Sum(nil)), nil
 }
 
-// onComputePool runs each write to w on the compute pool, and waits for it.
+// onComputePool runs each write to w on the compute pool, and waits for it. Async keeps the hashing to one
+// task a core however many readers there are. Invoke is quicker, but runs on its caller and sets no such limit.
 type onComputePool struct {
 	ctx context.Context
 	w   io.Writer

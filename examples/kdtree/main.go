@@ -60,22 +60,20 @@ func (t tree[C]) halves() (below, above tree[C]) {
 
 // build reorders points into a tree.
 func build[C coordinate](ctx context.Context, points []point[C]) (tree[C], error) {
-	t := tree[C]{points: points}
-	return t, forkjoin.Run(ctx, func(w *forkjoin.Worker) error {
-		t.Compute(w)
+	// One closure for the whole recursion: generic code allocates each time that it makes a func value.
+	var arrange func(*forkjoin.Worker, tree[C])
+	arrange = func(w *forkjoin.Worker, t tree[C]) {
+		if len(t.points) > 1 && w.Err() == nil {
+			t.placeRoot()
+			below, above := t.halves()
+			forkjoin.Both(w, arrange, below, above)
+		}
+	}
+	root := tree[C]{points: points}
+	return root, forkjoin.Run(ctx, func(w *forkjoin.Worker) error {
+		arrange(w, root)
 		return nil
 	})
-}
-
-// Compute makes a tree a [forkjoin.Task]. Join would need a func value,
-// which generic code allocates every time that it makes one.
-func (t tree[C]) Compute(w *forkjoin.Worker) struct{} {
-	if len(t.points) > 1 && w.Err() == nil {
-		t.placeRoot()
-		below, above := t.halves()
-		forkjoin.JoinTasks(w, below, above)
-	}
-	return struct{}{}
 }
 
 // placeRoot moves the median to the middle, with no greater point before it and no lesser one after.

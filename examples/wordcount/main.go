@@ -2,7 +2,8 @@
 //
 //	cat "$(go env GOROOT)"/src/*/*.go | go run ./examples/wordcount
 //
-// It shows a stream: chunks are counted in parallel, and reading waits while the workers are behind.
+// It shows a stream: each worker counts chunks in a map of its own, with no lock, and reading waits
+// while the workers are behind.
 package main
 
 import (
@@ -39,18 +40,10 @@ func main() {
 type counts map[string]*int
 
 func count(ctx context.Context, r io.Reader) (counts, error) {
-	total := counts{}
-	for part, err := range forkjoin.Stream2(ctx, chunks(r), countChunk) {
-		if err != nil {
-			return nil, err
-		}
-		total.merge(part) // the body of the loop runs on this goroutine alone, and needs no lock
-	}
-	return total, nil
+	return forkjoin.FoldStream(ctx, chunks(r), func() counts { return counts{} }, counts.add, counts.merge)
 }
 
-func countChunk(_ context.Context, chunk []byte, readErr error) (counts, error) {
-	c := counts{}
+func (c counts) add(chunk []byte) counts {
 	for word := range bytes.FieldsSeq(chunk) {
 		if n := c[string(word)]; n != nil {
 			*n++
@@ -58,10 +51,10 @@ func countChunk(_ context.Context, chunk []byte, readErr error) (counts, error) 
 			c[string(word)] = new(1)
 		}
 	}
-	return c, readErr
+	return c
 }
 
-func (c counts) merge(part counts) {
+func (c counts) merge(part counts) counts {
 	for word, n := range part {
 		if sum := c[word]; sum != nil {
 			*sum += *n
@@ -69,6 +62,7 @@ func (c counts) merge(part counts) {
 			c[word] = n
 		}
 	}
+	return c
 }
 
 // top returns the n most frequent words, equals in byte order.
