@@ -7,6 +7,7 @@ import (
 
 	"github.com/magpie/magpie/internal/numsort"
 	"github.com/magpie/magpie/internal/sched"
+	"github.com/magpie/magpie/internal/sortkit"
 	"github.com/magpie/magpie/internal/strsort"
 )
 
@@ -24,10 +25,10 @@ import (
 func SortByKey[S ~[]E, E any, K cmp.Ordered](xs S, key func(E) K, opts ...Option) {
 	if len(xs) < parallelSortMin[K]() {
 		defer sched.WrapPanic()
-		sortByKey(nil, xs, key)
+		sortByKey(nil, func(keys func(*sched.Worker)) { run(opts, keys) }, xs, key)
 		return
 	}
-	run(opts, func(w *sched.Worker) { sortByKey(w, xs, key) })
+	run(opts, func(w *sched.Worker) { sortByKey(w, nil, xs, key) })
 }
 
 // SortByKeyContext is [SortByKey] for a caller that may give up. If ctx ends
@@ -36,19 +37,21 @@ func SortByKey[S ~[]E, E any, K cmp.Ordered](xs S, key func(E) K, opts ...Option
 func SortByKeyContext[S ~[]E, E any, K cmp.Ordered](ctx context.Context, xs S, key func(E) K, opts ...Option) error {
 	return runContext(ctx, opts, func(w *sched.Worker) error {
 		if len(xs) < parallelSortMin[K]() {
-			w = nil
+			sortByKey(nil, func(keys func(*sched.Worker)) { keys(w) }, xs, key)
+		} else {
+			sortByKey(w, nil, xs, key)
 		}
-		sortByKey(w, xs, key)
 		return nil
 	})
 }
 
-func sortByKey[E any, K cmp.Ordered](w *sched.Worker, xs []E, key func(E) K) {
+// sortByKey takes a worker, or else a way to get one should the keys be costly.
+func sortByKey[E any, K cmp.Ordered](w *sched.Worker, start sortkit.Starter, xs []E, key func(E) K) {
 	if !isString[K]() {
-		numsort.SortByKey(w, xs, key)
+		numsort.SortByKey(w, start, xs, key)
 		return
 	}
-	strsort.SortByKey(w, xs, func(x E) string {
+	strsort.SortByKey(w, start, xs, func(x E) string {
 		k := key(x)
 		return *(*string)(unsafe.Pointer(&k))
 	})

@@ -22,46 +22,46 @@ import (
 // The extra memory is about one copy of xs and 330 KiB for each worker, all of it
 // left to the garbage collector on return.
 func SortFunc[S ~[]E, E any](xs S, cmp func(a, b E) int, opts ...Option) {
-	if len(xs) < cmpsort.ParallelMin {
-		defer sched.WrapPanic()
-		cmpsort.Sort(nil, xs, cmp)
-		return
+	if !sortedAlone(xs, cmp, cmpsort.Unstable) {
+		run(opts, func(w *sched.Worker) { cmpsort.Sort(w, xs, cmp, cmpsort.Unstable) })
 	}
-	run(opts, func(w *sched.Worker) { cmpsort.Sort(w, xs, cmp) })
 }
 
 // SortStableFunc is [SortFunc], but keeps equal elements in their original order.
 func SortStableFunc[S ~[]E, E any](xs S, cmp func(a, b E) int, opts ...Option) {
-	if len(xs) < cmpsort.ParallelMin {
-		defer sched.WrapPanic()
-		cmpsort.SortStable(nil, xs, cmp)
-		return
+	if !sortedAlone(xs, cmp, cmpsort.Stable) {
+		run(opts, func(w *sched.Worker) { cmpsort.Sort(w, xs, cmp, cmpsort.Stable) })
 	}
-	run(opts, func(w *sched.Worker) { cmpsort.SortStable(w, xs, cmp) })
 }
 
 // SortFuncContext is [SortFunc], but stops early when ctx ends. It then returns
 // the context's error, and xs holds its original elements in some order. Each
 // worker may make a few hundred thousand more calls to cmp before it notices.
 func SortFuncContext[S ~[]E, E any](ctx context.Context, xs S, cmp func(a, b E) int, opts ...Option) error {
-	if len(xs) < cmpsort.ParallelMin && ctx.Err() == nil {
-		SortFunc(xs, cmp)
-		return nil
-	}
-	return runContext(ctx, opts, func(w *sched.Worker) error {
-		cmpsort.Sort(w, xs, cmp)
-		return w.Err()
-	})
+	return sortFuncContext(ctx, xs, cmp, cmpsort.Unstable, opts)
 }
 
 // SortStableFuncContext is [SortStableFunc], but stops early as [SortFuncContext] does.
 func SortStableFuncContext[S ~[]E, E any](ctx context.Context, xs S, cmp func(a, b E) int, opts ...Option) error {
-	if len(xs) < cmpsort.ParallelMin && ctx.Err() == nil {
-		SortStableFunc(xs, cmp)
+	return sortFuncContext(ctx, xs, cmp, cmpsort.Stable, opts)
+}
+
+func sortFuncContext[E any](ctx context.Context, xs []E, cmp func(a, b E) int, stability cmpsort.Stability, opts []Option) error {
+	if ctx.Err() == nil && sortedAlone(xs, cmp, stability) {
 		return nil
 	}
 	return runContext(ctx, opts, func(w *sched.Worker) error {
-		cmpsort.SortStable(w, xs, cmp)
+		cmpsort.Sort(w, xs, cmp, stability)
 		return w.Err()
 	})
+}
+
+// sortedAlone sorts xs on the caller and reports true, unless a job would pay.
+func sortedAlone[E any](xs []E, cmp func(a, b E) int, stability cmpsort.Stability) bool {
+	defer sched.WrapPanic()
+	if len(xs) >= cmpsort.ParallelMin || cmpsort.Costly(xs, cmp) {
+		return false
+	}
+	cmpsort.Sort(nil, xs, cmp, stability)
+	return true
 }

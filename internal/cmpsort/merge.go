@@ -17,24 +17,24 @@ const streak = 8
 // MergeFunc merges the sorted a and b into dst, which must be exactly as long as
 // both. Among equal elements, those of a come first.
 func MergeFunc[E any](w *sched.Worker, dst, a, b []E, compare func(a, b E) int) {
-	mergeBlocks(w, dst, a, b, compare, mergeSerial[E])
+	mergeBlocks(w, dst, a, b, MergeBlock, compare, mergeSerial[E])
 }
 
 // Merge is MergeFunc with cmp.Compare, inlined.
 func Merge[E cmp.Ordered](w *sched.Worker, dst, a, b []E) {
-	mergeBlocks(w, dst, a, b, cmp.Compare[E], mergeOrdered[E])
+	mergeBlocks(w, dst, a, b, MergeBlock, cmp.Compare[E], mergeOrdered[E])
 }
 
-func mergeBlocks[E any](w *sched.Worker, dst, a, b []E, compare func(a, b E) int, serial func(dst, a, b []E, compare func(a, b E) int)) {
-	if w == nil || len(dst) <= MergeBlock {
+func mergeBlocks[E any](w *sched.Worker, dst, a, b []E, block int, compare func(a, b E) int, serial func(dst, a, b []E, compare func(a, b E) int)) {
+	if w == nil || len(dst) <= block {
 		serial(dst, a, b, compare)
 		return
 	}
 	half := len(dst) / 2
 	i, j := split(a, b, half, compare)
 	sched.Do(w,
-		func(w *sched.Worker) { mergeBlocks(w, dst[:half], a[:i], b[:j], compare, serial) },
-		func(w *sched.Worker) { mergeBlocks(w, dst[half:], a[i:], b[j:], compare, serial) })
+		func(w *sched.Worker) { mergeBlocks(w, dst[:half], a[:i], b[:j], block, compare, serial) },
+		func(w *sched.Worker) { mergeBlocks(w, dst[half:], a[i:], b[j:], block, compare, serial) })
 }
 
 // mergeAdjacent merges the sorted ranges lo…mid and mid…hi of buf.Items.
@@ -58,12 +58,12 @@ func mergeToSpare[E any](w *sched.Worker, buf *sortkit.Buffer[E], lo int, a, b [
 		return
 	}
 	hi := lo + len(a) + len(b)
-	pieces := buf.Pieces(lo, hi)
-	if pieces == 1 {
+	chunks := buf.Chunks(lo, hi)
+	if chunks == 1 {
 		mergeSerial(buf.Spare(lo, hi), a, b, compare)
 		return
 	}
-	mid, _ := buf.Piece(lo, hi, pieces/2)
+	mid, _ := buf.Chunk(lo, hi, chunks/2)
 	i, j := split(a, b, mid-lo, compare)
 	sortkit.Each(w, 2, func(w *sched.Worker, half int) {
 		if half == 0 {

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/magpie/magpie/internal/piece"
 	"github.com/magpie/magpie/internal/sched"
 	"github.com/magpie/magpie/internal/sortkit"
 )
@@ -52,7 +51,7 @@ func FindRuns[E any](w *sched.Worker, xs []E, cmp func(a, b E) int) []Run {
 	case ordered < len(xs) || len(runs) > 1:
 		return slices.Clone(runs)
 	case len(runs) == 1 && runs[0].dir == descending:
-		piece.Reverse(w, xs)
+		sortkit.Reverse(w, xs)
 	}
 	return nil
 }
@@ -131,7 +130,7 @@ func MergeRuns[E any](w *sched.Worker, buf *sortkit.Buffer[E], runs []Run, cmp f
 		case unsorted:
 			sortRange(w, lo, hi)
 		case descending:
-			piece.Reverse(w, buf.Items[lo:hi])
+			sortkit.Reverse(w, buf.Items[lo:hi])
 		}
 		return
 	}

@@ -16,11 +16,15 @@ func sortSmall[E any](xs []E, cmp func(a, b E) int) {
 
 // sortedOrder returns the indexes of xs in sorted order, in the front of order.
 func sortedOrder[E any](xs []E, order, spare []uint16, cmp func(a, b E) int) []uint16 {
-	order = order[:len(xs)]
+	order = identity(order[:len(xs)])
+	sortIndexes(xs, order, spare, cmp)
+	return order
+}
+
+func identity(order []uint16) []uint16 {
 	for i := range order {
 		order[i] = uint16(i)
 	}
-	sortIndexes(xs, order, spare, cmp)
 	return order
 }
 

@@ -29,29 +29,39 @@ const (
 	stableMin   = 1 << 8
 )
 
-// Sort sorts xs, in any order among equal elements.
-func Sort[E any](w *sched.Worker, xs []E, cmp func(a, b E) int) {
-	if len(xs) < unstableMin {
+// Stability says whether equal elements must keep their order.
+type Stability bool
+
+// The kinds of sort.
+const (
+	Unstable Stability = false
+	Stable   Stability = true
+)
+
+// Sort sorts xs. If xs is shorter than ParallelMin, w should be nil unless cmp is
+// [Costly].
+func Sort[E any](w *sched.Worker, xs []E, cmp func(a, b E) int, stability Stability) {
+	switch {
+	case w == nil && stability == Unstable && len(xs) < unstableMin:
 		slices.SortFunc(xs, cmp)
-		return
-	}
-	sortLarge(w, xs, cmp, false)
-}
-
-// SortStable sorts xs, keeping the order of equal elements.
-func SortStable[E any](w *sched.Worker, xs []E, cmp func(a, b E) int) {
-	if len(xs) < stableMin {
+	case w == nil && len(xs) < stableMin:
 		slices.SortStableFunc(xs, cmp)
-		return
+	default:
+		sortLarge(w, xs, cmp, stability)
 	}
-	sortLarge(w, xs, cmp, true)
 }
 
-func sortLarge[E any](w *sched.Worker, xs []E, cmp func(a, b E) int, stable bool) {
-	if runs := FindRuns(w, xs, cmp); runs != nil {
-		s := &sorter[E]{sortkit.NewBuffer(xs), cmp, fieldsOf[E](), stable}
-		MergeRuns(w, s.buf, runs, cmp, s.sampleSort)
+func sortLarge[E any](w *sched.Worker, xs []E, cmp func(a, b E) int, stability Stability) {
+	runs := FindRuns(w, xs, cmp)
+	if runs == nil {
+		return
 	}
+	s := &sorter[E]{sortkit.NewBuffer(xs), cmp, fieldsOf[E](), stability == Stable}
+	sortRange := s.sampleSort
+	if w != nil && len(xs) < ParallelMin {
+		sortRange = s.sortCostly
+	}
+	MergeRuns(w, s.buf, runs, cmp, sortRange)
 }
 
 // A sorter holds what the tasks of one sort share.

@@ -7,7 +7,6 @@ import (
 	"sort"
 	"unsafe"
 
-	"github.com/magpie/magpie/internal/piece"
 	"github.com/magpie/magpie/internal/presort"
 	"github.com/magpie/magpie/internal/sched"
 	"github.com/magpie/magpie/internal/sortkit"
@@ -25,30 +24,25 @@ const (
 // sorted or as it was.
 //
 // It sorts the items' indexes, and then moves each item to its place.
-func SortByKey[E any, K cmp.Ordered](w *sched.Worker, xs []E, key func(E) K) {
+func SortByKey[E any, K cmp.Ordered](w *sched.Worker, start sortkit.Starter, xs []E, key func(E) K) {
 	if len(xs) <= insertByKeyMax {
 		var words [insertByKeyMax]uint64
 		encodeKeys(words[:len(xs)], xs, key)
 		insertByWords(xs, words[:])
 		return
 	}
-	words := make([]uint64, len(xs))
-	if w == nil {
-		encodeKeys(words, xs, key)
-		if sorted := presort.SortedPrefix(words); len(xs)-sorted > len(xs)/tailShare {
-			sortByWords(nil, xs, words)
-		} else if sorted < len(xs) {
-			mergeTail(xs, words, sorted)
-		}
+	words := sortkit.Uncleared[uint64](len(xs))
+	if !sortkit.EachKey(w, start, len(xs), func(lo, hi int) { encodeKeys(words[lo:hi], xs[lo:hi], key) }) {
 		return
 	}
-	sched.For(w, len(xs), 0, func(w *sched.Worker, lo, hi int) {
-		if w.Err() == nil {
-			encodeKeys(words[lo:hi], xs[lo:hi], key)
+	if w != nil {
+		if !presort.IsSorted(w, words) {
+			sortByWords(w, xs, words)
 		}
-	})
-	if w.Err() == nil && !presort.IsSorted(w, words) {
-		sortByWords(w, xs, words)
+	} else if sorted := presort.SortedPrefix(words); len(xs)-sorted > len(xs)/tailShare {
+		sortByWords(nil, xs, words)
+	} else if sorted < len(xs) {
+		mergeTail(xs, words, sorted)
 	}
 }
 
@@ -70,22 +64,15 @@ func mergeTail[E any](xs []E, words []uint64, sorted int) {
 
 // sortByWords sorts xs by its encoded keys, and overwrites them.
 func sortByWords[E any](w *sched.Worker, xs []E, words []uint64) {
-	var moved []E
-	order := sortIndexes(w, words, func() []uint64 {
-		if len(xs) < ParallelMin || unsafe.Sizeof(xs[0]) < 8 || hasPointers(reflect.TypeFor[E]()) {
-			return make([]uint64, len(xs))
+	buf := sortkit.NewBuffer(xs)
+	indexMask := sortIndexes(w, words, func() []uint64 {
+		if len(xs) < ParallelMin || unsafe.Sizeof(xs[0]) < 8 || sortkit.HasPointers(reflect.TypeFor[E]()) {
+			return sortkit.Uncleared[uint64](len(xs))
 		}
-		moved = make([]E, len(xs)) // not needed until the keys are done with
-		return unsafe.Slice((*uint64)(unsafe.Pointer(&moved[0])), len(xs))
+		buf.Room = sortkit.Uncleared[E](len(xs)) // not needed until the keys are done with
+		return unsafe.Slice((*uint64)(unsafe.Pointer(&buf.Room[0])), len(xs))
 	})
-	if sortkit.Cancelled(w) {
-		return
-	}
-	if moved == nil {
-		moved = make([]E, len(xs))
-	}
-	piece.For(w, len(xs), func(lo, hi int) { gather(moved[lo:hi], xs, words[lo:hi], order) })
-	piece.Copy(w, xs, moved)
+	buf.Rearrange(w, func(spare []E, lo int) { gather(spare, xs, words[lo:lo+len(spare)], indexMask) })
 }
 
 func gather[E any](to, from []E, words []uint64, indexMask uint64) {
@@ -102,20 +89,4 @@ func insertByWords[E any](xs []E, words []uint64) {
 		}
 		words[j], xs[j] = word, x
 	}
-}
-
-// hasPointers reports whether the collector may look inside a value of type t.
-func hasPointers(t reflect.Type) bool {
-	switch t.Kind() {
-	case reflect.Array:
-		return hasPointers(t.Elem())
-	case reflect.Struct:
-		for i := range t.NumField() {
-			if hasPointers(t.Field(i).Type) {
-				return true
-			}
-		}
-		return false
-	}
-	return t.Kind() > reflect.Complex128
 }

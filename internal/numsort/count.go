@@ -5,8 +5,8 @@ import (
 	"unsafe"
 
 	"github.com/magpie/magpie/internal/numsort/vector"
-	"github.com/magpie/magpie/internal/piece"
 	"github.com/magpie/magpie/internal/sched"
+	"github.com/magpie/magpie/internal/sortkit"
 )
 
 const (
@@ -22,7 +22,7 @@ func (p part[E]) sortByCounting(w *sched.Worker) bool {
 	if distance(p.lo, p.hi) >= countMax || vector.Handles[E]() && len(p.xs) < countMinBesideVectors {
 		return false
 	}
-	values, pieces := int(distance(p.lo, p.hi))+1, piece.Count(w, len(p.xs))
+	values, pieces := int(distance(p.lo, p.hi))+1, sortkit.Pieces(w, len(p.xs))
 	if 2*values*int(unsafe.Sizeof(values)) > len(p.xs)/pieces*int(unsafe.Sizeof(p.lo)) {
 		return false
 	}
@@ -32,11 +32,11 @@ func (p part[E]) sortByCounting(w *sched.Worker) bool {
 
 func countingSort[E integer](w *sched.Worker, xs []E, least E, values, pieces int) {
 	counts := make([][]int, pieces)
-	piece.Each(w, len(xs), pieces, func(i, lo, hi int) {
+	sortkit.EachPiece(w, len(xs), pieces, func(i, lo, hi int) {
 		counts[i] = tally(xs[lo:hi], least, values)
 	})
 	ends := counts[0]
-	piece.Each(w, values, piece.Count(w, values*pieces), func(_, lo, hi int) {
+	sortkit.EachPiece(w, values, sortkit.Pieces(w, values*pieces), func(_, lo, hi int) {
 		for _, other := range counts[1:] {
 			for v := lo; v < hi; v++ {
 				ends[v] += other[v]
@@ -46,7 +46,7 @@ func countingSort[E integer](w *sched.Worker, xs []E, least E, values, pieces in
 	for v := 1; v < values; v++ {
 		ends[v] += ends[v-1]
 	}
-	piece.Each(w, len(xs), pieces, func(_, lo, hi int) {
+	sortkit.EachPiece(w, len(xs), pieces, func(_, lo, hi int) {
 		for v, _ := slices.BinarySearch(ends, lo); lo < hi; v++ {
 			end := min(ends[v], hi)
 			fill(xs[lo:end], least+E(v))

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/magpie/magpie/internal/piece"
 	"github.com/magpie/magpie/internal/presort"
 	"github.com/magpie/magpie/internal/sched"
+	"github.com/magpie/magpie/internal/sortkit"
 )
 
 // An indexSort orders words that each hold an item's index in their low bits,
@@ -27,7 +27,7 @@ func sortIndexes(w *sched.Worker, words []uint64, spare func() []uint64) (indexM
 	if cut > 0 {
 		s.keys = spare()
 	}
-	piece.For(w, len(words), func(lo, hi int) {
+	sortkit.Pass(w, len(words), func(lo, hi int) {
 		if cut > 0 {
 			copy(s.keys[lo:hi], words[lo:hi])
 		}
@@ -97,7 +97,7 @@ func (s indexSort) sortGroup(w *sched.Worker, group []uint64) {
 func (s indexSort) sortLongGroup(w *sched.Worker, group []uint64) {
 	if least, greatest := extremesOfPieces(w, group, s.keyRange); least != greatest {
 		cut := s.bitsCut(least, greatest)
-		piece.For(w, len(group), func(lo, hi int) { s.repack(group[lo:hi], least, cut) })
+		sortkit.Pass(w, len(group), func(lo, hi int) { s.repack(group[lo:hi], least, cut) })
 		s.sort(w, group, cut)
 	}
 }

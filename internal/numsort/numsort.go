@@ -18,7 +18,6 @@ import (
 	"unsafe"
 
 	"github.com/magpie/magpie/internal/numsort/vector"
-	"github.com/magpie/magpie/internal/piece"
 	"github.com/magpie/magpie/internal/presort"
 	"github.com/magpie/magpie/internal/sched"
 	"github.com/magpie/magpie/internal/sortkit"
@@ -93,10 +92,10 @@ func sortFloats[F float32 | float64, I int32 | int64](w *sched.Worker, xs []F) {
 		return
 	}
 	negative := sort.Search(len(ints), func(i int) bool { return ints[i] >= 0 })
-	piece.Reverse(w, ints[:negative])
+	sortkit.Reverse(w, ints[:negative])
 	if negative < len(xs) && math.IsNaN(float64(xs[len(xs)-1])) {
 		nans := sort.Search(len(xs), func(i int) bool { return i >= negative && math.IsNaN(float64(xs[i])) })
-		piece.Reverse(w, ints[:nans])
-		piece.Reverse(w, ints)
+		sortkit.Reverse(w, ints[:nans])
+		sortkit.Reverse(w, ints)
 	}
 }

@@ -3,11 +3,9 @@ package numsort
 import (
 	"math"
 	"os/exec"
-	"reflect"
 	"regexp"
 	"slices"
 	"testing"
-	"unsafe"
 
 	"github.com/stretchr/testify/require"
 
@@ -46,18 +44,6 @@ func TestHalvingSplitsAnyRangeStrictly(t *testing.T) {
 				t.Fatalf("%d…%d is split at %d", lo, hi, pivot)
 			}
 		}
-	}
-}
-
-func TestKeysAreNeverKeptWhereTheCollectorSeeksPointers(t *testing.T) {
-	for _, v := range []any{
-		"", new(int), []int{}, map[int]int{}, func() {}, make(chan int), unsafe.Pointer(nil),
-		[2]*int{}, struct{ a any }{}, sortinput.Record{},
-	} {
-		require.True(t, hasPointers(reflect.TypeOf(v)), "%T", v)
-	}
-	for _, v := range []any{true, uintptr(0), 1i, [3]float32{}, sortinput.Pair{}} {
-		require.False(t, hasPointers(reflect.TypeOf(v)), "%T", v)
 	}
 }
 

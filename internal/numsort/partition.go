@@ -4,8 +4,8 @@ import (
 	"sort"
 
 	"github.com/magpie/magpie/internal/numsort/vector"
-	"github.com/magpie/magpie/internal/piece"
 	"github.com/magpie/magpie/internal/sched"
+	"github.com/magpie/magpie/internal/sortkit"
 )
 
 // partition moves the items below pivot to the front and returns their number.
@@ -56,8 +56,8 @@ func one(b bool) int {
 // partitionPieces partitions each piece by itself, then swaps the large items
 // that lie before the boundary with the small ones after it.
 func partitionPieces[E integer](w *sched.Worker, xs []E, pivot E) int {
-	smalls := make([]int, max(piece.Count(w, len(xs)), len(xs)/passMax+1))
-	piece.Each(w, len(xs), len(smalls), func(i, lo, hi int) {
+	smalls := make([]int, sortkit.Pieces(w, len(xs)))
+	sortkit.EachPiece(w, len(xs), len(smalls), func(i, lo, hi int) {
 		smalls[i] = partitionSerial(xs[lo:hi], pivot)
 	})
 	boundary := 0
@@ -66,11 +66,11 @@ func partitionPieces[E integer](w *sched.Worker, xs []E, pivot E) int {
 	}
 	early, late := make(stretches, 0, len(smalls)), make(stretches, 0, len(smalls))
 	for i, n := range smalls {
-		lo, hi := piece.Bounds(len(xs), len(smalls), i)
+		lo, hi := sortkit.Piece(len(xs), len(smalls), i)
 		early.add(lo+n, min(hi, boundary))
 		late.add(max(lo, boundary), lo+n)
 	}
-	piece.For(w, early.items(), func(next, end int) {
+	sortkit.Pass(w, early.items(), func(next, end int) {
 		for next < end {
 			a, aLen := early.find(next)
 			b, bLen := late.find(next)

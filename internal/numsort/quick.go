@@ -4,7 +4,6 @@ import (
 	"unsafe"
 
 	"github.com/magpie/magpie/internal/numsort/vector"
-	"github.com/magpie/magpie/internal/piece"
 	"github.com/magpie/magpie/internal/sched"
 	"github.com/magpie/magpie/internal/sortkit"
 )
@@ -174,9 +173,9 @@ func extremes[E integer](w *sched.Worker, xs []E) (lo, hi E) {
 }
 
 func extremesOfPieces[E integer](w *sched.Worker, xs []E, of func([]E) (lo, hi E)) (lo, hi E) {
-	count := piece.Count(w, len(xs))
+	count := sortkit.Pieces(w, len(xs))
 	found := make([]E, 2*count)
-	piece.Each(w, len(xs), count, func(i, lo, hi int) { found[2*i], found[2*i+1] = of(xs[lo:hi]) })
+	sortkit.EachPiece(w, len(xs), count, func(i, lo, hi int) { found[2*i], found[2*i+1] = of(xs[lo:hi]) })
 	return extremesSerial(found)
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/magpie/magpie/internal/piece"
 	"github.com/magpie/magpie/internal/sched"
 	"github.com/magpie/magpie/internal/sortkit"
 )
@@ -19,13 +18,13 @@ func mergeStrays[E cmp.Ordered](w *sched.Worker, xs []E, runs []run, sort func(*
 		return
 	}
 	strays := make([]E, len(xs)-keptBefore[len(runs)])
-	piece.Copy(w, strays, xs[:runs[0].lo])
+	sortkit.Copy(w, strays, xs[:runs[0].lo])
 	sortkit.Each(w, len(runs), func(w *sched.Worker, i int) {
 		end := len(xs)
 		if i+1 < len(runs) {
 			end = runs[i+1].lo
 		}
-		piece.Copy(w, strays[runs[i].hi-keptBefore[i+1]:], xs[runs[i].hi:end])
+		sortkit.Copy(w, strays[runs[i].hi-keptBefore[i+1]:], xs[runs[i].hi:end])
 	})
 	sort(w, strays)
 	if sortkit.Cancelled(w) {

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/magpie/magpie/internal/piece"
 	"github.com/magpie/magpie/internal/sched"
+	"github.com/magpie/magpie/internal/sortkit"
 )
 
 const (
@@ -65,11 +65,11 @@ func Sort[E cmp.Ordered](w *sched.Worker, xs []E, sort func(*sched.Worker, []E))
 func reverse[E cmp.Ordered](w *sched.Worker, xs []E) (sorted bool) {
 	n, half := len(xs), len(xs)/2
 	var falls atomic.Bool
-	pieces := piece.Count(w, half)
-	piece.Each(w, half, pieces, func(_, lo, hi int) {
+	pieces := sortkit.Pieces(w, half)
+	sortkit.EachPiece(w, half, pieces, func(_, lo, hi int) {
 		for at := lo; at < hi; at += block {
 			end := min(at+block, hi)
-			piece.Mirror(xs, at, end)
+			sortkit.Mirror(xs, at, end)
 			from := max(lo, at-1)
 			if !falls.Load() && (!ascends(xs[from:end]) || !ascends(xs[n-end:n-from])) {
 				falls.Store(true)
@@ -78,7 +78,7 @@ func reverse[E cmp.Ordered](w *sched.Worker, xs []E) (sorted bool) {
 	})
 	sorted = !falls.Load() && ascends(xs[half-1:n-half+1])
 	for i := 1; i < pieces && sorted; i++ {
-		seam, _ := piece.Bounds(half, pieces, i)
+		seam, _ := sortkit.Piece(half, pieces, i)
 		sorted = !less(xs[seam], xs[seam-1]) && !less(xs[n-seam], xs[n-seam-1])
 	}
 	return sorted
@@ -90,7 +90,7 @@ func IsSorted[E cmp.Ordered](w *sched.Worker, xs []E) bool {
 		return true
 	}
 	var falls atomic.Bool
-	piece.For(w, len(xs)-1, func(lo, hi int) {
+	sortkit.Pass(w, len(xs)-1, func(lo, hi int) {
 		if !ascends(xs[lo : hi+1]) {
 			falls.Store(true)
 		}

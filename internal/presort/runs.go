@@ -5,8 +5,8 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/magpie/magpie/internal/piece"
 	"github.com/magpie/magpie/internal/sched"
+	"github.com/magpie/magpie/internal/sortkit"
 )
 
 // A run is the sorted part xs[lo:hi] of a piece. What lies between runs is strays.
@@ -19,10 +19,10 @@ func (r run) len() int { return r.hi - r.lo }
 func findRuns[E cmp.Ordered](w *sched.Worker, xs []E) (runs []run, ok bool) {
 	var allowed atomic.Int64
 	allowed.Store(int64(len(xs) / strayShare))
-	runs = make([]run, piece.Count(w, len(xs)))
+	runs = make([]run, sortkit.Pieces(w, len(xs)))
 	// The runs' ends are gathered in parallel, as each is a cache miss.
 	ends := make([]E, 2*len(runs))
-	piece.Each(w, len(xs), len(runs), func(i, lo, hi int) {
+	sortkit.EachPiece(w, len(xs), len(runs), func(i, lo, hi int) {
 		runs[i] = run{lo, lo + sift(xs[lo:hi], &allowed)}
 		ends[2*i], ends[2*i+1] = xs[lo], xs[max(lo, runs[i].hi-1)]
 	})

@@ -26,6 +26,9 @@ const (
 type Buffer[E any] struct {
 	Items []E
 
+	// Room, if set before any use, holds all the spare places.
+	Room []E
+
 	chunkBits int
 	chunks    []chunk[E]
 }
@@ -47,17 +50,20 @@ func (b *Buffer[E]) Spare(lo, hi int) []E {
 	c := &b.chunks[lo>>b.chunkBits]
 	start := lo >> b.chunkBits << b.chunkBits
 	size := min(1<<b.chunkBits, len(b.Items)-start)
+	if b.Room != nil {
+		return b.Room[lo:min(hi, start+size)]
+	}
 	c.once.Do(func() { c.spare = make([]E, size) })
 	return c.spare[lo-start : min(hi-start, size)]
 }
 
-// Pieces returns the number of chunks that the non-empty range lo…hi touches.
-func (b *Buffer[E]) Pieces(lo, hi int) int {
+// Chunks returns the number of chunks that the non-empty range lo…hi touches.
+func (b *Buffer[E]) Chunks(lo, hi int) int {
 	return (hi-1)>>b.chunkBits - lo>>b.chunkBits + 1
 }
 
-// Piece returns the part of lo…hi that lies in the i-th chunk that it touches.
-func (b *Buffer[E]) Piece(lo, hi, i int) (from, to int) {
+// Chunk returns the part of lo…hi that lies in the i-th chunk that it touches.
+func (b *Buffer[E]) Chunk(lo, hi, i int) (from, to int) {
 	start := (lo>>b.chunkBits + i) << b.chunkBits
 	return max(lo, start), start + min(hi-start, 1<<b.chunkBits)
 }
@@ -70,8 +76,22 @@ func (b *Buffer[E]) Commit(w *sched.Worker, lo, hi int) {
 		}
 		return
 	}
-	Each(w, b.Pieces(lo, hi), func(_ *sched.Worker, i int) {
-		from, to := b.Piece(lo, hi, i)
+	Each(w, b.Chunks(lo, hi), func(_ *sched.Worker, i int) {
+		from, to := b.Chunk(lo, hi, i)
 		copy(b.Items[from:], b.Spare(from, to))
 	})
+}
+
+// Rearrange has gather fill the spare places, a chunk starting at lo at a time,
+// and then commits them all. If the job is cancelled first, it moves nothing.
+func (b *Buffer[E]) Rearrange(w *sched.Worker, gather func(spare []E, lo int)) {
+	n := len(b.Items)
+	Each(w, b.Chunks(0, n), func(w *sched.Worker, i int) {
+		if lo, hi := b.Chunk(0, n, i); !Cancelled(w) {
+			gather(b.Spare(lo, hi), lo)
+		}
+	})
+	if !Cancelled(w) {
+		b.Commit(w, 0, n)
+	}
 }

@@ -6,6 +6,9 @@ import (
 	"github.com/magpie/magpie/internal/sched"
 )
 
+// columnsMin is the fewest columns of a table that a task sums: a cache line.
+const columnsMin = 32
+
 // Distribute groups the range lo…hi by bucket, keeping the order within each.
 // classify must set ids[i] to the bucket of items[i], and is called in parallel.
 // ids lies in the scratch's Indexes; the rest of it is free to use.
@@ -13,16 +16,16 @@ import (
 // Bucket k ends up at bounds[k]…bounds[k+1]. If the job is cancelled first,
 // Distribute moves nothing and returns nil.
 func (b *Buffer[E]) Distribute(w *sched.Worker, lo, hi, buckets int, classify func(items []E, ids []uint16, scratch *Scratch)) (bounds []int) {
-	// Each piece is grouped within its own spare chunk, so that its writes stay in
-	// cache and its ids need not be kept. Row i holds the bounds within piece i.
-	pieces, width := b.Pieces(lo, hi), buckets+1
-	table := make([]uint16, pieces*width)
-	spares := make([][]E, pieces)
-	Each(w, pieces, func(w *sched.Worker, i int) {
+	// Each chunk is grouped within its own spare places, so that its writes stay in
+	// cache and its ids need not be kept. Row i holds the bounds within chunk i.
+	chunks, width := b.Chunks(lo, hi), buckets+1
+	table := make([]uint16, chunks*width)
+	spares := make([][]E, chunks)
+	Each(w, chunks, func(w *sched.Worker, i int) {
 		if Cancelled(w) {
 			return
 		}
-		from, to := b.Piece(lo, hi, i)
+		from, to := b.Chunk(lo, hi, i)
 		scratch := Borrow()
 		ids := scratch.Indexes[:to-from]
 		classify(b.Items[from:to], ids, scratch)
@@ -35,20 +38,20 @@ func (b *Buffer[E]) Distribute(w *sched.Worker, lo, hi, buckets int, classify fu
 	}
 
 	bounds = make([]int, width)
-	Blocks(w, width, max(64, 1<<15/pieces), func(first, end int) {
+	EachPiece(w, width, min(Pieces(w, len(table)), width/columnsMin+1), func(_, first, end int) {
 		sums := bounds[first:end]
 		for k := range sums {
 			sums[k] = lo
 		}
-		for i := range pieces {
+		for i := range chunks {
 			for k, bound := range table[i*width+first:][:len(sums)] {
 				sums[k] += int(bound)
 			}
 		}
 	})
 
-	Each(w, pieces, func(_ *sched.Worker, i int) {
-		from, to := b.Piece(lo, hi, i)
+	Each(w, chunks, func(_ *sched.Worker, i int) {
+		from, to := b.Chunk(lo, hi, i)
 		bucket := sort.SearchInts(bounds, from+1) - 1
 		gather(b.Items[from:to], spares, table, bucket, from-bounds[bucket])
 	})
@@ -70,7 +73,7 @@ func scatter[E any](dst, src []E, ids, bounds []uint16) {
 	}
 }
 
-// gather fills dst with the pieces' shares of one bucket after another, leaving
+// gather fills dst with the chunks' shares of one bucket after another, leaving
 // out the first skip elements.
 func gather[E any](dst []E, spares [][]E, table []uint16, bucket, skip int) {
 	width := len(table) / len(spares)

@@ -1,11 +1,15 @@
 package sortkit
 
-import "sync"
+import (
+	"sync"
+	"weak"
+)
 
 // A Scratch is one task's working memory: about 330 KiB. Its contents are
 // arbitrary at first.
 type Scratch struct {
-	texts     [MaxWords]string // first, so that the collector scans no further
+	self      weak.Pointer[Scratch]
+	texts     [MaxWords]string // early, so that the collector scans no further
 	textsUsed int
 
 	Words   [MaxWords]uint64
@@ -15,17 +19,28 @@ type Scratch struct {
 	counts     [1 << maxDigitBits]uint16
 }
 
-var scratches = sync.Pool{New: func() any { return new(Scratch) }}
+// scratches holds weak pointers: an idle Scratch is garbage like any other, which
+// a sort may reuse until the next collection.
+var scratches sync.Pool
 
-// Borrow returns a Scratch. The task must not fork until it has called Return,
+// Borrow returns a Scratch. A sort's task must not fork until it has called Return,
 // which bounds their number by the number of workers.
-func Borrow() *Scratch { return scratches.Get().(*Scratch) }
+func Borrow() *Scratch {
+	for idle := scratches.Get(); idle != nil; idle = scratches.Get() {
+		if s := idle.(weak.Pointer[Scratch]).Value(); s != nil {
+			return s
+		}
+	}
+	s := new(Scratch)
+	s.self = weak.Make(s)
+	return s
+}
 
 // Return leaves s for the next task, or for the garbage collector.
 func (s *Scratch) Return() {
 	clear(s.texts[:s.textsUsed])
 	s.textsUsed = 0
-	scratches.Put(s)
+	scratches.Put(s.self)
 }
 
 // Texts returns room for n strings, which s lets go of in Return.

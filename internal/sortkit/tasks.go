@@ -1,6 +1,6 @@
-// Package sortkit holds the parts that the string and comparator sorts share:
-// a scratch copy of the input, a stable parallel distribution into buckets, and
-// a sort for small ranges of integers or strings.
+// Package sortkit holds the parts that the sorts share: parallel passes, scratch
+// memory, a stable distribution into buckets, and a sort for short ranges of
+// integers or strings.
 //
 // A nil *sched.Worker stands for serial work outside any job.
 package sortkit
@@ -20,13 +20,6 @@ func Each(w *sched.Worker, n int, body func(w *sched.Worker, i int)) {
 		for i := lo; i < hi; i++ {
 			body(w, i)
 		}
-	})
-}
-
-// Blocks cuts 0…n into blocks of at most size, and calls body as Each does.
-func Blocks(w *sched.Worker, n, size int, body func(lo, hi int)) {
-	Each(w, (n+size-1)/size, func(_ *sched.Worker, i int) {
-		body(i*size, min(n, (i+1)*size))
 	})
 }
 

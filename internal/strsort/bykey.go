@@ -12,16 +12,16 @@ import (
 // SortByKey sorts xs stably by key, which it calls once for each element. Its
 // extra memory is the keys, two indexes for each, and then one copy of xs. If key
 // panics, xs is left as it was.
-func SortByKey[E any](w *sched.Worker, xs []E, key func(E) string) {
+func SortByKey[E any](w *sched.Worker, start sortkit.Starter, xs []E, key func(E) string) {
 	switch {
 	case len(xs) <= insertionMax:
 		insertByKey(xs, key)
 	case len(xs) <= sortkit.MaxWords:
-		sortLeafByKey(xs, key)
+		sortLeafByKey(start, xs, key)
 	case uint64(len(xs)) <= math.MaxUint32:
-		sortByKey[uint32](w, xs, key)
+		sortByKey[uint32](w, start, xs, key)
 	default:
-		sortByKey[uint](w, xs, key)
+		sortByKey[uint](w, start, xs, key)
 	}
 }
 
@@ -39,47 +39,53 @@ func insertByKey[E any](xs []E, key func(E) string) {
 	}
 }
 
-func sortLeafByKey[E any](xs []E, key func(E) string) {
+func sortLeafByKey[E any](start sortkit.Starter, xs []E, key func(E) string) {
 	scratch := sortkit.Borrow()
 	defer scratch.Return()
 	keys := scratch.Texts(len(xs))
-	for i := range xs {
-		keys[i] = key(xs[i])
-	}
-	if !slices.IsSorted(keys) {
+	complete := sortkit.EachKey(nil, start, len(xs), func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			keys[i] = key(xs[i])
+		}
+	})
+	if complete && !slices.IsSorted(keys) {
 		sortkit.Permute(xs, scratch.Order(scratch.SortTexts(keys, 0)))
 	}
 }
 
-func sortByKey[I uint32 | uint, E any](w *sched.Worker, xs []E, key func(E) string) {
-	keys, order := make([]string, len(xs)), make([]I, len(xs))
-	// The blocks are short because a key may be costly.
-	sortkit.Blocks(w, len(xs), 1<<10, func(lo, hi int) {
-		if sortkit.Cancelled(w) {
-			return
-		}
+func sortByKey[I uint32 | uint, E any](w *sched.Worker, start sortkit.Starter, xs []E, key func(E) string) {
+	keys, order := make(keyTable, len(xs)>>keyBlockBits+1), sortkit.Uncleared[I](len(xs))
+	sortkit.Each(w, len(keys), func(_ *sched.Worker, i int) {
+		keys[i] = make([]string, min(1<<keyBlockBits, len(xs)-i<<keyBlockBits))
+	})
+	complete := sortkit.EachKey(w, start, len(xs), func(lo, hi int) {
 		for i := lo; i < hi; i++ {
-			keys[i], order[i] = key(xs[i]), I(i)
+			*keyAt(keys, i), order[i] = key(xs[i]), I(i)
 		}
 	})
-	compare := func(a, b I) int { return strings.Compare(keys[a], keys[b]) }
+	if !complete {
+		return
+	}
+	compare := func(a, b I) int { return strings.Compare(*keyAt(keys, a), *keyAt(keys, b)) }
 	sortItems(w, order, compare, func(indexes []I, scratch *sortkit.Scratch) []string {
 		texts := scratch.Texts(len(indexes))
 		for i, index := range indexes {
-			texts[i] = keys[index]
+			texts[i] = *keyAt(keys, index)
 		}
 		return texts
 	})
-	if sortkit.Cancelled(w) {
-		return
-	}
-	buf := sortkit.NewBuffer(xs)
-	sortkit.Each(w, buf.Pieces(0, len(xs)), func(_ *sched.Worker, piece int) {
-		lo, hi := buf.Piece(0, len(xs), piece)
-		spare := buf.Spare(lo, hi)
-		for i, from := range order[lo:hi] {
+	sortkit.NewBuffer(xs).Rearrange(w, func(spare []E, lo int) {
+		for i, from := range order[lo : lo+len(spare)] {
 			spare[i] = xs[from]
 		}
 	})
-	buf.Commit(w, 0, len(xs))
+}
+
+// A keyTable holds keys in blocks, so that no one goroutine has to clear them all.
+type keyTable [][]string
+
+const keyBlockBits = 15
+
+func keyAt[I int | uint32 | uint](keys keyTable, index I) *string {
+	return &keys[index>>keyBlockBits][index&(1<<keyBlockBits-1)]
 }
