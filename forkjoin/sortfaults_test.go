@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -17,6 +19,21 @@ import (
 
 type pairOrder = func(a, b sortinput.Pair) int
 
+// costlyLength is too short for a job, unless the comparator is costly.
+const costlyLength = 150
+
+// inBubble stops the clock, so that a function is costly only if it sleeps.
+func inBubble(test func(*testing.T)) func(*testing.T) {
+	return func(t *testing.T) { synctest.Test(t, test) }
+}
+
+func slowly[E any](compare func(a, b E) int) func(a, b E) int {
+	return func(a, b E) int {
+		time.Sleep(time.Millisecond)
+		return compare(a, b)
+	}
+}
+
 // eachComparatorSort runs test for both sorts, on inputs that take each of their paths.
 func eachComparatorSort(t *testing.T, test func(t *testing.T, sort func(pairOrder))) {
 	sorts := map[string]func([]sortinput.Pair, pairOrder, ...forkjoin.Option){
@@ -25,15 +42,18 @@ func eachComparatorSort(t *testing.T, test func(t *testing.T, sort func(pairOrde
 	for name, sort := range sorts {
 		for _, shapeName := range []string{"uniform", "organ-pipe"} {
 			shape, _ := sortinput.Find(sortinput.Pairs(), shapeName)
-			for _, n := range []int{50, 3000, 10_000} {
+			for _, n := range []int{50, costlyLength, 3000, 10_000} {
 				input := shape.Make(n, 1)
-				t.Run(name+"/"+shapeName, func(t *testing.T) {
+				t.Run(name+"/"+shapeName, inBubble(func(t *testing.T) {
 					test(t, func(compare pairOrder) {
 						xs := slices.Clone(input)
 						defer requirePermutation(t, xs, placeOfPair)
+						if n == costlyLength {
+							compare = slowly(compare)
+						}
 						sort(xs, compare, onPool(t, 3))
 					})
-				})
+				}))
 			}
 		}
 	}

@@ -2,7 +2,6 @@ package cmpsort
 
 import (
 	"cmp"
-	"math/bits"
 	"reflect"
 	"unsafe"
 
@@ -13,20 +12,15 @@ import (
 // by one first, and a small sorted sample shows which. Its value then predicts
 // the comparator's answers, at the price of an integer sort.
 //
-// A field is only ever a guess. No element is placed until the comparator has
-// confirmed the place, so a wrong guess costs time and nothing else. Pointers
-// are not followed: what they point to may be changing under another goroutine.
+// Pointers are not followed: what they point to may be changing under another
+// goroutine.
 type field struct {
 	offset, size uintptr
 	kind         reflect.Kind
 	descending   bool
 }
 
-const (
-	maxFields   = 24
-	guessSample = 12
-	guessMin    = 96 // the shortest range that repays a guess
-)
+const maxFields = 24
 
 // fieldsOf lists the first fields of E, which may itself be a number or string.
 func fieldsOf[E any]() []field {
@@ -50,9 +44,9 @@ func appendFields(fields []field, t reflect.Type, offset uintptr) []field {
 	return fields
 }
 
-// loadKeys sets keys[i] to a number that rises with the field of xs[i], or falls
+// loadField sets keys[i] to a number that rises with the field of xs[i], or falls
 // if the field is descending.
-func loadKeys[E any](keys []uint64, xs []E, f *field) {
+func loadField[E any](keys []uint64, xs []E, f *field) {
 	keys = keys[:len(xs)]
 	switch {
 	case f.kind == reflect.String:
@@ -98,38 +92,52 @@ func loadBits[T uint8 | uint16 | uint32 | uint64, E any](keys []uint64, xs []E, 
 	}
 }
 
-// guessField returns the field that best predicts the order of xs, or nil.
-func (s *sorter[E]) guessField(xs []E) *field {
-	if len(xs) < guessMin || len(s.fields) == 0 {
-		return nil
-	}
-	var sample [guessSample]E
-	sortkit.Sample(sample[:], xs)
-	sortSmall(sample[:], s.cmp)
-	var steps uint // bit i: the comparator puts the i-th strictly after the one before
-	for i := 1; i < guessSample; i++ {
-		steps |= uint(isNegative(s.cmp(sample[i-1], sample[i]))) << i
-	}
+// evidence is a sample that the comparator has sorted.
+type evidence[E any] struct {
+	sample      []E
+	steps       []bool   // whether each comes strictly after the one before
+	unexplained int      // the steps that no chosen field accounts for
+	keys        []uint64 // room for one field of each
+}
 
-	// A field must move one way only, never between equal elements, and at most
-	// of the steps.
-	var best *field
-	bestMoves := bits.OnesCount(steps) / 2
-	for _, f := range s.fields {
-		var keys [guessSample]uint64
-		loadKeys(keys[:], sample[:], &f)
-		var rises, falls uint
-		for i := 1; i < guessSample; i++ {
-			c := cmp.Compare(keys[i-1], keys[i])
-			if c == 0 && f.kind == reflect.String {
-				c = cmp.Compare(valueAt[string](&sample[i-1], f.offset), valueAt[string](&sample[i], f.offset))
-			}
-			rises, falls = rises|uint(isNegative(c))<<i, falls|uint(isNegative(-c))<<i
-		}
-		moves := bits.OnesCount(rises | falls)
-		if (rises == 0 || falls == 0) && (rises|falls)&^steps == 0 && moves > bestMoves {
-			best, bestMoves = &field{f.offset, f.size, f.kind, falls != 0}, moves
+func newEvidence[E any](sample []E, steps []bool, keys []uint64, cmp func(a, b E) int) evidence[E] {
+	e := evidence[E]{sample: sample, steps: steps, keys: keys}
+	for i := 1; i < len(sample); i++ {
+		if steps[i] = cmp(sample[i-1], sample[i]) < 0; steps[i] {
+			e.unexplained++
 		}
 	}
-	return best
+	return e
+}
+
+// bestField returns the field that accounts for the most steps, and their number.
+// If tied is not nil, it looks only at the elements that tie with the one before.
+func (e *evidence[E]) bestField(fields []field, tied []bool) (best field, moves int) {
+	for _, f := range fields {
+		if rises, falls := e.moves(&f, tied); rises+falls > moves {
+			best, moves = f, rises+falls
+			best.descending = falls > 0
+		}
+	}
+	return best, moves
+}
+
+// moves counts a field's rises and falls. It returns none unless the field moves
+// one way only, and never between equal elements.
+func (e *evidence[E]) moves(f *field, tied []bool) (rises, falls int) {
+	loadField(e.keys, e.sample, f)
+	for i := 1; i < len(e.sample); i++ {
+		if tied != nil && !tied[i] {
+			continue
+		}
+		c := cmp.Compare(e.keys[i-1], e.keys[i])
+		if c == 0 && f.kind == reflect.String && tied == nil {
+			c = cmp.Compare(valueAt[string](&e.sample[i-1], f.offset), valueAt[string](&e.sample[i], f.offset))
+		}
+		rises, falls = rises+isNegative(c), falls+isNegative(-c)
+		if rises > 0 && falls > 0 || c != 0 && !e.steps[i] {
+			return 0, 0
+		}
+	}
+	return rises, falls
 }

@@ -2,24 +2,23 @@ package cmpsort
 
 import (
 	"math/bits"
-	"reflect"
 	"slices"
 
 	"github.com/magpie/magpie/internal/sortkit"
 )
 
-// sortByField sorts at most sortkit.MaxWords elements by the field, and those
+// sortByGuide sorts at most sortkit.MaxWords elements by the guide, and those
 // that it cannot tell apart by the comparator. If the comparator disagrees with
 // the result, it moves nothing and reports false.
-func sortByField[E any](xs []E, guide *field, cmp func(a, b E) int) bool {
+func sortByGuide[E any](xs []E, g *guide, cmp func(a, b E) int) bool {
 	scratch := sortkit.Borrow()
 	defer scratch.Return()
 
 	var words []uint64
-	if guide.kind == reflect.String {
-		words = wordsByText(xs, guide, scratch)
+	if g.isText() {
+		words = wordsByText(xs, &g.field, scratch)
 	} else {
-		words = wordsByNumber(xs, guide, scratch)
+		words = wordsByNumber(xs, g, scratch)
 	}
 	order, spare := scratch.Order(words), scratch.Indexes[len(xs):]
 	confirmed := firstDisorder(xs, order, cmp)
@@ -37,9 +36,9 @@ func sortByField[E any](xs []E, guide *field, cmp func(a, b E) int) bool {
 	return true
 }
 
-func wordsByNumber[E any](xs []E, f *field, scratch *sortkit.Scratch) []uint64 {
+func wordsByNumber[E any](xs []E, g *guide, scratch *sortkit.Scratch) []uint64 {
 	words := scratch.Words[:len(xs)]
-	loadKeys(words, xs, f)
+	loadKeys(words, xs, g)
 	least, most := words[0], words[0]
 	for _, key := range words {
 		least, most = min(least, key), max(most, key)
@@ -84,12 +83,12 @@ func firstDisorder[E any](xs []E, order []uint16, cmp func(a, b E) int) int {
 	return len(order)
 }
 
-// guidedBy returns a quicker search, which finds each bucket by the field and
+// guidedBy returns a quicker search, which finds each bucket by the guide and
 // has the comparator confirm it.
-func (s splitters[E]) guidedBy(guide *field) func(xs []E, ids []uint16) {
+func (s splitters[E]) guidedBy(g *guide) func(xs []E, ids []uint16) {
 	sorted, cmp := s.sorted[:s.distinct], s.cmp
 	keys := make([]uint64, len(sorted))
-	loadKeys(keys, sorted, guide)
+	loadKeys(keys, sorted, g)
 	if !slices.IsSorted(keys) || len(slices.Compact(slices.Clone(keys))) < len(keys)*3/4 {
 		return s.search
 	}
@@ -98,7 +97,7 @@ func (s splitters[E]) guidedBy(guide *field) func(xs []E, ids []uint16) {
 		var keys [sortkit.Batch]uint64
 		for at := 0; at < len(xs); at += len(keys) {
 			end := min(at+len(keys), len(xs))
-			loadKeys(keys[:], xs[at:end], guide)
+			loadKeys(keys[:], xs[at:end], g)
 			tree.Rank(&keys, ids[at:end])
 		}
 		for i := range xs {

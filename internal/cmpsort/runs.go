@@ -59,6 +59,7 @@ func FindRuns[E any](w *sched.Worker, xs []E, cmp func(a, b E) int) []Run {
 // scanBlocks scans in parallel, and joins the runs that continue across blocks.
 func scanBlocks[E any](w *sched.Worker, xs []E, minRun int, cmp func(a, b E) int) []Run {
 	blocks := make([][]Run, (len(xs)+scanBlock-1)/scanBlock)
+	seams := make([]direction, len(blocks)) // of the step into each block
 	sortkit.Each(w, len(blocks), func(w *sched.Worker, i int) {
 		lo, hi := i*scanBlock, min(len(xs), (i+1)*scanBlock)
 		if sortkit.Cancelled(w) {
@@ -66,11 +67,14 @@ func scanBlocks[E any](w *sched.Worker, xs []E, minRun int, cmp func(a, b E) int
 			return
 		}
 		blocks[i] = scan(nil, xs[:hi], lo, minRun, cmp)
+		if i > 0 && blocks[i][0].dir != unsorted {
+			seams[i] = directionAt(xs, lo, cmp)
+		}
 	})
 	runs := blocks[0]
-	for _, block := range blocks[1:] {
+	for i, block := range blocks[1:] {
 		last, next := &runs[len(runs)-1], block[0]
-		if last.dir == next.dir && (next.dir == unsorted || next.dir == directionAt(xs, next.lo, cmp)) {
+		if last.dir == next.dir && next.dir == seams[i+1] {
 			last.hi, block = next.hi, block[1:]
 		}
 		runs = append(runs, block...)

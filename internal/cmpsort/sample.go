@@ -8,16 +8,19 @@ import (
 	"github.com/magpie/magpie/internal/sortkit"
 )
 
-// sampleSort sorts the range lo…hi.
-func (s *sorter[E]) sampleSort(w *sched.Worker, lo, hi int) {
+// sampleBlock is the most elements of a sample that one task sorts.
+const sampleBlock = 256
+
+// sampleSort sorts the range lo…hi, which lies in one that known may have guided.
+func (s *sorter[E]) sampleSort(w *sched.Worker, lo, hi int, known *guide) {
 	xs, n := s.buf.Items[lo:hi], hi-lo
 	if n < 2 || sortkit.Cancelled(w) {
 		return
 	}
-	guide := s.guessField(xs)
+	guide := s.guess(w, xs, known)
 	if n <= sortkit.MaxWords {
 		switch {
-		case guide != nil && sortByField(xs, guide, s.cmp):
+		case guide != nil && sortByGuide(xs, guide, s.cmp):
 			return
 		case !s.stable:
 			slices.SortFunc(xs, s.cmp)
@@ -33,7 +36,7 @@ func (s *sorter[E]) sampleSort(w *sched.Worker, lo, hi int) {
 	if guide == nil && s.stable {
 		levels = min(bits.Len(uint(n/(smallMax/2))), 8)
 	}
-	splitters := s.pickSplitters(xs, 1<<levels-1)
+	splitters := s.pickSplitters(w, xs, 1<<levels-1)
 	classify := splitters.search
 	if guide != nil {
 		classify = splitters.guidedBy(guide)
@@ -52,7 +55,7 @@ func (s *sorter[E]) sampleSort(w *sched.Worker, lo, hi int) {
 		case size <= smallMax && guide == nil && !sortkit.Cancelled(w):
 			sortSmall(s.buf.Items[from:to], s.cmp)
 		default:
-			s.sampleSort(w, from, to)
+			s.sampleSort(w, from, to, guide)
 		}
 	})
 }
@@ -66,13 +69,8 @@ type splitters[E any] struct {
 }
 
 // pickSplitters returns at most limit splitters for xs.
-func (s *sorter[E]) pickSplitters(xs []E, limit int) splitters[E] {
-	sample := make([]E, (limit+1)*sortkit.Oversampling)
-	sortkit.Sample(sample, xs)
-	scratch := sortkit.Borrow()
-	defer scratch.Return()
-	order := sortedOrder(sample, scratch.Indexes[:], scratch.Indexes[len(sample):], s.cmp)
-
+func (s *sorter[E]) pickSplitters(w *sched.Worker, xs []E, limit int) splitters[E] {
+	sample, order := s.sortedSample(w, xs, (limit+1)*sortkit.Oversampling)
 	sorted := make([]E, 0, limit)
 	for i := sortkit.Oversampling; i < len(order); i += sortkit.Oversampling {
 		if x := sample[order[i]]; len(sorted) == 0 || s.cmp(sorted[len(sorted)-1], x) < 0 {
@@ -84,6 +82,13 @@ func (s *sorter[E]) pickSplitters(xs []E, limit int) splitters[E] {
 		sorted = append(sorted, sorted[distinct-1])
 	}
 	return splitters[E]{sorted, distinct, s.cmp}
+}
+
+// sortedSample returns n elements of xs, and their indexes in sorted order.
+func (s *sorter[E]) sortedSample(w *sched.Worker, xs []E, n int) (sample []E, order []uint16) {
+	sample = make([]E, n)
+	sortkit.Sample(sample, xs)
+	return sample, orderInTasks(w, sample, sampleBlock, s.cmp)
 }
 
 // search finds each element's bucket by binary search. It takes one step for a

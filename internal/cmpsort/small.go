@@ -1,24 +1,51 @@
 package cmpsort
 
-import "github.com/magpie/magpie/internal/sortkit"
+import (
+	"github.com/magpie/magpie/internal/sched"
+	"github.com/magpie/magpie/internal/sortkit"
+)
 
 const (
 	smallMax     = 256 // the longest range for sortSmall
 	insertionMax = 12
+	// mergePerSort is how many elements are merged in the time that one is sorted.
+	mergePerSort = 4
 )
 
 // sortSmall sorts at most smallMax elements. It sorts their indexes, so that
 // large elements move only once.
 func sortSmall[E any](xs []E, cmp func(a, b E) int) {
 	var order, spare [smallMax]uint16
-	sortkit.Permute(xs, sortedOrder(xs, order[:], spare[:], cmp))
+	sortIndexes(xs, identity(order[:len(xs)]), spare[:], cmp)
+	sortkit.Permute(xs, order[:len(xs)])
 }
 
-// sortedOrder returns the indexes of xs in sorted order, in the front of order.
-func sortedOrder[E any](xs []E, order, spare []uint16, cmp func(a, b E) int) []uint16 {
-	order = identity(order[:len(xs)])
-	sortIndexes(xs, order, spare, cmp)
+// orderInTasks returns the indexes of xs in stable sorted order, or in any order
+// if the job is cancelled. A task sorts at most block of them.
+func orderInTasks[E any](w *sched.Worker, xs []E, block int, cmp func(a, b E) int) []uint16 {
+	indexes := make([]uint16, 2*len(xs))
+	order := identity(indexes[:len(xs)])
+	sortIndexesInTasks(w, xs, order, indexes[len(xs):], block, cmp)
 	return order
+}
+
+func sortIndexesInTasks[E any](w *sched.Worker, xs []E, order, spare []uint16, block int, cmp func(a, b E) int) {
+	if sortkit.Cancelled(w) {
+		return
+	}
+	if w == nil || len(order) <= block {
+		sortIndexes(xs, order, spare, cmp)
+		return
+	}
+	mid := len(order) / 2
+	sched.Do(w,
+		func(w *sched.Worker) { sortIndexesInTasks(w, xs, order[:mid], spare[:mid], block, cmp) },
+		func(w *sched.Worker) { sortIndexesInTasks(w, xs, order[mid:], spare[mid:], block, cmp) })
+	if !sortkit.Cancelled(w) {
+		copy(spare, order)
+		byElement := func(a, b uint16) int { return cmp(xs[a], xs[b]) }
+		mergeBlocks(w, order, spare[:mid], spare[mid:], block*mergePerSort, byElement, mergeSerial[uint16])
+	}
 }
 
 func identity(order []uint16) []uint16 {

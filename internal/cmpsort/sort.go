@@ -6,7 +6,7 @@
 //
 // A comparator such as cmp.Compare mispredicts a branch of its own on every
 // other call, and no arrangement of the caller avoids that. So the sort guesses
-// the answers where it can (see field), and calls the comparator to confirm them.
+// the answers where it can (see guide), and calls the comparator to confirm them.
 //
 // A nil *sched.Worker stands for serial work outside any job. A sort that is
 // cancelled, or whose comparator panics or is inconsistent, ends and leaves a
@@ -57,7 +57,7 @@ func sortLarge[E any](w *sched.Worker, xs []E, cmp func(a, b E) int, stability S
 		return
 	}
 	s := &sorter[E]{sortkit.NewBuffer(xs), cmp, fieldsOf[E](), stability == Stable}
-	sortRange := s.sampleSort
+	sortRange := func(w *sched.Worker, lo, hi int) { s.sampleSort(w, lo, hi, nil) }
 	if w != nil && len(xs) < ParallelMin {
 		sortRange = s.sortCostly
 	}

@@ -17,7 +17,7 @@ func mergeStrays[E cmp.Ordered](w *sched.Worker, xs []E, runs []run, sort func(*
 	if keptBefore[len(runs)] == len(xs) {
 		return
 	}
-	strays := make([]E, len(xs)-keptBefore[len(runs)])
+	strays := sortkit.Uncleared[E](len(xs) - keptBefore[len(runs)])
 	sortkit.Copy(w, strays, xs[:runs[0].lo])
 	sortkit.Each(w, len(runs), func(w *sched.Worker, i int) {
 		end := len(xs)

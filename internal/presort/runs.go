@@ -29,7 +29,7 @@ func findRuns[E cmp.Ordered](w *sched.Worker, xs []E) (runs []run, ok bool) {
 	if ascends(ends) {
 		return slices.DeleteFunc(runs, func(r run) bool { return r.len() == 0 }), allowed.Load() >= 0
 	}
-	return chain(xs, runs, int(allowed.Load()))
+	return chain(xs, runs, ends, int(allowed.Load()))
 }
 
 // sift gathers a sorted run at the front of xs and returns its length. Of two
@@ -65,10 +65,16 @@ func siftBlock[E cmp.Ordered](xs []E, kept, next int) int {
 	return kept
 }
 
-// chain applies sift's rule where runs meet, dropping at most allowed items.
-func chain[E cmp.Ordered](xs []E, runs []run, allowed int) (chained []run, ok bool) {
+// chain applies sift's rule where runs meet, dropping at most allowed items. ends
+// holds each run's first and last item, so only a seam that falls costs a cache miss.
+func chain[E cmp.Ordered](xs []E, runs []run, ends []E, allowed int) (chained []run, ok bool) {
 	chained = runs[:0]
-	for _, r := range runs {
+	followsRun := false // the run before this one is the last in chained
+	for i, r := range runs {
+		if followsRun && r.len() > 0 && !less(ends[2*i], ends[2*i-1]) {
+			chained = append(chained, r)
+			continue
+		}
 		for len(chained) > 0 && r.len() > 0 && allowed >= 0 {
 			last := &chained[len(chained)-1]
 			if !less(xs[r.lo], xs[last.hi-1]) {
@@ -81,7 +87,7 @@ func chain[E cmp.Ordered](xs []E, runs []run, allowed int) (chained []run, ok bo
 				chained = chained[:len(chained)-1]
 			}
 		}
-		if r.len() > 0 {
+		if followsRun = r.len() > 0; followsRun {
 			chained = append(chained, r)
 		}
 	}

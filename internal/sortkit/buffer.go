@@ -14,6 +14,24 @@ const (
 	maxChunkBits = 15
 )
 
+// A grid cuts ranges into chunks, at the multiples of the power of two that it names.
+type grid int
+
+// gridFor returns a grid that cuts n elements into at least count chunks, as far
+// as the bounds on a chunk allow.
+func gridFor(n, count int) grid {
+	return grid(min(max(bits.Len(uint(n/count))-1, minChunkBits), maxChunkBits))
+}
+
+// Chunks returns the number of chunks that the non-empty range lo…hi touches.
+func (g grid) Chunks(lo, hi int) int { return (hi-1)>>g - lo>>g + 1 }
+
+// Chunk returns the part of lo…hi that lies in the i-th chunk that it touches.
+func (g grid) Chunk(lo, hi, i int) (from, to int) {
+	start := (lo>>g + i) << g
+	return max(lo, start), start + min(hi-start, 1<<g)
+}
+
 // A Buffer is a slice being sorted and a spare place for each of its elements.
 // Tasks may use disjoint ranges at the same time.
 //
@@ -29,8 +47,8 @@ type Buffer[E any] struct {
 	// Room, if set before any use, holds all the spare places.
 	Room []E
 
-	chunkBits int
-	chunks    []chunk[E]
+	grid
+	chunks []chunk[E]
 }
 
 type chunk[E any] struct {
@@ -40,32 +58,21 @@ type chunk[E any] struct {
 
 // NewBuffer returns a buffer for sorting items.
 func NewBuffer[E any](items []E) *Buffer[E] {
-	chunkBits := min(max(bits.Len(uint(len(items)))-5, minChunkBits), maxChunkBits)
-	return &Buffer[E]{Items: items, chunkBits: chunkBits, chunks: make([]chunk[E], len(items)>>chunkBits+1)}
+	g := gridFor(len(items), 16)
+	return &Buffer[E]{Items: items, grid: g, chunks: make([]chunk[E], len(items)>>g+1)}
 }
 
 // Spare returns the spare places from lo up to hi or the end of lo's chunk,
 // whichever comes first.
 func (b *Buffer[E]) Spare(lo, hi int) []E {
-	c := &b.chunks[lo>>b.chunkBits]
-	start := lo >> b.chunkBits << b.chunkBits
-	size := min(1<<b.chunkBits, len(b.Items)-start)
+	c := &b.chunks[lo>>b.grid]
+	start := lo >> b.grid << b.grid
+	size := min(1<<b.grid, len(b.Items)-start)
 	if b.Room != nil {
 		return b.Room[lo:min(hi, start+size)]
 	}
 	c.once.Do(func() { c.spare = make([]E, size) })
 	return c.spare[lo-start : min(hi-start, size)]
-}
-
-// Chunks returns the number of chunks that the non-empty range lo…hi touches.
-func (b *Buffer[E]) Chunks(lo, hi int) int {
-	return (hi-1)>>b.chunkBits - lo>>b.chunkBits + 1
-}
-
-// Chunk returns the part of lo…hi that lies in the i-th chunk that it touches.
-func (b *Buffer[E]) Chunk(lo, hi, i int) (from, to int) {
-	start := (lo>>b.chunkBits + i) << b.chunkBits
-	return max(lo, start), start + min(hi-start, 1<<b.chunkBits)
 }
 
 // Commit copies the spare places lo…hi back to Items.

@@ -18,14 +18,15 @@ const columnsMin = 32
 func (b *Buffer[E]) Distribute(w *sched.Worker, lo, hi, buckets int, classify func(items []E, ids []uint16, scratch *Scratch)) (bounds []int) {
 	// Each chunk is grouped within its own spare places, so that its writes stay in
 	// cache and its ids need not be kept. Row i holds the bounds within chunk i.
-	chunks, width := b.Chunks(lo, hi), buckets+1
-	table := make([]uint16, chunks*width)
+	g := min(b.grid, gridFor(hi-lo, min(Pieces(w, hi-lo), 32)))
+	chunks, width := g.Chunks(lo, hi), buckets+1
+	table := Uncleared[uint16](chunks * width)
 	spares := make([][]E, chunks)
 	Each(w, chunks, func(w *sched.Worker, i int) {
 		if Cancelled(w) {
 			return
 		}
-		from, to := b.Chunk(lo, hi, i)
+		from, to := g.Chunk(lo, hi, i)
 		scratch := Borrow()
 		ids := scratch.Indexes[:to-from]
 		classify(b.Items[from:to], ids, scratch)
@@ -51,15 +52,16 @@ func (b *Buffer[E]) Distribute(w *sched.Worker, lo, hi, buckets int, classify fu
 	})
 
 	Each(w, chunks, func(_ *sched.Worker, i int) {
-		from, to := b.Chunk(lo, hi, i)
+		from, to := g.Chunk(lo, hi, i)
 		bucket := sort.SearchInts(bounds, from+1) - 1
 		gather(b.Items[from:to], spares, table, bucket, from-bounds[bucket])
 	})
 	return bounds
 }
 
-// scatter copies src to dst grouped by id, and fills the zeroed bounds.
+// scatter copies src to dst grouped by id, and fills bounds.
 func scatter[E any](dst, src []E, ids, bounds []uint16) {
+	clear(bounds)
 	next := bounds[1:]
 	for _, id := range ids {
 		next[id]++
