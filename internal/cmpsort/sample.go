@@ -33,8 +33,12 @@ func (s *sorter[E]) sampleSort(w *sched.Worker, lo, hi int, known *guide) {
 	}
 
 	levels := sortkit.SplitLevels(n)
-	if guide == nil && s.stable {
+	switch {
+	case guide != nil:
+	case s.stable:
 		levels = min(bits.Len(uint(n/(smallMax/2))), 8)
+	case w != nil && 1<<levels > 4*w.Width():
+		levels-- // package slices does a level more cheaply, and the workers have enough
 	}
 	splitters := s.pickSplitters(w, xs, 1<<levels-1)
 	classify := splitters.search
