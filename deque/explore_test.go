@@ -50,3 +50,48 @@ func TestExploreDeque(t *testing.T) {
 		}
 	}
 }
+
+// The loser of a doubled element would get a zero, so this counts claims, not values.
+func TestExploreLastElementHasOneWinner(t *testing.T) {
+	explore.Check(t, func() {
+		owner, thief := New[int]()
+		owner.Push(1)
+		winners := 0
+		steal := func() {
+			if _, outcome := thief.Steal(); outcome == Stolen {
+				winners++
+			}
+		}
+		explore.Go(steal)
+		explore.Go(steal)
+		if _, ok := owner.Pop(); ok {
+			winners++
+		}
+		explore.AtRest(func() { require.Equal(explore.T, 1, winners) })
+	})
+}
+
+// The explorer switches threads only before an atomic operation, so never between
+// a thief's CAS and its read. This thief is Steal, slowed down at that point.
+func TestExploreLapAThiefThatHasWonButNotRead(t *testing.T) {
+	defer func(least uint64) { minCapacity = least }(minCapacity)
+	minCapacity = 2
+
+	explore.Check(t, func() {
+		owner, _ := New[int]()
+		owner.Push(1)
+		won := owner.ring.Load().slot(0).Load()
+		owner.top.Store(1)
+		explore.Go(func() {
+			require.Equal(explore.T, 1, won.value)
+			won.value = 0
+			won.emptied.Store(true)
+		})
+		owner.Push(2)
+		owner.Push(3)
+		for _, want := range []int{3, 2} {
+			got, _ := owner.Pop()
+			require.Equal(explore.T, want, got)
+		}
+	})
+}

@@ -117,6 +117,21 @@ func TestExploreSleepingJoinerHandsOverItsSlot(t *testing.T) {
 	})
 }
 
+func TestExploreWokenJoinerCountsAgainstThePool(t *testing.T) {
+	exploreOn(t, 2, func(p *probe) {
+		m := p.meeting(2)
+		// The helpers' leaves stay until the joiner's has ended, so that a helper too many shows.
+		ended := 0
+		inOrder := func(turn int) half {
+			return p.leafDoing(func() {
+				explore.Await(func() bool { return ended >= turn })
+				ended++
+			})
+		}
+		p.job(inTurn(fork(m[0], m[1]), fork(fork(inOrder(0), inOrder(1)), inOrder(1))))
+	})
+}
+
 func TestExploreNextJobAgainstTheLastOnesHelper(t *testing.T) {
 	exploreOn(t, 2, func(p *probe) {
 		p.job(fork(p.leaf(), p.leaf()))
@@ -260,5 +275,45 @@ func TestExploreFailureAgainstTheFirstUseOfTheContext(t *testing.T) {
 			return nil
 		})
 		require.Equal(explore.T, boom, err)
+	})
+}
+
+func TestExploreFailureAgainstTheStartOfAnInnerCall(t *testing.T) {
+	exploreOn(t, 2, func(p *probe) {
+		boom, failed := errors.New("boom"), false
+		inner := func(w *Worker) {
+			err := Run(context.Background(), &Config{In: w}, func(w *Worker) error {
+				explore.Await(func() bool { return failed })
+				require.Equal(explore.T, boom, w.Err())
+				return nil
+			})
+			require.Equal(explore.T, boom, err)
+		}
+		runOn(p.pool, fork(inner, func(w *Worker) { w.Fail(boom); failed = true }))
+	})
+}
+
+func TestExploreForkInsideBlockAgainstASpareLeaving(t *testing.T) {
+	exploreOn(t, 1, func(p *probe) {
+		p.job(scope(func(w *Worker, g *Group) {
+			w.Block(func() {
+				for range 2 {
+					ran := false
+					g.Go(w, p.leafDoing(func() { ran = true }))
+					explore.Await(func() bool { return ran })
+				}
+			})
+		}))
+	})
+}
+
+func TestExploreTicketOutlivesItsWorker(t *testing.T) {
+	exploreOn(t, 2, func(p *probe) {
+		stolen, m := p.meeting(2), p.meeting(2)
+		p.job(scope(func(w *Worker, g *Group) {
+			// The thief spawns, and may then leave at once to wake the joiner.
+			join(w, stolen[0], inTurn(stolen[1], func(w *Worker) { g.Go(w, m[0]) }))
+			m[1](w)
+		}))
 	})
 }
