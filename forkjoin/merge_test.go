@@ -10,6 +10,7 @@ import (
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/internal/cmpsort"
+	"github.com/magpie/magpie/internal/seeded"
 	"github.com/magpie/magpie/internal/sortinput"
 )
 
@@ -30,7 +31,7 @@ func TestMergeEqualsSortingBoth(t *testing.T) {
 }
 
 func mergeEqualsSortingBoth[E cmp.Ordered](t *testing.T, shapes []sortinput.Shape[E]) {
-	checkSeeded(t, 15, func(t *rapid.T) {
+	seeded.CheckFew(t, 15, func(t *rapid.T) {
 		a, b := drawHalves(t, shapes, cmp.Compare[E])
 		want := slices.Concat(a, b)
 		slices.Sort(want)
@@ -48,7 +49,7 @@ func TestMergePutsNaNsFirst(t *testing.T) {
 }
 
 func TestMergeFuncIsStable(t *testing.T) {
-	checkSeeded(t, 30, func(t *rapid.T) {
+	seeded.CheckFew(t, 30, func(t *rapid.T) {
 		a, b := drawHalves(t, sortinput.Pairs(), sortinput.ComparePairs)
 		want := slices.Concat(a, b)
 		slices.SortStableFunc(want, sortinput.ComparePairs)

@@ -15,6 +15,7 @@ import (
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/internal/numsort"
 	"github.com/magpie/magpie/internal/numsort/vector"
+	"github.com/magpie/magpie/internal/seeded"
 	"github.com/magpie/magpie/internal/sortinput"
 	"github.com/magpie/magpie/runtime/compute"
 )
@@ -43,21 +44,9 @@ func requireSameOrder[E cmp.Ordered](t require.TestingT, want, got []E, about ..
 	require.Zero(t, slices.Compare(want, got), about...)
 }
 
-// checkSeeded checks a property on the same few cases in every run; rapid's
-// own driver takes its seed and its count from flags.
-func checkSeeded(t *testing.T, cases int, property func(*rapid.T)) {
-	r := rand.NewChaCha8([32]byte{})
-	for range cases {
-		choices := make([]byte, 4096)
-		_, _ = r.Read(choices)
-		t.Run("", func(t *testing.T) { rapid.MakeFuzz(property)(t, choices) })
-	}
-}
-
 // drawSortLength draws a length at or beside one where the number sorts change method.
 func drawSortLength(t *rapid.T) int {
-	thresholds := []int{4096, numsort.ParallelMin, 512, 3 << 14, 256, 32, 8192, 128, 1000, 64, 16, 2}
-	return rapid.SampledFrom(thresholds).Draw(t, "threshold") + rapid.IntRange(-2, 2).Draw(t, "beside")
+	return drawLengthBeside(t, 4096, numsort.ParallelMin, 512, 3<<14, 256, 32, 8192, 128, 1000, 64, 16, 2)
 }
 
 // drawNumbers draws a shape, then spoils it with stretches that are sorted,
@@ -111,7 +100,7 @@ func TestSortEqualsSlicesSortForEveryNumberType(t *testing.T) {
 }
 
 func sortEqualsSlicesSort[E sortinput.Number](t *testing.T) {
-	checkSeeded(t, sortCases, func(t *rapid.T) {
+	seeded.CheckFew(t, sortCases, func(t *rapid.T) {
 		xs := drawNumbers[E](t)
 		want := slices.Sorted(slices.Values(xs))
 		forkjoin.Sort(xs, drawSortPool(t))
@@ -146,7 +135,7 @@ func TestSortMendsBlocksMovedWithinSortedInput(t *testing.T) {
 	for i := range want {
 		want[i] = int32(i / 3)
 	}
-	checkSeeded(t, sortCases, func(t *rapid.T) {
+	seeded.CheckFew(t, sortCases, func(t *rapid.T) {
 		xs := slices.Clone(want)
 		for range rapid.IntRange(1, 2).Draw(t, "swaps") {
 			length := rapid.SampledFrom([]int{100, pieceLen, 1, 5000}).Draw(t, "length")

@@ -14,6 +14,7 @@ import (
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/internal/numsort"
+	"github.com/magpie/magpie/internal/seeded"
 	"github.com/magpie/magpie/internal/sortinput"
 )
 
@@ -47,7 +48,7 @@ func TestSortByKeyIsStableAndCallsKeyOnce(t *testing.T) {
 }
 
 func sortByKeyIsStable[K sortinput.Number](t *testing.T) {
-	checkSeeded(t, sortCases, func(t *rapid.T) {
+	seeded.CheckFew(t, sortCases, func(t *rapid.T) {
 		if rapid.Bool().Draw(t, "wide items") {
 			requireStableByKey[int64](t, drawNumbers[K](t), drawSortPool(t))
 		} else {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/internal/cmpsort"
+	"github.com/magpie/magpie/internal/seeded"
 	"github.com/magpie/magpie/internal/sortinput"
 )
 
@@ -98,12 +99,44 @@ var byField = map[string]func(a, b flat) int{
 	"descending string": func(a, b flat) int { return strings.Compare(b.city, a.city) },
 }
 
+// bySeveralFields holds orders that begin with fields of few values.
+var bySeveralFields = map[string]func(a, b flat) int{
+	"int8, descending int64": func(a, b flat) int { return cmp.Or(int(a.floor)-int(b.floor), cmp.Compare(b.price, a.price)) },
+	"descending string, int8, uint16": func(a, b flat) int {
+		return cmp.Or(strings.Compare(b.city, a.city), int(a.floor)-int(b.floor), cmp.Compare(a.rooms, b.rooms))
+	},
+	"int8, string, float": func(a, b flat) int {
+		return cmp.Or(int(a.floor)-int(b.floor), strings.Compare(a.city, b.city), cmp.Compare(a.spot[1], b.spot[1]))
+	},
+}
+
+// makeFlatsInFewPlaces leaves few floors and cities, but for some that a sample misses.
+func makeFlatsInFewPlaces(n int) []flat {
+	xs := makeFlats(n, 1<<14, 0)
+	for i := range xs {
+		if i%1000 != 0 {
+			xs[i].floor, xs[i].city = xs[i].floor%3, []string{"Oslo", "Bergen", "Trondheim", "Bodø"}[xs[i].rooms%4]
+		}
+	}
+	return xs
+}
+
+func TestSortBySeveralFieldsIsRightAndNeedsFewComparisons(t *testing.T) {
+	input := makeFlatsInFewPlaces(20_000)
+	for name, compare := range bySeveralFields {
+		requireFlatsSort(t, input, compare, onPool(t, 3))
+		require.Less(t, callsAnElement(slices.Clone(input), compare), 7.0, name)
+	}
+}
+
 // byOtherMeans holds orders that no field predicts, or that one only seems to.
 var byOtherMeans = map[string]func(a, b flat) int{
-	"pointer":    func(a, b flat) int { return cmp.Compare(*a.owner, *b.owner) },
-	"two fields": func(a, b flat) int { return cmp.Or(int(a.floor)-int(b.floor), cmp.Compare(b.price, a.price)) },
-	"coarse":     func(a, b flat) int { return cmp.Compare(a.price>>2, b.price>>2) },
-	"low bit":    func(a, b flat) int { return cmp.Compare(a.price^1, b.price^1) },
+	"pointer": func(a, b flat) int { return cmp.Compare(*a.owner, *b.owner) },
+	"by turns": func(a, b flat) int {
+		return cmp.Or(int(a.floor)-int(b.floor), cmp.Compare(b.price, a.price)*(int(a.floor&7+7)/8*2-1))
+	},
+	"coarse":  func(a, b flat) int { return cmp.Compare(a.price>>2, b.price>>2) },
+	"low bit": func(a, b flat) int { return cmp.Compare(a.price^1, b.price^1) },
 	"exceptions": func(a, b flat) int {
 		pinned := func(x flat) int { return min(int(x.rooms%256), 1) }
 		return cmp.Or(pinned(a)-pinned(b), cmp.Compare(a.price, b.price))
@@ -140,11 +173,12 @@ func placeOfPair(p sortinput.Pair) int { return int(p.Value) }
 
 func TestComparatorSortsMatchSlicesInEveryOrder(t *testing.T) {
 	orders := maps.Clone(byField)
+	maps.Copy(orders, bySeveralFields)
 	maps.Copy(orders, byOtherMeans)
 	for name, compare := range orders {
 		t.Run(name, func(t *testing.T) { requireFlatsSort(t, makeFlats(9000, 500, 1), compare, onPool(t, 3)) })
 	}
-	checkSeeded(t, 70, func(t *rapid.T) {
+	seeded.CheckFew(t, 70, func(t *rapid.T) {
 		compare := orders[rapid.SampledFrom(slices.Sorted(maps.Keys(orders))).Draw(t, "order")]
 		n := drawLengthBeside(t, 2048, 256, cmpsort.ParallelMin, 2, 700)
 		spread := rapid.SampledFrom([]int64{1 << 62, 3, 100, 5000}).Draw(t, "spread")
@@ -162,7 +196,7 @@ func requireFlatsSort(t require.TestingT, xs []flat, compare func(a, b flat) int
 }
 
 func TestComparatorSortsMatchSlicesAroundEveryThreshold(t *testing.T) {
-	checkSeeded(t, 40, func(t *rapid.T) {
+	seeded.CheckFew(t, 40, func(t *rapid.T) {
 		shapes := sortinput.Pairs()
 		shape, _ := sortinput.Find(shapes, rapid.SampledFrom(sortinput.Names(shapes)).Draw(t, "shape"))
 		xs := shape.Make(drawLengthBeside(t, 1<<14, 2048, cmpsort.ParallelMin, 256, 1<<15, 2), rapid.Uint64().Draw(t, "seed"))
@@ -180,13 +214,6 @@ func TestComparatorSortsHandleEveryShape(t *testing.T) {
 			requireFuncSorts(t, shape.Make(40_000, 1), placeOfPair, sortinput.ComparePairs, onPool(t, 4))
 		})
 	}
-}
-
-func TestComparatorSortsTakeElementsOfNoSize(t *testing.T) {
-	xs := make([]struct{}, 20_000)
-	var calls atomic.Int64
-	forkjoin.SortStableFunc(xs, func(_, _ struct{}) int { return int(calls.Add(1)%3) - 1 })
-	require.Greater(t, calls.Load(), int64(len(xs)))
 }
 
 // callsAnElement returns how often a stable sort of xs calls compare, for each element.

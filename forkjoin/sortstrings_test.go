@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/seeded"
 	"github.com/magpie/magpie/internal/sortinput"
 	"github.com/magpie/magpie/internal/sortkit"
 	"github.com/magpie/magpie/internal/strsort"
@@ -55,7 +56,7 @@ func drawTexts(t *rapid.T, n int) []string {
 }
 
 func TestStringSortsMatchSlices(t *testing.T) {
-	checkSeeded(t, 60, func(t *rapid.T) {
+	seeded.CheckFew(t, 60, func(t *rapid.T) {
 		n := drawLengthBeside(t, strsort.ParallelMin, sortkit.MaxWords, 512, 16, 20_000, 2)
 		xs := drawTexts(t, n)
 		addRuns(t, xs, strings.Compare)

@@ -53,31 +53,27 @@ func (s *sorter[E]) guess(w *sched.Worker, xs []E, known *guide) *guide {
 	sortSmall(sample[:], s.cmp)
 	e := newEvidence(sample[:], steps[:], keys[:], s.cmp)
 	best, moves := e.bestField(s.fields, nil)
-	switch alone := moves > e.unexplained/2; {
-	case known != nil && len(known.leads) > 0 && (!alone || best.kind != reflect.String):
+	alone := moves > e.unexplained/2
+	if known != nil && len(known.leads) > 0 && (!alone || best.kind != reflect.String) {
 		return known
-	case moves == 0:
-		return nil
-	case moves < e.unexplained && len(xs) >= leadsMin:
+	}
+	if 0 < moves && moves < e.unexplained && len(xs) >= leadsMin {
 		if g := s.guessLeads(w, xs); g != nil {
 			return g
 		}
-		fallthrough
-	default:
-		if !alone {
-			return nil
-		}
-		return &guide{field: best}
 	}
+	if !alone {
+		return nil
+	}
+	return &guide{field: best}
 }
 
 // guessLeads takes a sample so large that neighbours in it tie on the comparator's
 // first fields, and so show its later ones.
 func (s *sorter[E]) guessLeads(w *sched.Worker, xs []E) *guide {
 	n := min(len(xs)/16, leadsSample)
-	sample := make([]E, n)
-	sortkit.Sample(sample, xs)
-	sortkit.Permute(sample, orderInTasks(w, sample, sampleBlock, s.cmp))
+	sample, order := s.sortedSample(w, xs, n)
+	sortkit.Permute(sample, order)
 	e := newEvidence(sample, make([]bool, n), make([]uint64, n), s.cmp)
 	tied, steps := slices.Repeat([]bool{true}, n), e.unexplained
 

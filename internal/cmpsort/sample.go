@@ -2,7 +2,9 @@ package cmpsort
 
 import (
 	"math/bits"
+	"reflect"
 	"slices"
+	"unsafe"
 
 	"github.com/magpie/magpie/internal/sched"
 	"github.com/magpie/magpie/internal/sortkit"
@@ -19,6 +21,7 @@ func (s *sorter[E]) sampleSort(w *sched.Worker, lo, hi int, known *guide) {
 	}
 	guide := s.guess(w, xs, known)
 	if n <= sortkit.MaxWords {
+		warm(xs)
 		switch {
 		case guide != nil && sortByGuide(xs, guide, s.cmp):
 			return
@@ -57,6 +60,7 @@ func (s *sorter[E]) sampleSort(w *sched.Worker, lo, hi int, known *guide) {
 			// It gained under half the bits paid for, which suggests an adversary.
 			MergeSort(w, s.buf, from, to, s.cmp)
 		case size <= smallMax && guide == nil && !sortkit.Cancelled(w):
+			warm(s.buf.Items[from:to])
 			sortSmall(s.buf.Items[from:to], s.cmp)
 		default:
 			s.sampleSort(w, from, to, guide)
@@ -92,6 +96,7 @@ func (s *sorter[E]) pickSplitters(w *sched.Worker, xs []E, limit int) splitters[
 func (s *sorter[E]) sortedSample(w *sched.Worker, xs []E, n int) (sample []E, order []uint16) {
 	sample = make([]E, n)
 	sortkit.Sample(sample, xs)
+	warm(sample)
 	return sample, orderInTasks(w, sample, sampleBlock, s.cmp)
 }
 
@@ -101,6 +106,7 @@ func (s splitters[E]) search(xs []E, ids []uint16) {
 	clear(ids)
 	for len(xs) > 0 {
 		batch := xs[:min(len(xs), sortkit.Batch)]
+		warm(batch)
 		for step := (len(s.sorted) + 1) / 2; step > 0; step /= 2 {
 			searchStep(batch, ids, s.sorted[step-1:], uint16(2*step), s.cmp)
 		}
@@ -117,5 +123,14 @@ func searchStep[E any](xs []E, ids []uint16, middles []E, stride uint16, cmp fun
 			equal = 1
 		}
 		ids[i] |= stride&-uint16(isNegative(c)) | equal
+	}
+}
+
+// warm starts to fetch what xs point to, if they are pointers. The comparator
+// would wait for one cache miss after another, since its branches keep the CPU
+// from looking ahead.
+func warm[E any](xs []E) {
+	if reflect.TypeFor[E]().Kind() == reflect.Pointer {
+		prefetch(unsafe.Slice((*unsafe.Pointer)(unsafe.Pointer(unsafe.SliceData(xs))), len(xs)))
 	}
 }
