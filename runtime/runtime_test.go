@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -102,6 +103,36 @@ func TestLateShutdownCancelsAndHandsBackFromEveryPool(t *testing.T) {
 			_, err := job.Get(t.Context())
 			require.Error(t, err)
 		}
+	})
+}
+
+func TestAsyncJobsThatKeepComingDoNotHoldUpAShutdown(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		rt := newRuntime(t)
+		traffic, stop := context.WithTimeout(t.Context(), time.Hour)
+		var callers sync.WaitGroup
+		defer callers.Wait()
+		defer stop()
+		for i := range 2 {
+			callers.Go(func() {
+				for traffic.Err() == nil {
+					job, err := forkjoin.Async(t.Context(), func(w *forkjoin.Worker) (int, error) {
+						// Until the shutdown, the two callers' tasks keep this pool busy too.
+						_ = rt.Blocking("a").Go(w.Context(), func(context.Context) { time.Sleep(2 * time.Second) })
+						time.Sleep(time.Second + time.Duration(i))
+						return 0, w.Err()
+					}, forkjoin.On(rt.Compute()))
+					if assert.NoError(t, err) {
+						_, err = job.Get(t.Context())
+						assert.NoError(t, err)
+					}
+				}
+			})
+		}
+		synctest.Wait()
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		require.NoError(t, rt.Shutdown(ctx))
 	})
 }
 

@@ -53,7 +53,7 @@ func (e *Executor) lockAndFollow() {
 func (e *Executor) submitSlowly(ctx context.Context, t *Task, mode Mode) error {
 	if e.phase != open && !e.takesLate(ctx, mode) {
 		if e.config.CallerRunsWhenClosed {
-			e.runOnCaller(t)
+			e.runOnCaller(t, late)
 			return nil
 		}
 		return e.refuse(t, ErrClosed)
@@ -72,7 +72,7 @@ func (e *Executor) submitSlowly(ctx context.Context, t *Task, mode Mode) error {
 		e.line.push(t)
 		e.watch(t)
 	case policy == CallerRuns:
-		e.runOnCaller(t)
+		e.runOnCaller(t, onCaller)
 		return nil
 	default:
 		return e.standInLine(ctx, t)

@@ -77,6 +77,7 @@ type Executor struct {
 	active    int // places taken
 	spares    int // extra places that stand in for blocked tasks
 	inPlace   int // tasks that run on a borrowed place or on their caller
+	late      int // tasks that run on their caller because the executor had closed; not in inPlace
 	ready     list
 	queue     list           // not empty only while every place is taken
 	line      list           // not empty only while the queue is full too

@@ -13,7 +13,8 @@ import (
 //     when they find no task. Submitters who stand in line are sent to ask again.
 //  2. While draining, only work that follows from accepted work is taken: a
 //     submission whose context comes from a running task of this executor or of
-//     its family, and a continuation.
+//     its family, and a continuation. A compute pool runs other work on its
+//     submitter, and the steps below take no notice of that.
 //  3. The executor is quiet when no goroutine of its own, no submitter running a
 //     task and no errand is left. A task in any list implies such a goroutine,
 //     and each delivers its last task's end before it leaves, so by then every

@@ -41,7 +41,7 @@ func (e *Executor) Stats() Stats {
 	defer e.unlock()
 	return Stats{
 		MaxWorkers: e.places, MaxQueued: e.capacity,
-		Workers: e.workers, Active: e.active, InPlace: e.inPlace, Queued: e.queue.len, Waiting: e.line.len,
+		Workers: e.workers, Active: e.active, InPlace: e.inPlace + e.late, Queued: e.queue.len, Waiting: e.line.len,
 		Counts: e.counts,
 	}
 }

@@ -17,6 +17,7 @@ const (
 	ready
 	running
 	onCaller
+	late // on its caller because the executor had closed
 	over
 )
 

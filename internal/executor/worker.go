@@ -117,18 +117,22 @@ func (e *Executor) lockAfterBackoff() {
 	e.mu.Lock()
 }
 
-// runOnCaller releases the lock.
-func (e *Executor) runOnCaller(t *Task) {
+// runOnCaller releases the lock. A late task is its caller's own business: if a
+// shutdown waited for those, steady traffic would hold it up for ever.
+func (e *Executor) runOnCaller(t *Task, as state) {
 	w := &worker{task: t}
-	t.state = onCaller
+	t.state = as
 	e.count(t)
-	e.inPlace++
-	e.runners[w] = struct{}{}
+	tally := &e.late
+	if as != late {
+		tally, e.runners[w] = &e.inPlace, struct{}{}
+	}
+	*tally++
 	e.unlock()
 	defer func() {
 		e.mu.Lock()
 		e.record(w)
-		e.inPlace--
+		*tally--
 		w.task = nil
 		e.unlock()
 		t.deliver(w.end)
