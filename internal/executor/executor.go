@@ -64,6 +64,7 @@ type Executor struct {
 	config Config          // never changes; places and capacity hold the current limits
 	labels context.Context // the pprof labels of a worker between tasks
 	family *Family         // set before the first task, if at all
+	closed atomic.Bool     // written under mu: the phase is not open
 
 	_     cpu.CacheLinePad
 	inbox atomic.Pointer[Task] // the latest task accepted without the lock; nil if that is not allowed

@@ -13,8 +13,9 @@ import (
 //     when they find no task. Submitters who stand in line are sent to ask again.
 //  2. While draining, only work that follows from accepted work is taken: a
 //     submission whose context comes from a running task of this executor or of
-//     its family, and a continuation. A compute pool runs other work on its
-//     submitter, and the steps below take no notice of that.
+//     its family, and a continuation that such a task added, or anyone before step 1.
+//     A compute pool runs other submissions on their submitters, and the steps
+//     below take no notice of those.
 //  3. The executor is quiet when no goroutine of its own, no submitter running a
 //     task and no errand is left. A task in any list implies such a goroutine,
 //     and each delivers its last task's end before it leaves, so by then every
@@ -48,6 +49,7 @@ func (e *Executor) Close() {
 
 func (e *Executor) advance(to phase) {
 	e.phase = to
+	e.closed.Store(true)
 	e.retire(func(*worker) bool { return true })
 	if e.reaper != nil {
 		e.reaper.Stop()
@@ -71,13 +73,26 @@ func (e *Executor) takesLate(ctx context.Context, mode Mode) bool {
 	}
 	if mode != Continuation {
 		e.unlock()
-		inside := e.Inside(ctx) || e.family != nil && e.family.Inside(ctx)
+		inside := e.insideFamily(ctx)
 		e.lock()
 		if !inside {
 			return false
 		}
 	}
 	return e.phase == draining
+}
+
+// ContinuationMode returns the mode in which to submit, later, a continuation that
+// is being added now. One that an outsider adds after the close is new work.
+func (e *Executor) ContinuationMode(ctx context.Context) Mode {
+	if e.closed.Load() && !e.insideFamily(ctx) {
+		return Timer
+	}
+	return Continuation
+}
+
+func (e *Executor) insideFamily(ctx context.Context) bool {
+	return e.Inside(ctx) || e.family != nil && e.family.Inside(ctx)
 }
 
 // Inside reports whether ctx comes from a task that e is running.

@@ -77,7 +77,8 @@ func Follow[R any](ctx context.Context, e *executor.Executor, in *Node, skip fun
 		out.node.advance(&out.node)
 		return nil
 	}
-	if !in.Listen(Listener{&out.node, func() []Listener { return submit(executor.Continuation) }}) {
+	later := e.ContinuationMode(ctx)
+	if !in.Listen(Listener{&out.node, func() []Listener { return submit(later) }}) {
 		Notify(submit(executor.ByPolicy))
 	}
 	return out

@@ -80,6 +80,26 @@ func TestAcceptedTasksSubmitSubtasksAndContinueWhileDraining(t *testing.T) {
 	}
 }
 
+func TestDrainingPoolTakesNewContinuationsOnlyFromItsOwnTasks(t *testing.T) {
+	inBubble(t, 1, 1, func(t *testing.T, p *fixture) {
+		input := future.NewPromise[int]()
+		follow := func(ctx context.Context) *future.Future[int] {
+			return future.Then(ctx, input.Future(), func(_ context.Context, n int) (int, error) { return n, nil }, future.On(p.Pool))
+		}
+		var own *future.Future[int]
+		p.mustGo(func(ctx context.Context) {
+			time.Sleep(time.Second)
+			own = follow(ctx)
+			input.Complete(1, nil)
+		})
+		p.Close()
+		outside := follow(t.Context())
+		require.NoError(t, p.Shutdown(t.Context()))
+		require.NoError(t, errorOf(own))
+		require.ErrorIs(t, errorOf(outside), blocking.ErrClosed)
+	})
+}
+
 func TestTaskThatShutsDownItsOwnPoolGetsANamedError(t *testing.T) {
 	inBubble(t, 1, 0, func(t *testing.T, p *fixture) {
 		require.ErrorIs(t, errorOf(p.submit(t.Context(), func(ctx context.Context) (int, error) { return 0, p.Shutdown(ctx) })), blocking.ErrSelfWait)
