@@ -66,10 +66,10 @@ func mergeTail[E any](xs []E, words []uint64, sorted int) {
 func sortByWords[E any](w *sched.Worker, xs []E, words []uint64) {
 	buf := sortkit.NewBuffer(xs)
 	indexMask := sortIndexes(w, words, func() []uint64 {
-		if len(xs) < ParallelMin || unsafe.Sizeof(xs[0]) < 8 || sortkit.HasPointers(reflect.TypeFor[E]()) {
+		if unsafe.Sizeof(xs[0]) < 8 || sortkit.HasPointers(reflect.TypeFor[E]()) {
 			return sortkit.Uncleared[uint64](len(xs))
 		}
-		buf.Room = sortkit.Uncleared[E](len(xs)) // not needed until the keys are done with
+		buf.Room = sortkit.Uncleared[E](len(xs)) // aligned by the allocator, and not needed until the keys are done with
 		return unsafe.Slice((*uint64)(unsafe.Pointer(&buf.Room[0])), len(xs))
 	})
 	buf.Rearrange(w, func(spare []E, lo int) { gather(spare, xs, words[lo:lo+len(spare)], indexMask) })

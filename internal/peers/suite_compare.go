@@ -2,13 +2,9 @@ package main
 
 import (
 	"cmp"
-	"fmt"
-	"hash/maphash"
 	"math/bits"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/internal/peers/contest"
@@ -21,7 +17,7 @@ const (
 	manyPairs   = 5_000_000
 	fewerPairs  = 1_000_000
 	manyRecords = 500_000
-	namesake    = "slices"
+	crowdedSort = 20_000 // the length that each of many callers sorts
 )
 
 func init() {
@@ -49,7 +45,7 @@ func init() {
 		Title: "Sorting with a comparator",
 		Note: "Each sort stands beside its namesake in `slices`, and Rayon's `par_sort_unstable_by` or `par_sort_by`. " +
 			"Pairs take 16 bytes and records 128. The comparator is `cmp.Compare` of one field unless the row says " +
-			"otherwise. Magpie finds such a field and predicts the comparator from it; a computed key shows the sort without that help.",
+			"otherwise. Magpie finds such a field and predicts the comparator from it; a computed key and a pointer show the sort without that help.",
 		Rows: []contest.Row{
 			targetRow(unstable, runner.UnstableBy),
 			targetRow(stable, runner.StableBy),
@@ -59,6 +55,9 @@ func init() {
 			sortStableFunc(compareComputedKeys).row("a million pairs, by a computed key", pairs, "uniform", fewerPairs),
 			sortFunc(sortinput.CompareRecords).row("500,000 records", records, "uniform", manyRecords),
 			sortFunc(sortinput.CompareRecordsCostly).row("500,000 records, by name in any case", records, "uniform", manyRecords),
+			sortFunc(compareKeyThenName).row("500,000 records, by one of 16 keys and then by name", records, "distinct16", manyRecords),
+			sortFunc(strings.Compare).row("500,000 words, by strings.Compare", sortinput.Strings(), "words", manyRecords),
+			pointersRow(),
 		},
 	})
 
@@ -73,23 +72,34 @@ func init() {
 		Title: "Short and concurrent sorts of strings and pairs",
 		Note:  "Each call has an input of its own, and stands beside its namesake in `slices`.",
 		Rows: append(rows,
-			sortStrings.callersRow("words", sortinput.Strings()[0]),
-			unstable.callersRow("pairs", pairs[0]),
-			stable.callersRow("pairs", pairs[0]),
-			computed.callersRow("pairs by a computed key", pairs[0])),
+			sortStrings.callersRow("words", sortinput.Strings()[0], crowdedSort),
+			unstable.callersRow("pairs", pairs[0], crowdedSort),
+			stable.callersRow("pairs", pairs[0], crowdedSort),
+			computed.callersRow("pairs by a computed key", pairs[0], crowdedSort)),
 	})
+}
+
+func compareKeyThenName(a, b sortinput.Record) int {
+	return cmp.Or(cmp.Compare(a.Key, b.Key), strings.Compare(a.Name, b.Name))
+}
+
+func pointersRow() contest.Row {
+	m := sortFunc(func(a, b *sortinput.Record) int { return cmp.Compare(a.Key, b.Key) })
+	return contest.Row{
+		Name: m.name + ", 500,000 pointers to records", Runs: 2, Targets: []contest.Target{contest.Beside(namesake)},
+		Prepare: func() ([]contest.Contestant, error) {
+			var input []*sortinput.Record
+			for _, record := range makeShape(sortinput.Records(), "uniform", manyRecords, 1) {
+				input = append(input, &record)
+			}
+			return m.contestants(input, manyRecords), nil
+		},
+	}
 }
 
 // compareComputedKeys orders pairs in a way that follows no field.
 func compareComputedKeys(a, b sortinput.Pair) int {
 	return cmp.Compare(bits.ReverseBytes64(a.Key), bits.ReverseBytes64(b.Key))
-}
-
-// A matchup is one of Magpie's sorts and its namesake in package slices.
-type matchup[E comparable] struct {
-	name           string
-	magpie, serial func([]E)
-	order          func(a, b E) int // of the result
 }
 
 var sortStrings = matchup[string]{"Sort", func(xs []string) { forkjoin.Sort(xs) }, slices.Sort[[]string], strings.Compare}
@@ -108,18 +118,13 @@ func sortStableFunc(compare func(a, b sortinput.Pair) int) matchup[sortinput.Pai
 		"SortStableFunc",
 		func(xs []sortinput.Pair) { forkjoin.SortStableFunc(xs, compare) },
 		func(xs []sortinput.Pair) { slices.SortStableFunc(xs, compare) },
-		func(a, b sortinput.Pair) int { return cmp.Or(compare(a, b), cmp.Compare(a.Value, b.Value)) },
+		stableOrder(compare),
 	}
 }
 
-func (m matchup[E]) job(input []E, batch int) *sortJob[E] {
-	seed := maphash.MakeSeed()
-	return &sortJob[E]{input, slices.Clone(input), batch, m.order, func(x E) uint64 { return maphash.Comparable(seed, x) }}
-}
-
-func (m matchup[E]) contestants(input []E, batch int) []contest.Contestant {
-	job := m.job(input, batch)
-	return []contest.Contestant{job.enter(contest.Magpie, m.magpie), job.enter(namesake, m.serial)}
+// stableOrder breaks ties by Value, which is a pair's place in the input.
+func stableOrder(compare func(a, b sortinput.Pair) int) func(a, b sortinput.Pair) int {
+	return func(a, b sortinput.Pair) int { return cmp.Or(compare(a, b), cmp.Compare(a.Value, b.Value)) }
 }
 
 func stringsRow(name string, load func() ([]string, error)) contest.Row {
@@ -149,46 +154,4 @@ func targetRow(m matchup[sortinput.Pair], rayon runner.Method) contest.Row {
 			return append(m.contestants(input, manyPairs), runner.Rayon.Sort(runner.NewInput(input), rayon)), nil
 		},
 	}
-}
-
-func (m matchup[E]) row(about string, shapes []sortinput.Shape[E], shape string, n int) contest.Row {
-	return contest.Row{
-		Name: m.name + ", " + about, Runs: 2, Targets: []contest.Target{contest.Beside(namesake)},
-		Prepare: func() ([]contest.Contestant, error) { return m.contestants(makeShape(shapes, shape, n, 1), n), nil },
-	}
-}
-
-func (m matchup[E]) shortRow(shapes []sortinput.Shape[E], shape string, n int) contest.Row {
-	return contest.Row{
-		Name: fmt.Sprintf("%s, %d %s", m.name, n, shape), Runs: 9,
-		Targets: []contest.Target{contest.Within(1.1, namesake, 100*time.Nanosecond)},
-		Prepare: func() ([]contest.Contestant, error) {
-			var input []E
-			for seed := range uint64(50_000 / n) {
-				input = append(input, makeShape(shapes, shape, n, seed)...)
-			}
-			return m.contestants(input, n), nil
-		},
-	}
-}
-
-func (m matchup[E]) callersRow(about string, shape sortinput.Shape[E]) contest.Row {
-	const callers, n = 100, 20_000
-	return contest.Row{
-		Name: fmt.Sprintf("%s, %d %s, %d callers at once", m.name, n, about, callers), Runs: 3,
-		Targets: []contest.Target{contest.Share(0.9, namesake)},
-		Prepare: func() ([]contest.Contestant, error) {
-			job := m.job(shape.Make(callers*n, 1), n)
-			return []contest.Contestant{job.enterAtOnce(contest.Magpie, m.magpie), job.enterAtOnce(namesake, m.serial)}, nil
-		},
-	}
-}
-
-// enterAtOnce is enter with a goroutine for each batch.
-func (j *sortJob[E]) enterAtOnce(name string, sort func([]E)) contest.Contestant {
-	var calls sync.WaitGroup
-	c := j.enter(name, func(xs []E) { calls.Go(func() { sort(xs) }) })
-	start := c.Run
-	c.Run = func() { start(); calls.Wait() }
-	return c
 }

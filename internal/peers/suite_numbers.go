@@ -2,13 +2,9 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
-	"math/bits"
 	"slices"
-	"sync"
-	"time"
 
 	"github.com/twotwotwo/sorts/sortutil"
 
@@ -20,7 +16,6 @@ import (
 
 const (
 	manyNumbers = 10_000_000
-	manyKeyed   = 5_000_000
 	slicesSort  = "slices.Sort"
 )
 
@@ -45,37 +40,23 @@ func init() {
 		numbersByKeyRow("distinct16", contest.Beside("Rayon")),
 		numbersByKeyRow("sorted", contest.Beside("Rayon")),
 	)
+	short, shapes := matchup[uint64]{"Sort", magpieSort[uint64], slices.Sort[[]uint64], cmp.Compare[uint64]}, sortinput.Numbers[uint64]()
 	for _, n := range []int{10, 100, 1000, 10_000} {
 		for _, shape := range []string{"uniform", "sorted", "random-tail"} {
-			rows = append(rows, shortNumbersRow(shape, n))
+			rows = append(rows, short.shortRow(shapes, shape, n))
 		}
 	}
-	rows = append(rows, shortNumbersRow("uniform", 100_000), numbersCallersRow(1000), numbersCallersRow(50_000))
+	rows = append(rows, short.shortRow(shapes, "uniform", 100_000),
+		short.callersRow("uniform", shapes[0], 1000), short.callersRow("uniform", shapes[0], 50_000))
 	register(contest.Suite{
 		Name:  "numbers",
 		Title: "Sorting numbers",
-		Note: "`Sort` takes 10⁷ numbers unless the row gives a length, beside Rayon's `par_sort_unstable`. " +
+		Note: "`Sort` takes 10⁷ numbers beside Rayon's `par_sort_unstable`, or as many `uint64` as the row says beside `slices.Sort`. " +
 			"`SortByKey` takes 5 million 16-byte pairs, beside `par_sort_by_key`. " +
 			"Magpie uses AVX-512 where the CPU has it; `GODEBUG=cpu.avx512f=off` times its portable path.",
 		Rows:  rows,
 		Means: []contest.Mean{{Group: "shapes", Target: twiceRayon, Headline: true}},
 	})
-}
-
-func makeShape[E any](shapes []sortinput.Shape[E], name string, n int, seed uint64) []E {
-	shape, ok := sortinput.Find(shapes, name)
-	if !ok {
-		panic("no input shape is named " + name)
-	}
-	return shape.Make(n, seed)
-}
-
-// A sortJob is an input that is cut into batches, each sorted by one call.
-type sortJob[E any] struct {
-	input, work []E
-	batch       int
-	compare     func(a, b E) int
-	digest      func(E) uint64
 }
 
 func newNumbersJob[E sortinput.Number](input []E, batch int) *sortJob[E] {
@@ -87,40 +68,13 @@ func newNumbersJob[E sortinput.Number](input []E, batch int) *sortJob[E] {
 	}}
 }
 
-// checksum does not depend on the order of xs. With a check of the order it
-// stands in for slices.Sort's answer, which takes longer than all the timed runs.
-func (j *sortJob[E]) checksum(xs []E) (sum uint64) {
-	for _, x := range xs {
-		hi, lo := bits.Mul64(j.digest(x), 0x9e3779b97f4a7c15)
-		sum += hi ^ lo
-	}
-	return sum
+var sortByKey = matchup[sortinput.Pair]{
+	name:   "SortByKey",
+	magpie: func(xs []sortinput.Pair) { forkjoin.SortByKey(xs, keyOfPair) },
+	order:  stableOrder(sortinput.ComparePairs),
 }
 
-func (j *sortJob[E]) enter(name string, sort func([]E)) contest.Contestant {
-	want := j.checksum(j.input)
-	return contest.Contestant{
-		Name:  name,
-		Ops:   len(j.input) / j.batch,
-		Setup: func() { copy(j.work, j.input) },
-		Run: func() {
-			for xs := range slices.Chunk(j.work, j.batch) {
-				sort(xs)
-			}
-		},
-		Check: func() error {
-			for xs := range slices.Chunk(j.work, j.batch) {
-				if !slices.IsSortedFunc(xs, j.compare) {
-					return errors.New("the result is out of order")
-				}
-			}
-			if j.checksum(j.work) != want {
-				return errors.New("the result does not hold the input's items")
-			}
-			return nil
-		},
-	}
-}
+func keyOfPair(p sortinput.Pair) uint64 { return p.Key }
 
 func magpieSort[E sortinput.Number](xs []E) { forkjoin.Sort(xs) }
 
@@ -164,60 +118,12 @@ func numbersByKeyRow(shape string, target contest.Target) contest.Row {
 	return contest.Row{
 		Name: "SortByKey, " + shape + " pairs", Targets: []contest.Target{target},
 		Prepare: func() ([]contest.Contestant, error) {
-			input := makeShape(sortinput.Pairs(), shape, manyKeyed, 1)
-			job := &sortJob[sortinput.Pair]{
-				input: input, work: slices.Clone(input), batch: manyKeyed,
-				// Value is the place in the input, so this is the stable order.
-				compare: func(a, b sortinput.Pair) int {
-					return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Value, b.Value))
-				},
-				digest: func(p sortinput.Pair) uint64 { return p.Key ^ bits.Reverse64(p.Value) },
-			}
+			input := makeShape(sortinput.Pairs(), shape, manyPairs, 1)
+			job := sortByKey.job(input, manyPairs)
 			return []contest.Contestant{
-				job.enter(contest.Magpie, func(xs []sortinput.Pair) {
-					forkjoin.SortByKey(xs, func(p sortinput.Pair) uint64 { return p.Key })
-				}),
+				job.enter(contest.Magpie, sortByKey.magpie),
 				runner.Rayon.Sort(runner.NewInput(input), runner.ByKey),
 			}, nil
-		},
-	}
-}
-
-// newBatchesJob holds inputs that all differ, so no branch predictor learns them.
-func newBatchesJob(shape string, n, batches int) *sortJob[uint64] {
-	var input []uint64
-	for seed := range uint64(batches) {
-		input = append(input, makeShape(sortinput.Numbers[uint64](), shape, n, seed)...)
-	}
-	return newNumbersJob(input, n)
-}
-
-func shortNumbersRow(shape string, n int) contest.Row {
-	return contest.Row{
-		Name:    fmt.Sprintf("Sort, %d %s uint64", n, shape),
-		Targets: []contest.Target{contest.Within(1.1, slicesSort, 100*time.Nanosecond)},
-		Prepare: func() ([]contest.Contestant, error) {
-			job := newBatchesJob(shape, n, max(1, 100_000/n))
-			return []contest.Contestant{job.enter(contest.Magpie, magpieSort), job.enter(slicesSort, slices.Sort)}, nil
-		},
-	}
-}
-
-func numbersCallersRow(n int) contest.Row {
-	const callers = 100
-	return contest.Row{
-		Name:    fmt.Sprintf("Sort, %d uniform uint64, %d callers at once", n, callers),
-		Targets: []contest.Target{contest.Share(0.9, slicesSort)},
-		Prepare: func() ([]contest.Contestant, error) {
-			job := newBatchesJob("uniform", n, callers)
-			together := func(name string, sort func([]uint64)) contest.Contestant {
-				var calls sync.WaitGroup
-				c := job.enter(name, func(xs []uint64) { calls.Go(func() { sort(xs) }) })
-				start := c.Run
-				c.Run = func() { start(); calls.Wait() }
-				return c
-			}
-			return []contest.Contestant{together(contest.Magpie, magpieSort), together(slicesSort, slices.Sort)}, nil
 		},
 	}
 }

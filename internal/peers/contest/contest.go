@@ -54,9 +54,10 @@ type Contestant struct {
 
 // A Figure is a measurement other than time.
 type Figure struct {
-	Name   string   `json:"name"` // with its unit, as in "allocations a fork"
-	Value  float64  `json:"value"`
-	AtMost *float64 `json:"at_most,omitempty"` // its target, if it has one
+	Name    string   `json:"name"` // with its unit, as in "allocations a fork"
+	Value   float64  `json:"value"`
+	AtMost  *float64 `json:"at_most,omitempty"`  // its target, if it has one
+	AtLeast *float64 `json:"at_least,omitempty"` // or this
 }
 
 // A Mean is the geometric mean of Magpie's lead over Target.Peer in the rows of one Group.

@@ -46,6 +46,8 @@ func (row Row) Judge(result Result) []Verdict {
 			}
 			if f.AtMost != nil {
 				v.Goal, v.Met = "≤ "+measure.Digits(*f.AtMost), f.Value <= *f.AtMost
+			} else if f.AtLeast != nil {
+				v.Goal, v.Met = "≥ "+measure.Digits(*f.AtLeast), f.Value >= *f.AtLeast
 			}
 			verdicts = append(verdicts, v)
 		}
