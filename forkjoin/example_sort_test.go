@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/magpie/magpie/forkjoin"
 )
@@ -32,4 +33,11 @@ func ExampleSortByKey() {
 	forkjoin.SortByKey(birds, func(name string) int { return len(name) })
 	fmt.Println(birds)
 	// Output: [jay rook raven magpie chough]
+}
+
+func ExampleSortByKeyContext() {
+	birds := []string{"rook", "Magpie", "jay"}
+	err := forkjoin.SortByKeyContext(context.Background(), birds, strings.ToLower)
+	fmt.Println(birds, err)
+	// Output: [jay Magpie rook] <nil>
 }

@@ -28,6 +28,26 @@ func ExampleSortStableFunc() {
 	// Output: [jay rook crow magpie chough]
 }
 
+func ExampleSortStableFunc_severalFields() {
+	type player struct {
+		name, team string
+		goals      int
+	}
+	players := []player{{"Ada", "red", 2}, {"Bo", "blue", 1}, {"Cy", "red", 5}, {"Di", "blue", 1}}
+	forkjoin.SortStableFunc(players, func(a, b player) int {
+		return cmp.Or(strings.Compare(a.team, b.team), cmp.Compare(b.goals, a.goals))
+	})
+	fmt.Println(players)
+	// Output: [{Bo blue 1} {Di blue 1} {Cy red 5} {Ada red 2}]
+}
+
+func ExampleSortStableFuncContext() {
+	birds := []string{"rook", "magpie", "jay", "crow"}
+	err := forkjoin.SortStableFuncContext(context.Background(), birds, func(a, b string) int { return len(a) - len(b) })
+	fmt.Println(birds, err)
+	// Output: [jay rook crow magpie] <nil>
+}
+
 func ExampleSortFuncContext() {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()

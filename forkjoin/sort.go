@@ -20,7 +20,8 @@ import (
 // Numbers are sorted in place, but for two cases that take up to one copy of
 // xs: merging the few misplaced items of a nearly sorted slice, and counting
 // the values of a narrow range. Strings take one copy of the slice, not of the
-// text. Nothing is kept after the call.
+// text, and the working memory that [SortFunc] describes. Nothing is kept after
+// the call.
 func Sort[S ~[]E, E cmp.Ordered](xs S, opts ...Option) {
 	if len(xs) < parallelSortMin[E]() {
 		sortOrdered(nil, xs)

@@ -18,10 +18,11 @@ import (
 // It calls key exactly once for each item, from several goroutines at once and
 // before it moves any. If key panics, xs is left as it was.
 //
-// Its extra memory is one copy of xs plus the keys, each with its index: 8 bytes
-// for a number, and a string header and two indexes for a string. A 64-bit number
-// may take 8 bytes more, which are garbage before the copy is made. Nothing is
-// kept after the call.
+// Its extra memory is one copy of xs plus the keys. A number of any size takes 8
+// bytes with its index. Keys that are nearly sorted may take 8 more, and so may
+// 64-bit keys if items hold pointers or are smaller than 8 bytes. A string takes
+// its header and two 4-byte indexes, and the working memory that [SortFunc]
+// describes. Nothing is kept after the call.
 func SortByKey[S ~[]E, E any, K cmp.Ordered](xs S, key func(E) K, opts ...Option) {
 	if len(xs) < parallelSortMin[K]() {
 		defer sched.WrapPanic()

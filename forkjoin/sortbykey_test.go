@@ -110,10 +110,11 @@ func TestSortByKeyMovesPointersIntact(t *testing.T) {
 }
 
 func TestSortByKeyAllocatesOneCopyAndTheKeys(t *testing.T) {
-	const n = 1 << 17
-	xs := sortinput.Pairs()[0].Make(n, 1)
-	allocated := bytesAllocatedBy(func() { forkjoin.SortByKey(xs, func(p sortinput.Pair) uint64 { return p.Key }) })
-	require.Less(t, allocated, (16+8+1)*n)
+	for _, n := range []int{1 << 14, 1 << 17} {
+		xs, on := sortinput.Pairs()[0].Make(n, 1), onPool(t, 2)
+		allocated := bytesAllocatedBy(func() { forkjoin.SortByKey(xs, func(p sortinput.Pair) uint64 { return p.Key }, on) })
+		require.Less(t, allocated, (16+8+1)*n)
+	}
 }
 
 func TestSortByKeyContextStopsCallingKeyOnceCancelled(t *testing.T) {

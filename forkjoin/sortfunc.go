@@ -9,18 +9,20 @@ import (
 
 // SortFunc is a parallel [slices.SortFunc]: it sorts xs in ascending order as cmp
 // defines it, with equal elements in any order. cmp is called from several
-// goroutines at once, unless xs is short enough for the caller to sort alone.
+// goroutines at once, unless the caller is quicker sorting alone.
 //
 // It makes O(n log n) calls to cmp on any input, and about n on sorted or reversed
-// input. It is quickest when cmp orders first by a number or string that is stored
-// in the element itself, as cmp.Compare(a.Age, b.Age) does: the sort notices, and
-// then calls cmp only a few times an element.
+// input. It is quickest when cmp orders by numbers or strings that are stored in
+// the element itself, as cmp.Compare(a.Age, b.Age) does: the sort notices, and
+// then calls cmp only a few times an element. For a computed key, or a field
+// behind a pointer, [SortByKey] is much quicker.
 //
 // If cmp is not a strict weak ordering, or panics, the sort still ends and xs holds
 // its original elements in some order. A panic is raised as a [*PanicError].
 //
-// The extra memory is about one copy of xs and 330 KiB for each worker, all of it
-// left to the garbage collector on return.
+// The extra memory is one copy of xs, and working memory: 330 KiB for each worker,
+// and samples and tables that total under a tenth of a copy plus 4 bytes an element.
+// Nothing is kept after the call.
 func SortFunc[S ~[]E, E any](xs S, cmp func(a, b E) int, opts ...Option) {
 	if !sortedAlone(xs, cmp, cmpsort.Unstable) {
 		run(opts, func(w *sched.Worker) { cmpsort.Sort(w, xs, cmp, cmpsort.Unstable) })

@@ -216,6 +216,17 @@ func TestComparatorSortsHandleEveryShape(t *testing.T) {
 	}
 }
 
+// Only here are a pass's chunks smaller than those of the spare copy.
+func TestComparatorSortHandlesALongInputOnAWidePool(t *testing.T) {
+	input := sortinput.Pairs()[0].Make(140_001, 1)
+	xs, order := slices.Clone(input), make([]int, len(input))
+	forkjoin.SortStableFunc(xs, sortinput.ComparePairs, onPool(t, 16))
+	for i, x := range xs {
+		order[i] = placeOfPair(x)
+	}
+	requireStableOrder(t, order, len(input), func(i, j int) int { return sortinput.ComparePairs(input[i], input[j]) })
+}
+
 // callsAnElement returns how often a stable sort of xs calls compare, for each element.
 func callsAnElement[E any](xs []E, compare func(a, b E) int) float64 {
 	var calls atomic.Int64

@@ -7,6 +7,7 @@ package forkjoin_test
 
 import (
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -20,19 +21,24 @@ import (
 	"github.com/magpie/magpie/internal/sortkit"
 )
 
-func requireAboutOneCopy[E any](t *testing.T, shapes []sortinput.Shape[E], sort func([]E)) {
+func requireAboutOneCopy[E any](t *testing.T, shapes []sortinput.Shape[E], tables int, sort func([]E)) {
 	for _, shape := range shapes {
 		xs := shape.Make(1<<18, 1)
 		oneCopy := len(xs) * int(unsafe.Sizeof(xs[0]))
 		scratch := runtime.GOMAXPROCS(0) * int(unsafe.Sizeof(sortkit.Scratch{}))
-		require.Less(t, bytesAllocatedBy(func() { sort(xs) }), oneCopy*11/10+scratch, shape.Name)
+		require.Less(t, bytesAllocatedBy(func() { sort(xs) }), oneCopy*11/10+tables*len(xs)+scratch, shape.Name)
 	}
 }
 
 func TestStringAndComparatorSortsAllocateAboutOneCopy(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // a collection would free the working memory midway
 	on := onPool(t, 1)
-	requireAboutOneCopy(t, sortinput.Strings(), func(xs []string) { forkjoin.Sort(xs, on) })
-	requireAboutOneCopy(t, sortinput.Pairs(), func(xs []sortinput.Pair) { forkjoin.SortStableFunc(xs, sortinput.ComparePairs, on) })
+	requireAboutOneCopy(t, sortinput.Strings(), 0, func(xs []string) { forkjoin.Sort(xs, on) })
+	requireAboutOneCopy(t, sortinput.Pairs(), 0, func(xs []sortinput.Pair) { forkjoin.SortStableFunc(xs, sortinput.ComparePairs, on) })
+	// Tables weigh most beside small elements, in a stable sort that no field guides.
+	requireAboutOneCopy(t, sortinput.Numbers[uint16]()[:1], 4, func(xs []uint16) {
+		forkjoin.SortStableFunc(xs, func(a, b uint16) int { return int(a*77) - int(b*77) }, on)
+	})
 }
 
 func TestSortsKeepNoStringAlive(t *testing.T) {

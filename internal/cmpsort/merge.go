@@ -60,7 +60,7 @@ func mergeToSpare[E any](w *sched.Worker, buf *sortkit.Buffer[E], lo int, a, b [
 	hi := lo + len(a) + len(b)
 	chunks := buf.Chunks(lo, hi)
 	if chunks == 1 {
-		mergeSerial(buf.Spare(lo, hi), a, b, compare)
+		MergeFunc(w, buf.Spare(lo, hi), a, b, compare)
 		return
 	}
 	mid, _ := buf.Chunk(lo, hi, chunks/2)

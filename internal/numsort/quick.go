@@ -77,9 +77,11 @@ func (p part[E]) sortParallel(w *sched.Worker, share int) {
 	}
 	pivot := p.pivot(guess)
 	left, right := p.cut(pivot, partition(team, p.xs, pivot))
-	sched.Do(w,
-		func(w *sched.Worker) { left.sortParallel(w, share) },
-		func(w *sched.Worker) { right.sortParallel(w, share) })
+	// Join takes far less stack than Do, and growing a stack holds up all below it.
+	sched.Join(w, func(w *sched.Worker, side part[E]) (none struct{}) {
+		side.sortParallel(w, share)
+		return none
+	}, left, right)
 }
 
 func (p part[E]) sortSerial() {
