@@ -55,7 +55,7 @@ func (w *Worker) Calm() bool {
 // Do runs the functions in parallel and waits for them all. Its closures
 // allocate, so it suits work of a microsecond or more.
 func Do(w *Worker, fs ...func(*Worker)) {
-	sched.For(w.core(), len(fs), 1, func(w *sched.Worker, i, _ int) { fs[i]((*Worker)(w)) })
+	sched.Do(w.core(), *(*[]func(*sched.Worker))(unsafe.Pointer(&fs))...) // see Join
 }
 
 type callFunc[A any] func(*sched.Worker, call[A]) none

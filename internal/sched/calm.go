@@ -25,6 +25,10 @@ var (
 // A search with tiny steps is stolen from so often that it would never spend a full one.
 func shortCredit() int64 { return max(2, fullCredit/16) }
 
+// searcherGrace is how many forks past its credit a worker publishes for a helper
+// that is searching. One that has not stolen by then has no core to run on.
+const searcherGrace = 2048
+
 // slowFork is the mean time between forks above which publishing is too small a
 // share of the work to be worth saving.
 const slowFork = time.Microsecond
@@ -45,7 +49,7 @@ type credit struct {
 	quick   bool          // the last one was spent on quick forks
 }
 
-// renewCredit follows a steal by w or from it.
+// renewCredit follows a steal by w or from it, and the end of a recursion.
 func (w *Worker) renewCredit() {
 	if w.credit.left < shortCredit() {
 		w.credit.left, w.credit.granted = 0, 0
@@ -71,21 +75,28 @@ func (w *Worker) reviewCredit() {
 		now := shim.Now()
 		c.quick, c.at = now-c.at <= time.Duration(c.granted)*slowFork, now
 	}
+	overdue := c.left < -searcherGrace
 	if !c.quick || w.mode.Load() == roused {
 		w.renewCredit()
-	} else if w.frames.Len() >= reserve && w.job.searching.Load() == 0 {
+	} else if w.frames.Len() >= reserve && (overdue || w.job.searching.Load() == 0) {
 		// Whoever steals or frees a slot from here on stores roused, which either
 		// fails the swap or undoes it.
 		w.job.pool.enlistCalm(w)
-		if !w.job.slotFree() && !w.blocked {
+		if overdue || !w.job.slotFree() && !w.blocked {
 			w.mode.CompareAndSwap(eager, calm)
 		}
 	}
 }
 
-// keepReserve ends the calm once w has taken back too much of what it published.
+// keepReserve follows a pop. It ends the calm once w has taken back too much of
+// what it published. With nothing left, what comes next may be unlike what went before.
 func (w *Worker) keepReserve() {
-	if w.mode.Load() == calm && w.frames.Len() < reserve {
+	if w.credit.left > 0 {
+		return
+	}
+	if waiting := w.frames.Len(); waiting == 0 {
+		w.renewCredit()
+	} else if waiting < reserve && w.mode.Load() == calm {
 		w.mode.CompareAndSwap(calm, eager)
 	}
 }

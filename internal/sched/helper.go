@@ -3,6 +3,7 @@ package sched
 import (
 	"context"
 	"math/rand/v2"
+	"runtime"
 	"runtime/pprof"
 
 	"github.com/magpie/magpie/deque"
@@ -13,6 +14,10 @@ import (
 
 // PoolLabel is the pprof label that carries a pool's name.
 const PoolLabel = "magpie.pool"
+
+// firstYield is when, in spins, a searcher first yields its thread. A goroutine
+// that its last task woke, say by unlocking a mutex, is waiting for that thread.
+const firstYield = 512
 
 // help is a helper's goroutine. Starting a goroutine costs about what waking one
 // does, so a helper that finds no work ends rather than parks.
@@ -65,7 +70,7 @@ func (j *job) enter(run uint64) (*Worker, context.Context) {
 // any. w is counted as searching on entry, and is not on return.
 func (w *Worker) findAndRun() bool {
 	j := w.job
-	for spins := j.spins; spins > 0 && !j.ended.Load(); {
+	for spins, yieldAt := 0, firstYield; spins < j.spins && !j.ended.Load(); {
 		if g, ok := w.tickets.Pop(); ok {
 			return w.foundGroup(g)
 		}
@@ -89,7 +94,10 @@ func (w *Worker) findAndRun() bool {
 			}
 			w.failedSteals++
 		}
-		spins -= 2 * len(roster)
+		if spins += 2 * len(roster); spins >= yieldAt {
+			runtime.Gosched()
+			yieldAt *= 4
+		}
 	}
 	j.searching.Add(-1)
 	return false

@@ -47,11 +47,6 @@ func For(w *Worker, n, grain int, body func(w *Worker, lo, hi int)) {
 	l.Run(w)
 }
 
-// Do runs the functions in parallel and waits for them.
-func Do(w *Worker, fs ...func(*Worker)) {
-	For(w, len(fs), 1, func(w *Worker, i, _ int) { fs[i](w) })
-}
-
 // Run runs the loop and returns its merged state.
 func (l *Loop[S]) Run(w *Worker) (state S) {
 	w.mustBeInCall()
