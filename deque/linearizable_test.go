@@ -18,8 +18,9 @@ const (
 	popOp   = -1
 	stealOp = -2
 
-	nothing  = 0
-	lostRace = -1
+	// Not 0, which is what a second taker would find in a cleared cell.
+	nothing  = -1
+	lostRace = -2
 )
 
 var sequentialDeque = porcupine.Model{
@@ -54,10 +55,14 @@ func (h *history) do(ops ...int) {
 		call, got := h.clock.Add(1), nothing
 		switch op {
 		case popOp:
-			got, _ = h.owner.Pop()
+			if x, ok := h.owner.Pop(); ok {
+				got = x
+			}
 		case stealOp:
-			var outcome Outcome
-			if got, outcome = h.owner.Thief().Steal(); outcome == Retry {
+			switch x, outcome := h.owner.Thief().Steal(); outcome {
+			case Stolen:
+				got = x
+			case Retry:
 				got = lostRace
 			}
 		default:

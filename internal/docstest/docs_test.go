@@ -66,7 +66,11 @@ func TestTheTestsThatTheDocsNameExist(t *testing.T) {
 
 func TestLinksLeadToFilesAndHeadings(t *testing.T) {
 	pages, notInAnchors := filesEnding(t, ".md"), regexp.MustCompile(`[^\w\n#-]`)
-	eachMatch(t, `\]\(([^):]+)\)`, func(page, link string) {
+	// The first alternative passes over code, where f[T](x) looks like a link.
+	eachMatch(t, "(?s)```.*?```|`[^`]*`|\\]\\(([^):]+)\\)", func(page, link string) {
+		if link == "" {
+			return
+		}
 		file, anchor, hasAnchor := strings.Cut(link, "#")
 		target := page
 		if file != "" {

@@ -20,6 +20,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/cpu"
+
+	"github.com/magpie/magpie/internal/sched"
 )
 
 // The errors carry the blocking package's name because only it lets them out:
@@ -103,7 +105,7 @@ type Executor struct {
 func New(c Config) *Executor {
 	return &Executor{
 		config:   c,
-		labels:   pprof.WithLabels(context.Background(), pprof.Labels("magpie.pool", c.Name)),
+		labels:   pprof.WithLabels(context.Background(), pprof.Labels(sched.PoolLabel, c.Name)),
 		places:   c.Places,
 		capacity: c.Queue,
 		loans:    map[*Task]*loan{},

@@ -43,7 +43,9 @@ func (n *number[T]) Add(delta T) T {
 	return n.value
 }
 
-// Bool and the rest stand in for the types of sync/atomic.
+// Stand-ins for the types of sync/atomic.
+//
+//nolint:revive // one comment covers the group
 type (
 	Bool           = word[bool]
 	Int64          = number[int64]

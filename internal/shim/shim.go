@@ -1,9 +1,5 @@
 //go:build !explore
 
-// Package shim is the one door through which deque and sched reach atomics,
-// locks, goroutines and the clock. In a normal build its types are aliases of
-// the standard ones. Under the explore tag each operation becomes a point at
-// which package explore may switch threads.
 package shim
 
 import (
@@ -15,7 +11,9 @@ import (
 // Exploring reports whether this build runs under the interleaving explorer.
 const Exploring = false
 
-// Bool and the rest are the standard types, under the names that the explorer replaces.
+// The standard types, under the names that the explorer replaces.
+//
+//nolint:revive // one comment covers the group
 type (
 	Bool           = atomic.Bool
 	Int64          = atomic.Int64

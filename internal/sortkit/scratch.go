@@ -40,7 +40,7 @@ func Borrow() *Scratch {
 func (s *Scratch) Return() {
 	clear(s.texts[:s.textsUsed])
 	s.textsUsed = 0
-	scratches.Put(s.self)
+	scratches.Put(s.self) //nolint:staticcheck // a weak.Pointer is one pointer, so this does not allocate
 }
 
 // Texts returns room for n strings, which s lets go of in Return.
