@@ -153,22 +153,6 @@ func ExampleWorker_Err() {
 	// Output: 0 context deadline exceeded
 }
 
-func ExampleWorker_Calm() {
-	var paths func(w *forkjoin.Worker, steps int) int
-	paths = func(w *forkjoin.Worker, steps int) int {
-		if steps <= 1 {
-			return 1
-		}
-		if w.Calm() {
-			return paths(w, steps-1) + paths(w, steps-2)
-		}
-		a, b := forkjoin.Join(w, paths, steps-1, steps-2)
-		return a + b
-	}
-	fmt.Println(forkjoin.Invoke(context.Background(), paths, 20))
-	// Output: 10946 <nil>
-}
-
 func ExamplePanicError() {
 	defer func() {
 		if p, ok := recover().(*forkjoin.PanicError); ok {

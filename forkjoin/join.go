@@ -12,23 +12,30 @@ import (
 //
 // Amid thousands of quick forks that nobody has stolen, Join just makes the two
 // calls. Halves that must run at the same time belong in [Do].
-func Join[A, R any](w *Worker, f func(*Worker, A) R, a, b A) (R, R) {
-	if w.Calm() {
-		return f(w, a), f(w, b)
-	}
-	// The two Worker types have one layout, so f can be called as either. An
-	// adapter would add two calls and two copies of A to each published fork.
-	return sched.Join(w.core(), *(*func(*sched.Worker, A) R)(unsafe.Pointer(&f)), a, b)
+func Join[A, R any](w *Worker, f func(*Worker, A) R, a, b A) (ra, rb R) {
+	inline(func() {
+		if w.calm() {
+			ra, rb = f(w, a), f(w, b)
+			return
+		}
+		// The two Worker types have one layout, so f can be called as either. An
+		// adapter would add two calls and two copies of A to each published fork.
+		f := f // only this copy has its address taken, and so leaves its register
+		ra, rb = sched.Join(w.core(), *(*func(*sched.Worker, A) R)(unsafe.Pointer(&f)), a, b)
+	})
+	return ra, rb
 }
 
 // Both is [Join] for a function with no result.
 func Both[A any](w *Worker, f func(*Worker, A), a, b A) {
-	if w.Calm() {
-		f(w, a)
-		f(w, b)
-		return
-	}
-	publishCalls(w.core(), call[A]{f, a}, call[A]{f, b})
+	inline(func() {
+		if w.calm() {
+			f(w, a)
+			f(w, b)
+		} else {
+			publishCalls(w.core(), call[A]{f, a}, call[A]{f, b})
+		}
+	})
 }
 
 // Task is a half of [JoinTasks].
@@ -36,21 +43,26 @@ type Task[R any] interface{ Compute(*Worker) R }
 
 // JoinTasks is [Join] for values that compute themselves. Use it in generic code
 // and in methods, where making a func value would allocate at every fork.
-func JoinTasks[R any, T Task[R]](w *Worker, a, b T) (R, R) {
-	if w.Calm() {
-		return a.Compute(w), b.Compute(w)
-	}
-	return publishTasks[R](w.core(), a, b)
+func JoinTasks[R any, T Task[R]](w *Worker, a, b T) (ra, rb R) {
+	inline(func() {
+		if w.calm() {
+			ra, rb = a.Compute(w), b.Compute(w)
+		} else {
+			ra, rb = publishTasks[R](w.core(), a, b)
+		}
+	})
+	return ra, rb
 }
 
-// Calm reports whether a join would now just make its two calls. It is one load.
-// A recursion whose calls take only a few nanoseconds can ask, and make them
-// itself: that saves the call of Join, and lets the compiler see the callee.
-func (w *Worker) Calm() bool {
-	// Join is compiled in the user's package, which can inline a function of sched
-	// only by way of a plain function such as this one.
-	return sched.Calm(w.core())
-}
+// inline gets a join compiled into its caller, which saves a third of a calm one's time.
+// The compiler counts neither the body of a closure nor much for calling a
+// parameter, so it inlines a function that only passes a closure here; and then
+// the closure, which is called once. TestJoinsAreInlined watches this.
+func inline(body func()) { body() }
+
+// calm is here because a join is compiled in the user's package, which can inline a
+// function of sched only by way of a plain function such as this one.
+func (w *Worker) calm() bool { return sched.Calm(w.core()) }
 
 // Do runs the functions in parallel and waits for them all. Its closures
 // allocate, so it suits work of a microsecond or more.

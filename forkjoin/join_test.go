@@ -1,6 +1,8 @@
 package forkjoin_test
 
 import (
+	"os/exec"
+	"regexp"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -99,11 +101,9 @@ func TestQuickForksGoCalmAndSlowOnesNever(t *testing.T) {
 		const leaves = 1 << 14
 		var tree func(w *forkjoin.Worker, n int)
 		for _, pause := range []time.Duration{0, time.Millisecond} {
-			sawCalm := false
 			tree = func(w *forkjoin.Worker, n int) {
 				if n == 1 {
 					time.Sleep(pause)
-					sawCalm = sawCalm || w.Calm()
 				} else {
 					forkjoin.Both(w, tree, n/2, n/2)
 				}
@@ -112,9 +112,19 @@ func TestQuickForksGoCalmAndSlowOnesNever(t *testing.T) {
 			mustRun(t, func(w *forkjoin.Worker) { tree(w, leaves) }, forkjoin.On(p))
 			require.Greater(t, p.Stats().Forks, uint64(2000))
 			require.Equal(t, pause > 0, p.Stats().Forks == leaves-1)
-			require.Equal(t, pause == 0, sawCalm)
 		}
 	})
+}
+
+func TestJoinsAreInlined(t *testing.T) {
+	listing, err := exec.Command("go", "build", "-gcflags=-S", "./testdata/user").CombinedOutput()
+	require.NoError(t, err, "%s", listing)
+	body := regexp.MustCompile(`(?s)user\.Joins STEXT.*?\n\S`).Find(listing)
+	var called []string
+	for _, match := range regexp.MustCompile(`CALL\sgithub\.com/\S*/(\w+\.[^\s[]+)\S*\(SB\)\n`).FindAllSubmatch(body, -1) {
+		called = append(called, string(match[1]))
+	}
+	require.ElementsMatch(t, []string{"sched.Join", "forkjoin.publishCalls", "forkjoin.publishTasks"}, called)
 }
 
 func nestEverything(t *testing.T, on forkjoin.Option) {

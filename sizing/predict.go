@@ -95,7 +95,7 @@ func (p Prediction) String() string {
 		fmt.Fprintf(&b, "\na serial part dominates: one chain of tasks takes %v; split its longest steps", p.Span)
 	}
 	if p.TooFine() {
-		fmt.Fprintf(&b, "\ntasks are too fine: %v a fork; make plain calls while Worker.Calm", p.Work/time.Duration(p.Forks))
+		fmt.Fprintf(&b, "\ntasks are too fine: %v a fork; do the last few levels with plain calls", p.Work/time.Duration(p.Forks))
 	}
 	return b.String()
 }

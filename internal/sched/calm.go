@@ -88,12 +88,10 @@ func (w *Worker) reviewCredit() {
 	}
 }
 
-// keepReserve follows a pop. It ends the calm once w has taken back too much of
-// what it published. With nothing left, what comes next may be unlike what went before.
+// keepReserve follows a pop with no credit left. It ends the calm once w has taken
+// back too much of what it published. With nothing left, what comes next may be
+// unlike what went before.
 func (w *Worker) keepReserve() {
-	if w.credit.left > 0 {
-		return
-	}
 	if waiting := w.frames.Len(); waiting == 0 {
 		w.renewCredit()
 	} else if waiting < reserve && w.mode.Load() == calm {

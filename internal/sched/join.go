@@ -68,7 +68,9 @@ func (w *Worker) publish(f *frame) {
 	f.call = w.call
 	w.frames.Push(f)
 	w.forks++
-	w.job.signal(w)
+	if w.job.wantsHelper(w) { // signal, less its call
+		w.job.recruitUpTo(1, w)
+	}
 	if w.credit.left--; w.credit.left <= 0 {
 		w.reviewCredit()
 	}
@@ -78,7 +80,9 @@ func (w *Worker) publish(f *frame) {
 // one was stolen the deque is empty.
 func (w *Worker) reclaim() bool {
 	_, ok := w.frames.Pop()
-	w.keepReserve()
+	if w.credit.left <= 0 {
+		w.keepReserve()
+	}
 	return ok
 }
 

@@ -14,12 +14,16 @@ import (
 
 func (j *job) slotFree() bool { return j.pool.busy.Load() < int64(j.width-1) }
 
-// signal follows the publishing of work by w. Unless w is using one of j's seats,
-// the free one may be unused.
+// signal follows the publishing of work by w.
 func (j *job) signal(w *Worker) {
-	if j.searching.Load() == 0 && (j.slotFree() || w.blocked || w.job != j) {
+	if j.wantsHelper(w) {
 		j.recruitUpTo(1, w)
 	}
+}
+
+// wantsHelper allows that, unless w is using one of j's seats, the free one may be unused.
+func (j *job) wantsHelper(w *Worker) bool {
+	return j.searching.Load() == 0 && (j.slotFree() || w.blocked || w.job != j)
 }
 
 // recruitUpTo starts helpers until n are searching or the slots run out.
