@@ -29,14 +29,12 @@ type (
 	fileName string
 )
 
-// onBothPaths runs test with the vector code, where the CPU has it, and without.
-func onBothPaths(t *testing.T, test func(*testing.T)) {
-	if vector.Enabled {
-		t.Run("vector", test)
-		vector.Enabled = false
-		defer func() { vector.Enabled = true }()
+// onEachPath runs test with each kind of vector code that the CPU has, and without.
+func onEachPath(t *testing.T, test func(*testing.T)) {
+	defer func(best vector.Support) { vector.Level = best }(vector.Level)
+	for ; vector.Level >= vector.None; vector.Level-- {
+		t.Run([]string{"portable", "AVX2", "AVX-512"}[vector.Level], test)
 	}
-	t.Run("portable", test)
 }
 
 // requireSameOrder compares under cmp.Compare, for which NaN equals NaN.
@@ -82,7 +80,7 @@ func drawSortPool(t *rapid.T) forkjoin.Option {
 }
 
 func TestSortEqualsSlicesSortForEveryNumberType(t *testing.T) {
-	onBothPaths(t, func(t *testing.T) {
+	onEachPath(t, func(t *testing.T) {
 		t.Run("int", sortEqualsSlicesSort[int])
 		t.Run("int8", sortEqualsSlicesSort[int8])
 		t.Run("int16", sortEqualsSlicesSort[int16])
@@ -119,7 +117,7 @@ func sortHandlesEveryShape[E sortinput.Number](t *testing.T) {
 		for _, n := range []int{0, 1, 3, 10, 100, 1000, 50_001} {
 			input := shape.Make(n, 1)
 			want := slices.Sorted(slices.Values(input))
-			onBothPaths(t, func(t *testing.T) {
+			onEachPath(t, func(t *testing.T) {
 				xs := slices.Clone(input)
 				forkjoin.Sort(xs, onPool(t, 4))
 				requireSameOrder(t, want, xs, "%d %s", n, shape.Name)
@@ -189,7 +187,7 @@ func TestSortKeepsTheBitsOfNaNsAndZeros(t *testing.T) {
 		}
 		return counts
 	}
-	onBothPaths(t, func(t *testing.T) {
+	onEachPath(t, func(t *testing.T) {
 		for _, n := range []int{20, 100, 5000} {
 			xs := special.Make(n, 1)
 			want := census(xs)

@@ -36,7 +36,7 @@ func requireStableByKey[I int32 | int64, K cmp.Ordered](t require.TestingT, keys
 }
 
 func TestSortByKeyIsStableAndCallsKeyOnce(t *testing.T) {
-	onBothPaths(t, func(t *testing.T) {
+	onEachPath(t, func(t *testing.T) {
 		t.Run("int", sortByKeyIsStable[int])
 		t.Run("int8", sortByKeyIsStable[int8])
 		t.Run("uint16", sortByKeyIsStable[uint16])

@@ -19,7 +19,7 @@ const (
 // sortByCounting sorts p and returns true if its range is so narrow that the
 // counters take at most half as much memory as its items.
 func (p part[E]) sortByCounting(w *sched.Worker) bool {
-	if distance(p.lo, p.hi) >= countMax || vector.Handles[E]() && len(p.xs) < countMinBesideVectors {
+	if distance(p.lo, p.hi) >= countMax || vector.Sorts[E]() && len(p.xs) < countMinBesideVectors {
 		return false
 	}
 	values, pieces := int(distance(p.lo, p.hi))+1, sortkit.Pieces(w, len(p.xs))

@@ -80,7 +80,7 @@ func sortKind(w *sched.Worker, kind reflect.Kind, items unsafe.Pointer, n int) {
 // mend: the negative items are in reverse, and positive NaNs are last.
 func sortFloats[F float32 | float64, I int32 | int64](w *sched.Worker, xs []F) {
 	ints := unsafe.Slice((*I)(unsafe.Pointer(unsafe.SliceData(xs))), len(xs))
-	if !vector.Handles[I]() && insertionMax < len(xs) && len(xs) <= largeScratch {
+	if !vector.Sorts[I]() && insertionMax < len(xs) && len(xs) <= largeScratch {
 		// The signs are so far apart that a radix pass would do no more than this.
 		negative := partitionSerial(ints, 0)
 		sortShort(ints[:negative])

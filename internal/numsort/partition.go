@@ -17,7 +17,7 @@ func partition[E integer](w *sched.Worker, xs []E, pivot E) int {
 }
 
 func partitionSerial[E integer](xs []E, pivot E) int {
-	if vector.Handles[E]() && len(xs) >= vector.Short[E]() {
+	if vector.Partitions[E]() && len(xs) >= vector.Short[E]() {
 		return vector.Partition(xs, pivot)
 	}
 	return partitionScalar(xs, pivot)

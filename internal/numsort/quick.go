@@ -85,7 +85,7 @@ func (p part[E]) sortParallel(w *sched.Worker, share int) {
 }
 
 func (p part[E]) sortSerial() {
-	if vector.Handles[E]() {
+	if vector.Sorts[E]() {
 		p.sortVector()
 		return
 	}
@@ -158,7 +158,7 @@ func median[E integer](a, b, c E) E { return max(min(a, b), min(max(a, b), c)) }
 func medianOfSample[E integer](xs []E) (pivot E, flat bool) {
 	var sample [64]E
 	sortkit.Sample(sample[:], xs)
-	if vector.Handles[E]() {
+	if vector.Sorts[E]() {
 		vector.Sort(sample[:])
 	} else {
 		settle(sample[:])

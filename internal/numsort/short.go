@@ -32,7 +32,7 @@ func sortShort[E integer](xs []E) bool {
 
 //go:noinline
 func sortWithSmallScratch[E integer](xs []E) {
-	if vector.Handles[int32]() {
+	if vector.Sorts[int32]() {
 		sortWidened(xs, make([]int32, smallScratch))
 	} else {
 		radixSort(xs, make([]E, smallScratch), make([]uint16, smallScratch))
@@ -41,7 +41,7 @@ func sortWithSmallScratch[E integer](xs []E) {
 
 //go:noinline
 func sortWithLargeScratch[E integer](xs []E) {
-	if vector.Handles[int32]() {
+	if vector.Sorts[int32]() {
 		sortWidened(xs, make([]int32, largeScratch))
 	} else {
 		radixSort(xs, make([]E, largeScratch), make([]uint16, largeScratch))

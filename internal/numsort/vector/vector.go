@@ -1,4 +1,4 @@
-// Package vector partitions and sorts 32- and 64-bit integers with AVX-512.
+// Package vector partitions and sorts 32- and 64-bit integers with AVX2 or AVX-512.
 package vector
 
 import "unsafe"
@@ -10,14 +10,26 @@ type Integer interface {
 	int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64
 }
 
-// Enabled reports whether this CPU runs the vector code. Tests clear it to
-// cover the portable path.
-var Enabled = supported()
+// Support is how much of the vector code a CPU runs.
+type Support int
 
-// Handles reports whether Sort and Partition may be called for E.
-func Handles[E Integer]() bool { return unsafe.Sizeof(E(0)) >= 4 && Enabled }
+// The levels of support. Each includes those before it.
+const (
+	None   Support = iota
+	AVX2           // Partition
+	AVX512         // and Sort
+)
 
-// Short returns the number of items in sixteen vectors: the most that Sort
+// Level is this CPU's support. Tests lower it to cover the other paths.
+var Level = supported()
+
+// Partitions reports whether Partition may be called for E.
+func Partitions[E Integer]() bool { return unsafe.Sizeof(E(0)) >= 4 && Level >= AVX2 }
+
+// Sorts reports whether Sort may be called for E.
+func Sorts[E Integer]() bool { return unsafe.Sizeof(E(0)) >= 4 && Level >= AVX512 }
+
+// Short returns the number of items in sixteen 512-bit vectors: the most that Sort
 // takes, and the least that Partition does.
 func Short[E Integer]() int { return 16 * 64 / int(unsafe.Sizeof(E(0))) }
 
@@ -40,10 +52,14 @@ func Partition[E Integer](xs []E, pivot E) int {
 	switch {
 	case len(xs) < Short[E]():
 		panic("vector: too few items to partition")
+	case Level == AVX512 && unsafe.Sizeof(E(0)) == 8:
+		return partition64AVX512(items, len(xs), flip[E](), uint64(pivot))
+	case Level == AVX512:
+		return partition32AVX512(items, len(xs), flip[E](), uint64(pivot))
 	case unsafe.Sizeof(E(0)) == 8:
-		return partition64(items, len(xs), flip[E](), uint64(pivot))
+		return partition64AVX2(items, len(xs), flip[E](), uint64(pivot))
 	default:
-		return partition32(items, len(xs), flip[E](), uint64(pivot))
+		return partition32AVX2(items, len(xs), flip[E](), uint64(pivot))
 	}
 }
 

@@ -24,6 +24,9 @@ func TestPartitionsEveryLengthAndTouchesNothingElse(t *testing.T) {
 }
 
 func sortsEveryLength[E Integer](t *testing.T) {
+	if !Sorts[E]() {
+		t.Skip("needs AVX-512")
+	}
 	forLengths(t, 0, Short[E](), func(xs []E) {
 		Sort(xs)
 		require.True(t, slices.IsSorted(xs), "%d items", len(xs))
@@ -31,19 +34,22 @@ func sortsEveryLength[E Integer](t *testing.T) {
 }
 
 func partitionsEveryLength[E Integer](t *testing.T) {
-	forLengths(t, Short[E](), 2*Short[E]()+1, func(xs []E) {
-		pivot := xs[len(xs)/2]
-		small := Partition(xs, pivot)
-		require.True(t, small == 0 || slices.Max(xs[:small]) < pivot, "%d items", len(xs))
-		require.Equal(t, pivot, slices.Min(xs[small:]), "%d items", len(xs))
-	})
+	if !Partitions[E]() {
+		t.Skip("needs AVX2")
+	}
+	defer func() { Level = supported() }()
+	for ; Level > None; Level-- {
+		forLengths(t, Short[E](), 2*Short[E]()+1, func(xs []E) {
+			pivot := xs[len(xs)/2]
+			small := Partition(xs, pivot)
+			require.True(t, small == 0 || slices.Max(xs[:small]) < pivot, "%d items", len(xs))
+			require.Equal(t, pivot, slices.Min(xs[small:]), "%d items", len(xs))
+		})
+	}
 }
 
 // forLengths checks that permute keeps its items and leaves their neighbours alone.
 func forLengths[E Integer](t *testing.T, shortest, longest int, permute func([]E)) {
-	if !Handles[E]() {
-		t.Skip("needs AVX-512")
-	}
 	const margin = 20
 	for _, name := range []string{"uniform", "distinct16", "reversed"} {
 		shape, _ := sortinput.Find(sortinput.Numbers[E](), name)
