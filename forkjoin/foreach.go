@@ -20,8 +20,11 @@ func ForEach[T any](ctx context.Context, xs []T, f func(ctx context.Context, i i
 // untaken call in their loop would slow tiny items by a third.
 func visit[T any](ctx context.Context, w *Worker, xs []T, offset int, f func(context.Context, int, T) error) (int, error) {
 	for i := range xs {
-		if err := f(ctx, offset+i, xs[i]); err != nil || !w.quiet() {
+		if err := f(ctx, offset+i, xs[i]); err != nil {
 			return i + 1, err
+		}
+		if !w.quiet() {
+			return i + 1, nil
 		}
 	}
 	return len(xs), nil
@@ -45,13 +48,19 @@ func MapErr[T, U any](ctx context.Context, xs []T, f func(context.Context, T) (U
 func tryMapInto[T, U any](ctx context.Context, w *Worker, out []U, xs []T, f func(context.Context, T) (U, error)) (_ int, err error) {
 	out = out[:len(xs)]
 	for i := range xs {
-		if out[i], err = f(ctx, xs[i]); err != nil || !w.quiet() {
+		if out[i], err = f(ctx, xs[i]); err != nil {
 			return i + 1, err
+		}
+		if !w.quiet() {
+			return i + 1, nil
 		}
 	}
 	return len(xs), nil
 }
 
+// Nothing is inlined into the closures of a function that is itself inlined.
+//
+//go:noinline
 func untilError(ctx context.Context, n int, opts []Option, body func(ctx context.Context, w *Worker, lo, hi int) (int, error)) error {
 	return runContext(ctx, opts, func(w *sched.Worker) error {
 		ctx := w.Context()

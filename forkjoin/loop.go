@@ -104,14 +104,19 @@ func IndexFunc[S ~[]E, E any](xs S, match func(E) bool, opts ...Option) int {
 
 // indexBefore searches xs, which starts at offset, until it passes a known match.
 func indexBefore[E any](xs []E, match func(E) bool, offset int, first *atomic.Int64) int {
-	const stride = 64
+	const stride = 256
 	for at := 0; at < len(xs) && first.Load() > int64(offset); at += stride {
-		if i := slices.IndexFunc(xs[at:min(at+stride, len(xs))], match); i >= 0 {
+		if i := indexOutOfLine(xs[at:min(at+stride, len(xs))], match); i >= 0 {
 			return at + i
 		}
 	}
 	return -1
 }
+
+// Inlined, the loop would reload all of its caller's variables after each call.
+//
+//go:noinline
+func indexOutOfLine[E any](xs []E, match func(E) bool) int { return slices.IndexFunc(xs, match) }
 
 func chunks(w *sched.Worker, n int, opts []Option, body func(lo, hi int)) {
 	l := sched.Loop[none]{N: n, Grain: merged(opts).grain, NeverBlocks: true}

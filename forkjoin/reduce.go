@@ -20,41 +20,66 @@ func Reduce[R any](n int, leaf func(lo, hi int) R, combine func(R, R) R, opts ..
 			result = leaf(0, 0)
 			return
 		}
-		leaves := leavesOf(n, merged(opts).grain)
-		l := sched.Loop[forest[R]]{N: leaves.count, Unit: n / leaves.count, NeverBlocks: true}
-		l.Chunk = func(_ *sched.Worker, f forest[R], first, end int) forest[R] {
-			if f == nil {
-				f = make(forest[R], 0, 8)
-			}
-			for i := first; i < end; {
-				// Four at a time where they align, which saves most of the forest's cost.
-				t := subtree[R]{first: i, leaves: 1}
-				if a, b := leaves.start(i), leaves.start(i+1); i%4 != 0 || end-i < 4 {
-					t.value = leaf(a, b)
-				} else {
-					c, d, e := leaves.start(i+2), leaves.start(i+3), leaves.start(i+4)
-					t.leaves, t.value = 4, combine(combine(leaf(a, b), leaf(b, c)), combine(leaf(c, d), leaf(d, e)))
-				}
-				f, i = f.add(t, combine), i+t.leaves
-			}
-			return f
-		}
-		l.Merge = func(left, right forest[R]) forest[R] {
-			if left == nil {
-				return right
-			}
-			for _, t := range right {
-				left = left.add(t, combine)
-			}
-			return left
-		}
-		f := l.Run(w)
-		result = f[len(f)-1].value
-		for _, t := range slices.Backward(f[:len(f)-1]) {
-			result = combine(t.value, result)
-		}
+		r := &reduction[R]{leaves: leavesOf(n, merged(opts).grain), leaf: leaf, combine: combine}
+		result = r.run(w)
 	})
 	return result
+}
+
+type reduction[R any] struct {
+	leaves
+	leaf    func(lo, hi int) R
+	combine func(R, R) R
+	loop    sched.Loop[forest[R]]
+}
+
+func (r *reduction[R]) run(w *sched.Worker) R {
+	r.loop = sched.Loop[forest[R]]{N: r.count, Unit: r.n / r.count, NeverBlocks: true, Chunk: r.grow, Merge: r.merge}
+	f := r.loop.Run(w)
+	result := f[len(f)-1].value
+	for _, t := range slices.Backward(f[:len(f)-1]) {
+		result = r.combine(t.value, result)
+	}
+	return result
+}
+
+// grow adds the leaves from first up to end to f.
+func (r *reduction[R]) grow(_ *sched.Worker, f forest[R], first, end int) forest[R] {
+	if f == nil {
+		f = make(forest[R], 0, 8)
+	}
+	for i := first; i < end; {
+		// Eight at a time where they align, which saves most of the forest's cost.
+		t := subtree[R]{first: i, leaves: 1}
+		if i%8 != 0 || end-i < 8 {
+			t.value = r.leaf(r.start(i), r.start(i+1))
+		} else {
+			t.leaves, t.value = 8, r.eight(i)
+		}
+		f, i = f.add(t, r.combine), i+t.leaves
+	}
+	return f
+}
+
+func (r *reduction[R]) eight(first int) R {
+	var at [9]int
+	for i := range at {
+		at[i] = r.start(first + i)
+	}
+	leaf, combine := r.leaf, r.combine
+	return combine(
+		combine(combine(leaf(at[0], at[1]), leaf(at[1], at[2])), combine(leaf(at[2], at[3]), leaf(at[3], at[4]))),
+		combine(combine(leaf(at[4], at[5]), leaf(at[5], at[6])), combine(leaf(at[6], at[7]), leaf(at[7], at[8]))))
+}
+
+func (r *reduction[R]) merge(left, right forest[R]) forest[R] {
+	if left == nil {
+		return right
+	}
+	for _, t := range right {
+		left = left.add(t, r.combine)
+	}
+	return left
 }
 
 // leaves is how Reduce cuts up n items.
@@ -63,15 +88,15 @@ type leaves struct {
 	shift           uint8 // scales count³ to 2⁶⁴
 }
 
-func leavesOf(n, grain int) *leaves {
+func leavesOf(n, grain int) leaves {
 	// A power of two: enough to balance costly items on many cores, few enough to
 	// cost cheap ones little.
 	log := min(max(8, bits.Len(uint(isqrt(n)))), 20)
 	if grain == 0 && n > 1<<log {
-		return &leaves{n: n, count: 1 << log, shift: uint8(64 - 3*log)}
+		return leaves{n: n, count: 1 << log, shift: uint8(64 - 3*log)}
 	}
 	grain = max(1, grain)
-	return &leaves{n: n, grain: grain, count: blocks{n, grain}.count()}
+	return leaves{n: n, grain: grain, count: blocks{n, grain}.count()}
 }
 
 // start returns the first item of leaf i. A fixed tree cannot adapt to the cost

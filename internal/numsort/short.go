@@ -9,7 +9,8 @@ import (
 const (
 	insertionMax = 31 // one less than a power of two, so an OR of lengths can be compared with it
 	// The scratch space of a short sort is on the stack, where it is cleared on
-	// every call; the smaller size spares small inputs most of that.
+	// every call; the smaller size spares small inputs most of that. Both are powers
+	// of two, as is the most buckets that radixSort makes.
 	smallScratch = 256
 	largeScratch = 4096
 )
