@@ -16,7 +16,7 @@ import (
 // what cannot be seen from there.
 
 func TestAdversaryCannotForceManyPasses(t *testing.T) {
-	p := whole(sortinput.Numbers[uint64]()[0].Make(forkMin/2-1, 1))
+	p := whole(sortinput.Numbers[uint64]()[0].Make(forkMin-1, 1))
 	passes := 0
 	for ; len(p.xs) > 200; passes++ {
 		// Put the least items wherever the pivot is sampled.

@@ -12,7 +12,7 @@ const (
 	// tiny is the most items that are done before a sorting network would be.
 	tiny = 8
 	// forkMin is the length below which a part is not worth a task.
-	forkMin = 1 << 13
+	forkMin = 1 << 12
 	// passMax bounds what one call partitions, as Go cannot preempt assembly.
 	passMax = 1 << 23
 	// lopsided is how many times smaller than its part a side is in a bad split.
@@ -48,8 +48,8 @@ func sortIntegers[E integer](w *sched.Worker, xs []E) {
 		p.sortSerial()
 	default:
 		// Splitting one part among workers costs an extra half pass, so it is
-		// kept for parts well over a worker's share.
-		p.sortParallel(w, min(len(xs)/w.Width()/2*3, passMax))
+		// kept for parts over a worker's share; well over, with few workers.
+		p.sortParallel(w, min(len(xs)/max(1, w.Width()-1)/4*3, passMax))
 	}
 }
 
@@ -62,13 +62,17 @@ func (p part[E]) sortParallel(w *sched.Worker, share int) {
 		p.sortSerial()
 		return
 	}
-	var team *sched.Worker
-	if len(p.xs) > share {
-		team = w
+	teamAbove := func(length int) *sched.Worker {
+		if len(p.xs) > length {
+			return w
+		}
+		return nil
 	}
-	if p.sortByCounting(team) {
+	// Counting finishes a part in one step, and so takes longer than a pass.
+	if p.sortByCounting(teamAbove(share / 4)) {
 		return
 	}
+	team := teamAbove(share)
 	guess, flat := samplePivot(p.xs)
 	if flat || p.unlucky {
 		if p.lo, p.hi = extremes(team, p.xs); p.lo == p.hi {
@@ -142,7 +146,7 @@ func (p part[E]) cut(pivot E, small int) (left, right part[E]) {
 
 // samplePivot estimates the median of xs. flat hints that all items are equal.
 func samplePivot[E integer](xs []E) (pivot E, flat bool) {
-	if len(xs) >= forkMin/2 {
+	if len(xs) >= forkMin {
 		return medianOfSample(xs)
 	}
 	step := len(xs) / 9

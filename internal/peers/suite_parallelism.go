@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"reflect"
 	"runtime"
 	"runtime/debug"
@@ -19,7 +20,7 @@ import (
 const (
 	leastParallelism = 100.0
 	// predictionTime is how long one turn goes on repeating a quick sort.
-	predictionTime = 100 * time.Millisecond
+	predictionTime = 500 * time.Millisecond
 )
 
 func init() {
@@ -46,7 +47,7 @@ func init() {
 		Title: "Parallelism of the sorts",
 		Note: "`sizing.Predict` runs each sort of 10⁷ elements on one goroutine, split as for 256 workers. The time shown is the span, " +
 			"and parallelism is work divided by span. It bounds the speed-up on any number of cores, and knows nothing of memory bandwidth. " +
-			"One interrupt lengthens a span, so each figure is the best of two runs or more, with the collector off. " +
+			"One interrupt lengthens a span, so work and span are each the least of two runs or more, with the collector off. " +
 			"Where a pass takes a few milliseconds, hardly a run escapes one: the last row has no serial part, and shows the most that this machine can measure for such a pass.",
 		Rows: rows,
 	})
@@ -98,9 +99,9 @@ func (j *sortJob[E]) enterPredicted(sort func([]E, forkjoin.Option)) []contest.C
 	return predicted(j.enter(contest.Magpie, nil), new(leastParallelism), func(in forkjoin.Option) { sort(j.work, in) })
 }
 
-// predicted has c report the span and the parallelism of work's best run.
+// predicted has c report the least span of work's runs, and the least work divided by that.
 func predicted(c contest.Contestant, target *float64, work func(in forkjoin.Option)) []contest.Contestant {
-	var best sizing.Prediction
+	best := sizing.Prediction{Work: math.MaxInt64, Span: math.MaxInt64}
 	c.Run = nil
 	c.Timed = func() (time.Duration, error) {
 		defer debug.SetGCPercent(debug.SetGCPercent(-1))
@@ -109,9 +110,7 @@ func predicted(c contest.Contestant, target *float64, work func(in forkjoin.Opti
 				work(forkjoin.In(w))
 				return nil
 			})
-			if p.Parallelism() >= best.Parallelism() {
-				best = p
-			}
+			best.Work, best.Span = min(best.Work, p.Work), min(best.Span, p.Span)
 			if err != nil || time.Since(start) > predictionTime {
 				return best.Span, err
 			}

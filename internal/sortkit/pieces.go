@@ -12,7 +12,7 @@ const (
 	// piecesPerWorker lets the others make up for a worker that starts late.
 	piecesPerWorker = 4
 	// maxPieces bounds the serial work of summing up the pieces' results.
-	maxPieces = 512
+	maxPieces = 1024
 	// maxPiece bounds the time in a copy or in assembly, where Go cannot preempt
 	// and so every collection waits.
 	maxPiece = 1 << 21

@@ -145,7 +145,8 @@ func sharedColumns(rows []contest.Row, results map[string]contest.Result) (colum
 	columns = []string{contest.Magpie}
 	for ; count < len(rows); count++ {
 		result := results[rows[count].Name]
-		if count > 0 && !slices.ContainsFunc(result, func(s contest.Score) bool { return slices.Contains(columns[1:], s.Name) }) {
+		alone := len(columns) == 1 && len(result) == 1
+		if count > 0 && !alone && !slices.ContainsFunc(result, func(s contest.Score) bool { return slices.Contains(columns[1:], s.Name) }) {
 			break
 		}
 		for _, score := range result {
