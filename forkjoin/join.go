@@ -33,7 +33,9 @@ func Both[A any](w *Worker, f func(*Worker, A), a, b A) {
 			f(w, a)
 			f(w, b)
 		} else {
-			publishCalls(w.core(), call[A]{f, a}, call[A]{f, b})
+			// As in Join. In Go's calling conventions a result of no size takes no register or stack.
+			f := f
+			sched.Join(w.core(), *(*func(*sched.Worker, A) none)(unsafe.Pointer(&f)), a, b)
 		}
 	})
 }
@@ -68,24 +70,6 @@ func (w *Worker) calm() bool { return sched.Calm(w.core()) }
 // allocate, so it suits work of a microsecond or more.
 func Do(w *Worker, fs ...func(*Worker)) {
 	sched.Do(w.core(), *(*[]func(*sched.Worker))(unsafe.Pointer(&fs))...) // see Join
-}
-
-type callFunc[A any] func(*sched.Worker, call[A]) none
-
-type call[A any] struct {
-	f   func(*Worker, A)
-	arg A
-}
-
-func publishCalls[A any](w *sched.Worker, a, b call[A]) {
-	f := sched.Memo[callFunc[A]](w)
-	if *f == nil {
-		*f = func(w *sched.Worker, c call[A]) (_ none) {
-			c.f((*Worker)(w), c.arg)
-			return
-		}
-	}
-	sched.Join(w, *f, a, b)
 }
 
 type computeFunc[R any, T Task[R]] func(*sched.Worker, T) R

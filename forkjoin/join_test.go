@@ -121,10 +121,10 @@ func TestJoinsAreInlined(t *testing.T) {
 	require.NoError(t, err, "%s", listing)
 	body := regexp.MustCompile(`(?s)user\.Joins STEXT.*?\n\S`).Find(listing)
 	var called []string
-	for _, match := range regexp.MustCompile(`CALL\sgithub\.com/\S*/(\w+\.[^\s[]+)\S*\(SB\)\n`).FindAllSubmatch(body, -1) {
+	for _, match := range regexp.MustCompile(`CALL\sgithub\.com/\S*/(\w+\.[^\s[(]+).*\(SB\)\n`).FindAllSubmatch(body, -1) {
 		called = append(called, string(match[1]))
 	}
-	require.ElementsMatch(t, []string{"sched.Join", "forkjoin.publishCalls", "forkjoin.publishTasks"}, called)
+	require.ElementsMatch(t, []string{"sched.Join", "sched.Join", "forkjoin.publishTasks"}, called)
 }
 
 func nestEverything(t *testing.T, on forkjoin.Option) {
