@@ -110,7 +110,7 @@ func (e *Executor) accept(t *Task) {
 }
 
 func (e *Executor) makeReady(t *Task) {
-	t.state = ready
+	e.stopWaiting(t, ready)
 	e.ready.push(t)
 }
 
@@ -147,7 +147,7 @@ func (e *Executor) drop(t *Task, mode Mode) {
 		victim = e.queue.pop()
 		e.enqueue(t)
 	}
-	victim.state = over
+	e.stopWaiting(victim, over)
 	e.counts.Dropped++
 	e.errands++
 	e.unlock()
@@ -156,44 +156,6 @@ func (e *Executor) drop(t *Task, mode Mode) {
 	} else {
 		go e.settleUnstarted(victim, ErrDropped, true) // the handler is user code
 	}
-}
-
-// watch arranges for t to give up its room as soon as its context ends.
-func (e *Executor) watch(t *Task) {
-	if t.details.unwatch != nil {
-		return
-	}
-	if s := t.scope.Load(); s != nil {
-		t.details.unwatch = context.AfterFunc(s.ctx, t.Expire)
-	} else if t.bound && t.parent.Done() != nil {
-		t.details.unwatch = context.AfterFunc(t.parent, t.Expire)
-	}
-}
-
-// Expire withdraws t if its context has ended and it has no place yet.
-func (t *Task) Expire() {
-	err := ContextError(t)
-	if err == nil {
-		return
-	}
-	e := t.exec
-	e.lock()
-	switch {
-	case t.state == queued:
-		e.queue.remove(t)
-		e.counts.Expired++
-		e.refill()
-	case t.state == lined && t.details.verdict == nil:
-		e.line.remove(t)
-		e.counts.Rejected++
-	default:
-		e.unlock()
-		return
-	}
-	t.state = over
-	e.errands++
-	e.unlock()
-	e.settleUnstarted(t, err, t.plain != nil)
 }
 
 // settleUnstarted is the errand of ending a task that has left the lists.

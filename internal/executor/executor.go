@@ -87,6 +87,7 @@ type Executor struct {
 	inboxBase *Task          // not nil while the inbox is open
 	relay     []chan verdict // submitters who have yet to hear that they are accepted
 	relaying  bool           // one who has heard is going to tell the next
+	lastWatch *watch         // the latest made, while it has tasks
 	loans     map[*Task]*loan
 	blocked   map[*Task]int // the tasks that spares stand in for, and how many of their goroutines are blocked
 	counts    Counts

@@ -183,7 +183,7 @@ func (e *Executor) Abort() []Unstarted {
 	var withdrawn, placed []*Task
 	for _, l := range []*list{&e.queue, &e.line} {
 		for t := l.pop(); t != nil; t = l.pop() {
-			t.state = over
+			e.stopWaiting(t, over)
 			withdrawn = append(withdrawn, t)
 		}
 	}

@@ -41,10 +41,10 @@ type Task struct {
 
 // details is what a plain task on the fast path does without.
 type details struct {
+	watching
 	work    Work
 	label   string
 	holder  *Task        // the task whose context this one holds open
-	unwatch func() bool  // stops the watch for expiry
 	verdict chan verdict // where a submitter waits in line
 	holds   atomic.Int32 // of a finite task: one for itself, one for each holder of its context
 	lent    bool         // the submitter waits for the task to end

@@ -174,7 +174,6 @@ func (e *Executor) run(w *worker) {
 // beginDetailed reports whether the task is still wanted.
 func (e *Executor) beginDetailed(w *worker) bool {
 	t := w.task
-	t.stopWatching()
 	// A plain task that Abort has cancelled still starts: it was not handed back.
 	if err := t.Err(); err == nil || !t.bound && errors.Is(err, context.Canceled) {
 		return true
@@ -186,20 +185,12 @@ func (e *Executor) beginDetailed(w *worker) bool {
 	return false
 }
 
-func (t *Task) stopWatching() {
-	if t.details.unwatch != nil {
-		t.details.unwatch()
-		t.details.unwatch = nil
-	}
-}
-
 // deliver tells those who wait for t that it is over.
 func (t *Task) deliver(end End) {
 	d := t.details
 	if d == nil {
 		return
 	}
-	t.stopWatching()
 	t.Discard()
 	if d.work != nil {
 		d.work.Finish(end)

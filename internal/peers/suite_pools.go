@@ -12,6 +12,7 @@ import (
 
 	"github.com/alitto/pond/v2"
 	"github.com/panjf2000/ants/v2"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/magpie/magpie/internal/peers/contest"
 	"github.com/magpie/magpie/runtime/blocking"
@@ -41,11 +42,12 @@ func init() {
 			rows = append(rows, resultRow(workers, submitters, resultWindow/submitters))
 		}
 	}
-	rows = append(rows, resultRow(64, 1, 1), resultRow(64, 100, 1), sleepRow(2, 100), sleepRow(64, 100), sleepRow(10_000, 20))
+	rows = append(rows, resultRow(64, 1, 1), resultRow(64, 100, 1), batchRow(2), batchRow(64), sleepRow(2, 100), sleepRow(64, 100), sleepRow(10_000, 20))
 	register(contest.Suite{
 		Name: "pools", Title: "The blocking pool", Rows: rows,
 		Note: "Times are for one task. `Go` rows run a million tasks that each add to a counter. " +
 			"`Submit` rows run 200,000, and each submitter reads its results whenever it has the given number in flight. " +
+			"`ForEach` rows run as many in one batch, beside a pond group and an errgroup with a limit. " +
 			"Magpie and the channel pool queue up to 1,024 tasks; pond has its default, unbounded queue; ants has none. " +
 			"The channel pool is goroutines ranging over a channel, with no results, counters, contexts or recovery.",
 		Means: []contest.Mean{
@@ -225,6 +227,48 @@ func resultRow(workers, submitters, window int) contest.Row {
 						return theirs.SubmitErr(func() (int, error) { return 1, nil }), nil
 					},
 					pond.ResultTask[int].Wait, theirs.StopAndWait),
+			}, nil
+		},
+	}
+}
+
+// batchRow is the one with a context that can end, which every queued task has to watch.
+func batchRow(workers int) contest.Row {
+	return contest.Row{
+		Name: fmt.Sprintf("ForEach, %d workers", workers), Runs: 3,
+		Targets: []contest.Target{contest.Beside(pondPool), contest.Beside("errgroup")},
+		Prepare: func() ([]contest.Contestant, error) {
+			ours, theirs, items := newMagpiePool(workers), pond.NewPool(workers), make([]struct{}, resultTasks)
+			var ran atomic.Int64
+			task := func() error { ran.Add(1); return nil }
+			enter := func(name string, stop func(), batch func(context.Context) error) contest.Contestant {
+				var err error
+				return contest.Contestant{
+					Name: name, Ops: len(items), Close: stop,
+					Setup: func() { ran.Store(0) },
+					Run:   func() { err = batch(context.Background()) },
+					Check: func() error { return errors.Join(err, wantCount(ran.Load(), len(items))) },
+				}
+			}
+			return []contest.Contestant{
+				enter(contest.Magpie, func() { _ = ours.Shutdown(context.Background()) }, func(ctx context.Context) error {
+					return blocking.ForEach(ctx, ours, items, func(context.Context, int, struct{}) error { return task() })
+				}),
+				enter(pondPool, theirs.StopAndWait, func(ctx context.Context) error {
+					group := theirs.NewGroupContext(ctx)
+					for range items {
+						group.SubmitErr(task)
+					}
+					return group.Wait()
+				}),
+				enter("errgroup", nil, func(ctx context.Context) error {
+					group, _ := errgroup.WithContext(ctx)
+					group.SetLimit(workers)
+					for range items {
+						group.Go(task)
+					}
+					return group.Wait()
+				}),
 			}, nil
 		},
 	}

@@ -9,7 +9,9 @@ import (
 	"regexp"
 	"runtime"
 	"runtime/pprof"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -50,6 +52,57 @@ func TestQueuedTaskGivesUpItsPlaceWhenItsContextEnds(t *testing.T) {
 		p.fill(1)
 		require.EqualValues(t, 4, p.Stats().Expired)
 		require.Empty(t, p.reports.All())
+	})
+}
+
+// watchedContext counts the callbacks that are registered with it. It hides its
+// parent's values, or package context would register with the parent directly.
+type watchedContext struct {
+	context.Context
+	callbacks *atomic.Int64
+}
+
+func (watchedContext) Value(any) any { return nil }
+
+func (c watchedContext) AfterFunc(f func()) func() bool {
+	c.callbacks.Add(1)
+	stop := context.AfterFunc(c.Context, func() { c.callbacks.Add(-1); f() })
+	return func() bool {
+		stopped := stop()
+		if stopped {
+			c.callbacks.Add(-1)
+		}
+		return stopped
+	}
+}
+
+func TestTasksQueuedUnderOneContextShareACallbackAndExpireWithIt(t *testing.T) {
+	inBubble(t, 1, 100, func(t *testing.T, p *fixture) {
+		p.fill(1)
+		var callbacks atomic.Int64
+		doomed, cancel := context.WithCancel(t.Context())
+		contexts := map[rune]context.Context{'d': watchedContext{doomed, &callbacks}, 'k': watchedContext{t.Context(), &callbacks}}
+		const order = "ddddkkkkddk"
+		var futures []*future.Future[int]
+		for _, name := range order {
+			futures = append(futures, p.submit(contexts[name], one))
+		}
+		require.EqualValues(t, 4, callbacks.Load())
+
+		byHand := []int{1, 4, 7} // the middle, the oldest and the newest of a run
+		for _, i := range byHand {
+			futures[i].Cancel()
+		}
+		cancel()
+		synctest.Wait()
+		require.Equal(t, 3, p.Stats().Queued)
+		require.EqualValues(t, 2, callbacks.Load())
+
+		p.open()
+		for i, name := range order {
+			require.Equal(t, name == 'k' && !slices.Contains(byHand, i), errorOf(futures[i]) == nil, "task %d", i)
+		}
+		require.Zero(t, callbacks.Load())
 	})
 }
 
