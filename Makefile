@@ -16,14 +16,14 @@ build: ## type-check every module, and build bin/magpie
 
 test: explore ## every test, without and with the race detector
 	$(call each,go test ./...)
-	go test -race ./...
-	cd runtime/prom && go test -race ./...
+	go test -vet=off -race ./...
+	cd runtime/prom && go test -vet=off -race ./...
 
 explore: ## the deque and the scheduler under every schedule with up to two preemptions
 	go test -tags explore -run Explore ./deque ./internal/sched
 
 test-386: ## the tests with 32-bit words
-	GOARCH=386 go test ./...
+	GOARCH=386 go test -vet=off ./...
 
 test-arm64: ## the deque, scheduler and sort tests on arm64; needs Debian's qemu-user
 	GOARCH=arm64 go test -exec qemu-aarch64 ./deque ./forkjoin ./internal/stress $$(go list ./internal/... | grep -E '/(sched|[a-z]*sort(kit)?)(/|$$)' | grep -v linesort)
@@ -44,7 +44,7 @@ lint: $(LINT) ## golangci-lint on all code, tests too
 	$(LINT) run --build-tags explore ./deque ./internal/sched ./internal/shim
 
 $(LINT):
-	GOBIN=$(dir $@) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+	GOBIN=$(dir $@) go install -gcflags=all=-dwarf=false -ldflags=-s github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
 cross: ## build for the other platforms
 	set -e; for target in $(TARGETS) js/wasm; do GOOS=$${target%/*} GOARCH=$${target#*/} go build ./...; done

@@ -33,7 +33,7 @@ type (
 func onEachPath(t *testing.T, test func(*testing.T)) {
 	defer func(best vector.Support) { vector.Level = best }(vector.Level)
 	for ; vector.Level >= vector.None; vector.Level-- {
-		t.Run([]string{"portable", "AVX2", "AVX-512"}[vector.Level], test)
+		t.Run("vectors="+vector.Level.String(), test)
 	}
 }
 

@@ -49,10 +49,7 @@ func newRoot(version string) *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see %s --help)", err, cmd.CommandPath())
 	})
-	root.AddCommand(sortcmd.New())
-	root.AddCommand(sizecmd.Command())
-	root.AddCommand(benchcmd.Command())
-	root.AddCommand(democmd.Command())
+	root.AddCommand(sortcmd.Command(), sizecmd.Command(), benchcmd.Command(), democmd.Command())
 	return root
 }
 

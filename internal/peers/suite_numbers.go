@@ -53,7 +53,7 @@ func init() {
 		Title: "Sorting numbers",
 		Note: "`Sort` takes 10⁷ numbers beside Rayon's `par_sort_unstable`, or as many `uint64` as the row says beside `slices.Sort`. " +
 			"`SortByKey` takes 5 million 16-byte pairs, beside `par_sort_by_key`. " +
-			"Magpie uses AVX-512 where the CPU has it; `GODEBUG=cpu.avx512f=off` times its portable path.",
+			"The machine's vector instructions matter here; `GODEBUG=cpu.avx2=off` times Magpie's portable path.",
 		Rows:  rows,
 		Means: []contest.Mean{{Group: "shapes", Target: twiceRayon, Headline: true}},
 	})

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/magpie/magpie/internal/numsort/vector"
 	"github.com/magpie/magpie/internal/peers/runner"
 )
 
@@ -19,7 +20,7 @@ var goPeers = []string{
 
 // peerVersions returns, by name, the versions of the Go peers, GNU sort and the runners that have run.
 func peerVersions() map[string]string {
-	versions := map[string]string{}
+	versions := map[string]string{"Magpie's vector code": vector.Level.String()}
 	for _, peer := range runner.All {
 		if peer.Version() != "" {
 			versions[peer.Name] = peer.Version()

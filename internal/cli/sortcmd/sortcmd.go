@@ -26,8 +26,8 @@ type command struct {
 	trace     cmdkit.Trace
 }
 
-// New returns the command.
-func New() *cobra.Command {
+// Command returns the command.
+func Command() *cobra.Command {
 	c := &command{}
 	cmd := &cobra.Command{
 		Use:   "sort [FILE...]",

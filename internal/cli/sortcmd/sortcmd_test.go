@@ -20,7 +20,7 @@ const (
 
 func run(t *testing.T, stdin string, args ...string) (stdout, stderr string, err error) {
 	var out, errOut strings.Builder
-	cmd := New()
+	cmd := Command()
 	cmd.SilenceUsage, cmd.SilenceErrors = true, true
 	cmd.SetArgs(append([]string{}, args...))
 	cmd.SetIn(strings.NewReader(stdin))

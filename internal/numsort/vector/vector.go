@@ -20,6 +20,8 @@ const (
 	AVX512         // and Sort
 )
 
+func (s Support) String() string { return [...]string{"none", "AVX2", "AVX-512"}[s] }
+
 // Level is this CPU's support. Tests lower it to cover the other paths.
 var Level = supported()
 

@@ -71,7 +71,7 @@ func (r *Record) tables(suites []contest.Suite, charts map[string]*chart) string
 	var p page
 	p.paragraph("## Machine and versions")
 	p.paragraph("%v. Every contestant has %d workers, unless its table says otherwise.", r.Machine, r.Machine.GOMAXPROCS)
-	peers := [][]string{{"Peer", "Version"}}
+	peers := [][]string{{"Software", "Version"}}
 	for _, name := range slices.Sorted(maps.Keys(r.Versions)) {
 		peers = append(peers, []string{name, r.Versions[name]})
 	}
