@@ -44,10 +44,10 @@ lint: $(LINT) ## golangci-lint on all code, tests too
 	$(LINT) run --build-tags explore ./deque ./internal/sched ./internal/shim
 
 $(LINT):
-	GOBIN=$(dir $@) go install -gcflags=all=-dwarf=false -ldflags=-s github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+	GOBIN=$(dir $@) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
-cross: ## build for the other platforms
-	set -e; for target in $(TARGETS) js/wasm; do GOOS=$${target%/*} GOARCH=$${target#*/} go build ./...; done
+cross: ## build for the other platforms, unoptimised to save time
+	set -e; for target in $(filter-out linux/amd64,$(TARGETS)) js/wasm; do GOOS=$${target%/*} GOARCH=$${target#*/} go build -gcflags='all=-N -l -dwarf=false' ./...; done
 
 bench: ## time Magpie beside its peers, and rewrite the figures in the docs; ROWS selects some
 	cd internal/peers && go run . $(if $(ROWS),-run '$(ROWS)')
