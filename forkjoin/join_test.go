@@ -116,6 +116,30 @@ func TestQuickForksGoCalmAndSlowOnesNever(t *testing.T) {
 	})
 }
 
+func TestSlowForksAfterQuickOnesDoNotGoCalm(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const quick, slow = 3000, 20
+		var chain func(w *forkjoin.Worker, n int)
+		chain = func(w *forkjoin.Worker, n int) {
+			if n > 0 {
+				time.Sleep(time.Millisecond)
+				forkjoin.Both(w, chain, n-1, 0)
+			}
+		}
+		p := poolOf(t, 1)
+		mustRun(t, func(w *forkjoin.Worker) {
+			// One task waits throughout: too few to go calm on, but the recursion is never over.
+			forkjoin.Do(w, func(w *forkjoin.Worker) {
+				for range quick {
+					forkjoin.Both(w, chain, 0, 0)
+				}
+				chain(w, slow)
+			}, func(*forkjoin.Worker) {})
+		}, forkjoin.On(p))
+		require.EqualValues(t, 1+quick+slow, p.Stats().Forks)
+	})
+}
+
 func TestJoinsAreInlined(t *testing.T) {
 	listing, err := exec.Command("go", "build", "-gcflags=-S", "./testdata/user").CombinedOutput()
 	require.NoError(t, err, "%s", listing)

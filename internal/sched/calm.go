@@ -29,6 +29,9 @@ func shortCredit() int64 { return max(2, fullCredit/16) }
 // that is searching. One that has not stolen by then has no core to run on.
 const searcherGrace = 2048
 
+// fewForks between one calm and the next are not worth reading the clock for.
+const fewForks = 16
+
 // slowFork is the mean time between forks above which publishing is too small a
 // share of the work to be worth saving.
 const slowFork = time.Microsecond
@@ -45,7 +48,8 @@ func Calm(w *Worker) bool {
 type credit struct {
 	left    int64
 	granted int64         // 0 until the next fork decides
-	at      time.Duration // when it was granted, or else when the last one was spent
+	at      time.Duration // when it was granted, or else when the last one was spent or fewForks later
+	untimed int64         // forks published since it was spent, or since the last calm
 	quick   bool          // the last one was spent on quick forks
 }
 
@@ -73,12 +77,20 @@ func (w *Worker) reviewCredit() {
 	}
 	if c.left == 0 {
 		now := shim.Now()
-		c.quick, c.at = now-c.at <= time.Duration(c.granted)*slowFork, now
+		c.quick, c.at, c.untimed = now-c.at <= time.Duration(c.granted)*slowFork, now, 0
+	} else if c.untimed++; c.untimed == fewForks {
+		c.at = shim.Now()
 	}
 	overdue := c.left < -searcherGrace
+	mayGoCalm := w.frames.Len() >= reserve && (overdue || w.job.searching.Load() == 0)
+	if mayGoCalm {
+		// The forks may have slowed since they were timed.
+		c.quick = c.quick && (c.untimed <= fewForks || shim.Now()-c.at <= time.Duration(c.untimed+shortCredit())*slowFork)
+		c.untimed = 0
+	}
 	if !c.quick || w.mode.Load() == roused {
 		w.renewCredit()
-	} else if w.frames.Len() >= reserve && (overdue || w.job.searching.Load() == 0) {
+	} else if mayGoCalm {
 		// Whoever steals or frees a slot from here on stores roused, which either
 		// fails the swap or undoes it.
 		w.job.pool.enlistCalm(w)
