@@ -124,7 +124,7 @@ func check(t reporter, s *scenario, description string, others goleak.Option) *r
 	})
 	caller.Wait()
 	require.NoError(t, r.owner.Shutdown(context.Background()))
-	for goleak.Find(others) != nil {
+	for !allEnded(others) {
 	}
 
 	require.Empty(t, r.complaints.All())
@@ -134,6 +134,13 @@ func check(t reporter, s *scenario, description string, others goleak.Option) *r
 	r.requireAccounts(t)
 	r.requireSoundTrace(t)
 	return r
+}
+
+// allEnded reports whether the program has no goroutine left. Its detached jobs may
+// still be running, and goleak panics at a stack so deep that Go elides frames.
+func allEnded(others goleak.Option) (ended bool) {
+	defer func() { _ = recover() }()
+	return goleak.Find(others) == nil
 }
 
 func (r *run) requireAccounts(t require.TestingT) {
