@@ -8,6 +8,7 @@ import "context"
 type watch struct {
 	done   <-chan struct{}
 	stop   func() bool
+	first  *Task // the one whose context, values and all, stop holds
 	newest *Task // linked to the others through their details
 }
 
@@ -19,8 +20,8 @@ type watching struct {
 
 // watch arranges for t to give up its room as soon as its context ends.
 func (e *Executor) watch(t *Task) {
-	d, ctx := t.details, t.parent
-	if s := t.scope.Load(); s != nil {
+	d, ctx, s := t.details, t.parent, t.scope.Load()
+	if s != nil {
 		ctx = s.ctx
 	} else if !t.bound {
 		return
@@ -29,16 +30,26 @@ func (e *Executor) watch(t *Task) {
 	if done == nil || d.watch != nil {
 		return
 	}
-	if e.lastWatch == nil || e.lastWatch.done != done {
-		w := &watch{done: done}
-		w.stop = context.AfterFunc(ctx, func() { e.expireAll(w) })
+	// A task with a timeout shares no watch, since its expiry may call the handler.
+	// Its channel is no guide: contexts that have ended early all have the same one.
+	w := e.lastWatch
+	if s != nil {
+		w = e.newWatch(ctx, t)
+	} else if w == nil || w.done != done {
+		w = e.newWatch(ctx, t)
 		e.lastWatch = w
 	}
-	d.watch, d.older = e.lastWatch, e.lastWatch.newest
+	d.watch, d.older = w, w.newest
 	if d.older != nil {
 		d.older.details.newer = t
 	}
-	d.watch.newest = t
+	w.newest = t
+}
+
+func (e *Executor) newWatch(ctx context.Context, first *Task) *watch {
+	w := &watch{done: ctx.Done(), first: first}
+	w.stop = context.AfterFunc(ctx, func() { e.expireAll(w) })
+	return w
 }
 
 // stopWaiting moves t, which is in no list, to a state that needs no watch.
@@ -61,9 +72,10 @@ func (e *Executor) unwatch(t *Task) {
 	d.watching = watching{}
 	if w.newest == nil {
 		w.stop()
-		if e.lastWatch == w {
-			e.lastWatch = nil
-		}
+	}
+	// A watch that went on taking tasks could hold its first one's context for ever.
+	if w.first == t && e.lastWatch == w {
+		e.lastWatch = nil
 	}
 }
 

@@ -94,7 +94,7 @@ var mutants = []mutant{
 	{"pool: the relay of wake-ups stops at a submitter who has left", "internal/executor/line.go",
 		"default: // its submitter has gone", "default: return", blockingTest("TestSubmitterWhoseContextEndsAsRoomComesStrandsNoOther")},
 	{"pool: a task joins the watch of another context", "internal/executor/expiry.go",
-		" || e.lastWatch.done != done", "", blockingTest("TestTasksQueuedUnderOneContextShareACallbackAndExpireWithIt")},
+		" || w.done != done", "", blockingTest("TestTasksQueuedUnderOneContextShareACallbackAndExpireWithIt")},
 	{"pool: a shutdown waits for work that came after it", "internal/executor/admit.go",
 		"e.runOnCaller(t, late)", "e.runOnCaller(t, onCaller)", check{"runtime", "TestAsyncJobsThatKeepComingDoNotHoldUpAShutdown", ""}},
 	{"pool: a draining pool refuses tasks from its sisters", "internal/executor/shutdown.go",

@@ -106,6 +106,36 @@ func TestTasksQueuedUnderOneContextShareACallbackAndExpireWithIt(t *testing.T) {
 	})
 }
 
+func TestAQueueThatNeverEmptiesReleasesTheContextsOfFinishedTasks(t *testing.T) {
+	inBubble(t, 1, 8, func(t *testing.T, p *fixture) {
+		wait := func(context.Context) (int, error) { <-p.gate; return 0, nil }
+		p.fill(1)
+		value := new([1 << 10]byte)
+		held := weak.Make(value)
+		p.submit(context.WithValue(t.Context(), key{}, value), wait)
+		p.submit(t.Context(), wait)
+		for range 10 {
+			p.submit(t.Context(), wait)
+			p.gate <- struct{}{}
+			synctest.Wait()
+		}
+		runtime.GC()
+		require.Nil(t, held.Value())
+	})
+}
+
+func TestASlowHandlerHoldsUpNoOtherTasksExpiry(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // so that both are queued before either expires
+	inBubble(t, 1, 8, func(t *testing.T, p *fixture) {
+		p.fill(1)
+		start := time.Now()
+		unrelated := p.submit(t.Context(), one, blocking.Timeout(0))
+		p.mustGo(nothing, blocking.Timeout(0))
+		require.ErrorIs(t, errorOf(unrelated), context.DeadlineExceeded)
+		require.Zero(t, time.Since(start))
+	}, blocking.ErrorHandler(func(error) { time.Sleep(time.Minute) }))
+}
+
 func TestTaskQueuedInABurstCanStillBeCancelled(t *testing.T) {
 	inBubble(t, 1, 2000, func(t *testing.T, p *fixture) {
 		p.fill(500)
