@@ -133,8 +133,9 @@ func (r *Runtime) Stats() Stats {
 // If ctx ends first, running tasks and Async jobs are cancelled, and the error is
 // a [*blocking.ShutdownError] with the unstarted ones. A task that calls Shutdown
 // with its own context starts it and gets [blocking.ErrSelfWait]. Calls such as
-// forkjoin.Run belong to their callers, and are not waited for; nor are Async jobs
-// that come from outside once the shutdown has begun, which run on their callers.
+// forkjoin.Run belong to their callers, and are not waited for; nor is compute work
+// that comes from outside once the shutdown has begun, which is not cancelled
+// either. Such an Async job runs on its caller.
 func (r *Runtime) Shutdown(ctx context.Context) error {
 	r.scheduler.Close()
 	err := r.family.Shutdown(ctx)

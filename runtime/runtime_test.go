@@ -19,6 +19,7 @@ import (
 	"github.com/magpie/magpie/runtime/blocking"
 	"github.com/magpie/magpie/runtime/compute"
 	"github.com/magpie/magpie/runtime/future"
+	"github.com/magpie/magpie/runtime/schedule"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -107,6 +108,33 @@ func TestLateShutdownCancelsAndHandsBackFromEveryPool(t *testing.T) {
 }
 
 func TestAsyncJobsThatKeepComingDoNotHoldUpAShutdown(t *testing.T) {
+	shutDownUnderTraffic(t, func(ctx context.Context, p *compute.Pool, work func(context.Context) (int, error)) (*future.Future[int], error) {
+		return forkjoin.Async(ctx, func(w *forkjoin.Worker) (int, error) { return work(w.Context()) }, forkjoin.On(p))
+	})
+}
+
+func TestContinuationsThatKeepComingDoNotHoldUpAShutdown(t *testing.T) {
+	shutDownUnderTraffic(t, func(ctx context.Context, p *compute.Pool, work func(context.Context) (int, error)) (*future.Future[int], error) {
+		input := future.NewPromise[int]()
+		defer input.Complete(0, nil)
+		return future.Then(ctx, input.Future(), func(ctx context.Context, _ int) (int, error) { return work(ctx) }, future.On(p)), nil
+	})
+}
+
+func TestTimersThatKeepComingDoNotHoldUpAShutdown(t *testing.T) {
+	shutDownUnderTraffic(t, func(ctx context.Context, p *compute.Pool, work func(context.Context) (int, error)) (*future.Future[int], error) {
+		result := future.NewPromise[int]()
+		_, err := schedule.New(p).After(ctx, 0, func(ctx context.Context) error {
+			result.Complete(work(ctx))
+			return nil
+		})
+		return result.Future(), err
+	})
+}
+
+// shutDownUnderTraffic requires a shutdown to end while outsiders keep starting
+// compute work, and all of that work to succeed.
+func shutDownUnderTraffic(t *testing.T, start func(context.Context, *compute.Pool, func(context.Context) (int, error)) (*future.Future[int], error)) {
 	synctest.Test(t, func(t *testing.T) {
 		rt := newRuntime(t)
 		traffic, stop := context.WithTimeout(t.Context(), time.Hour)
@@ -116,12 +144,12 @@ func TestAsyncJobsThatKeepComingDoNotHoldUpAShutdown(t *testing.T) {
 		for i := range 2 {
 			callers.Go(func() {
 				for traffic.Err() == nil {
-					job, err := forkjoin.Async(t.Context(), func(w *forkjoin.Worker) (int, error) {
+					job, err := start(t.Context(), rt.Compute(), func(ctx context.Context) (int, error) {
 						// Until the shutdown, the two callers' tasks keep this pool busy too.
-						_ = rt.Blocking("a").Go(w.Context(), func(context.Context) { time.Sleep(2 * time.Second) })
+						_ = rt.Blocking("a").Go(ctx, func(context.Context) { time.Sleep(2 * time.Second) })
 						time.Sleep(time.Second + time.Duration(i))
-						return 0, w.Err()
-					}, forkjoin.On(rt.Compute()))
+						return 0, ctx.Err()
+					})
 					if assert.NoError(t, err) {
 						_, err = job.Get(t.Context())
 						assert.NoError(t, err)

@@ -66,6 +66,7 @@ type Executor struct {
 	config Config          // never changes; places and capacity hold the current limits
 	labels context.Context // the pprof labels of a worker between tasks
 	family *Family         // set before the first task, if at all
+	annex  *Executor       // set with family: a twin outside it, for work that comes after the close
 	closed atomic.Bool     // written under mu: the phase is not open
 
 	_     cpu.CacheLinePad
@@ -87,7 +88,7 @@ type Executor struct {
 	inboxBase *Task          // not nil while the inbox is open
 	relay     []chan verdict // submitters who have yet to hear that they are accepted
 	relaying  bool           // one who has heard is going to tell the next
-	lastWatch *watch         // the latest made, while it has tasks
+	lastWatch *watch         // the one that takes more tasks, if any
 	loans     map[*Task]*loan
 	blocked   map[*Task]int // the tasks that spares stand in for, and how many of their goroutines are blocked
 	counts    Counts

@@ -14,8 +14,8 @@ import (
 //  2. While draining, only work that follows from accepted work is taken: a
 //     submission whose context comes from a running task of this executor or of
 //     its family, and a continuation that such a task added, or anyone before step 1.
-//     A compute pool runs other submissions on their submitters, and the steps
-//     below take no notice of those.
+//     A compute pool runs other submissions on their submitters, or in its annex
+//     if they have none, and the steps below take no notice of those.
 //  3. The executor is quiet when no goroutine of its own, no submitter running a
 //     task and no errand is left. A task in any list implies such a goroutine,
 //     and each delivers its last task's end before it leaves, so by then every
@@ -82,13 +82,21 @@ func (e *Executor) takesLate(ctx context.Context, mode Mode) bool {
 	return e.phase == draining
 }
 
-// ContinuationMode returns the mode in which to submit, later, a continuation that
-// is being added now. One that an outsider adds after the close is new work.
-func (e *Executor) ContinuationMode(ctx context.Context) Mode {
+// ForContinuation says where and how to submit, later, a continuation that is being
+// added now. One that an outsider adds after the close is new work.
+func (e *Executor) ForContinuation(ctx context.Context) (*Executor, Mode) {
 	if e.closed.Load() && !e.insideFamily(ctx) {
-		return Timer
+		return e.ForTimer(), Timer
 	}
-	return Continuation
+	return e, Continuation
+}
+
+// ForTimer returns the executor for new work that has no caller to run on.
+func (e *Executor) ForTimer() *Executor {
+	if e.annex != nil && e.closed.Load() {
+		return e.annex
+	}
+	return e
 }
 
 func (e *Executor) insideFamily(ctx context.Context) bool {
@@ -257,6 +265,10 @@ func NewFamily(members ...*Executor) *Family {
 	f := &Family{members}
 	for _, e := range members {
 		e.family = f
+		if e.config.CallerRunsWhenClosed {
+			e.annex = New(e.config)
+			e.annex.Close()
+		}
 	}
 	return f
 }

@@ -52,6 +52,7 @@ func Start[R any](ctx context.Context, e *executor.Executor, f func(context.Cont
 // Follow submits f once in is complete, unless skip then gives a result instead.
 // If in is complete already the caller is the submitter, and waits for room like any other.
 func Follow[R any](ctx context.Context, e *executor.Executor, in *Node, skip func() (Result[R], bool), f func(context.Context) (R, error)) *Cell[R] {
+	e, later := e.ForContinuation(ctx)
 	out := Derive[R](in)
 	task := newJob(ctx, e, out, f, executor.Options{})
 	var claimed atomic.Bool // by Cancel or by the input, whichever comes first
@@ -77,7 +78,6 @@ func Follow[R any](ctx context.Context, e *executor.Executor, in *Node, skip fun
 		out.node.advance(&out.node)
 		return nil
 	}
-	later := e.ContinuationMode(ctx)
 	if !in.Listen(Listener{&out.node, func() []Listener { return submit(later) }}) {
 		Notify(submit(executor.ByPolicy))
 	}

@@ -99,9 +99,9 @@ func (e *Entry) dispatch() {
 	if taken {
 		return
 	}
-	r := &run{f: e.f, entry: e}
-	r.Init(e.ctx, e.exec, r, executor.Options{Label: e.label})
-	if err := e.exec.Submit(e.ctx, &r.Task, executor.Timer); err != nil {
+	r, exec := &run{f: e.f, entry: e}, e.exec.ForTimer()
+	r.Init(e.ctx, exec, r, executor.Options{Label: e.label})
+	if err := exec.Submit(e.ctx, &r.Task, executor.Timer); err != nil {
 		e.afterRun(executor.End{Err: err})
 	}
 }
