@@ -159,7 +159,7 @@ func (l *Loop[S]) drain(w *Worker, s *stretch) (state S) {
 	if l.Grain == 0 {
 		pace.since = shim.Now()
 	}
-	leading := false // w began the loop
+	began, leading := pace.since, false // leading: w began the loop
 	var fan *meteredFan
 	if w.meter != nil {
 		fan = w.meter.fan(w.Width())
@@ -191,7 +191,8 @@ func (l *Loop[S]) drain(w *Worker, s *stretch) (state S) {
 		}
 	}
 	if l.Grain == 0 && leading {
-		w.lastLoopWasLong = pace.long
+		// The pace knows only the chunks that it timed, which may have been the cheap ones.
+		w.lastLoopWasLong = pace.long || shim.Now()-began > longLoop
 	}
 	return state
 }
