@@ -51,9 +51,9 @@ func init() {
 			"Magpie and the channel pool queue up to 1,024 tasks; pond has its default, unbounded queue; ants has none. " +
 			"The channel pool is goroutines ranging over a channel, with no results, counters, contexts or recovery.",
 		Means: []contest.Mean{
-			{Group: "Go", Target: contest.Faster(2, pondPool), Headline: true},
-			{Group: "Go", Target: contest.Faster(2, antsPool)},
-			{Group: "Submit and Get", Target: contest.Faster(2, pondPool)},
+			{Group: "the `Go` rows", Target: contest.Faster(2, pondPool), Headline: true},
+			{Group: "the `Go` rows", Target: contest.Faster(2, antsPool)},
+			{Group: "the `Submit` rows", Target: contest.Faster(2, pondPool)},
 		},
 	})
 }
@@ -153,7 +153,7 @@ func wantCount(got int64, want int) error {
 
 func goRow(workers, submitters int) contest.Row {
 	return contest.Row{
-		Name: fmt.Sprintf("Go, %d workers, %d submitting", workers, submitters), Group: "Go", Runs: 2,
+		Name: fmt.Sprintf("Go, %d workers, %d submitting", workers, submitters), Group: "the `Go` rows", Runs: 2,
 		Targets: []contest.Target{contest.Faster(2, pondPool), contest.Faster(2, antsPool), contest.Beside(channelPool)},
 		Prepare: func() ([]contest.Contestant, error) {
 			enter := func(name string, start poolMaker) contest.Contestant {
@@ -212,7 +212,7 @@ func withResults[F any](name string, submitters, window int, submit func() (F, e
 func resultRow(workers, submitters, window int) contest.Row {
 	return contest.Row{
 		Name:  fmt.Sprintf("Submit, %d workers, %d submitting, %d in flight each", workers, submitters, window),
-		Group: "Submit and Get", Runs: 3, Targets: []contest.Target{contest.Faster(2, pondPool)},
+		Group: "the `Submit` rows", Runs: 3, Targets: []contest.Target{contest.Faster(2, pondPool)},
 		Prepare: func() ([]contest.Contestant, error) {
 			ours, theirs, ctx := newMagpiePool(workers), pond.NewResultPool[int](workers), context.Background()
 			return []contest.Contestant{

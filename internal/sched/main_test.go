@@ -1,5 +1,3 @@
-//go:build explore
-
 package sched
 
 import (
@@ -9,30 +7,3 @@ import (
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
-
-// half is a function as one half of a join.
-type half func(*Worker)
-
-func runHalf(w *Worker, h half) (none struct{}) {
-	h(w)
-	return none
-}
-
-// join forks as forkjoin.Join does.
-func join(w *Worker, a, b half) {
-	if Calm(w) {
-		a(w)
-		b(w)
-		return
-	}
-	Join(w, runHalf, a, b)
-}
-
-func (h half) Run(w *Worker) error {
-	h(w)
-	return nil
-}
-
-func runOn(p *Pool, f half) { Complete(&Config{Pool: p}, f) }
-
-func nothing(*Worker) {}
