@@ -1,0 +1,40 @@
+//go:build !explore
+
+package sched
+
+import (
+	"testing"
+	"testing/synctest"
+
+	"github.com/stretchr/testify/require"
+)
+
+// descend makes n nested forks, as forkjoin.Join would, and returns how many it published.
+func descend(w *Worker, n int) int {
+	if n == 0 || Calm(w) {
+		return 0
+	}
+	published, _ := Join(w, descend, n-1, 0)
+	return published + 1
+}
+
+// A bubble's clock stands still, so every fork is quick.
+func onALoneWorker(t *testing.T, f func(*testing.T, *Worker)) {
+	synctest.Test(t, func(t *testing.T) {
+		Complete(&Config{Pool: NewPool("", 1)}, func(w *Worker) { f(t, w) })
+	})
+}
+
+func TestARecursionAfterACalmOneGetsNewCredit(t *testing.T) {
+	onALoneWorker(t, func(t *testing.T, w *Worker) {
+		require.EqualValues(t, fullCredit, descend(w, 10_000))
+		require.EqualValues(t, shortCredit(), descend(w, 10_000))
+	})
+}
+
+func TestASearcherThatNeverStealsDelaysTheCalmOnlyForItsGrace(t *testing.T) {
+	onALoneWorker(t, func(t *testing.T, w *Worker) {
+		w.job.searching.Add(1)
+		require.EqualValues(t, fullCredit+searcherGrace+1, descend(w, 10_000))
+	})
+}
