@@ -20,11 +20,8 @@ func ForEach[T any](ctx context.Context, xs []T, f func(ctx context.Context, i i
 // untaken call in their loop would slow tiny items by a third.
 func visit[T any](ctx context.Context, w *Worker, xs []T, offset int, f func(context.Context, int, T) error) (int, error) {
 	for i := range xs {
-		if err := f(ctx, offset+i, xs[i]); err != nil {
+		if err := f(ctx, offset+i, xs[i]); err != nil || !w.quiet() {
 			return i + 1, err
-		}
-		if !w.quiet() {
-			return i + 1, nil
 		}
 	}
 	return len(xs), nil
@@ -51,7 +48,7 @@ func tryMapInto[T, U any](ctx context.Context, w *Worker, out []U, xs []T, f fun
 		if out[i], err = f(ctx, xs[i]); err != nil {
 			return i + 1, err
 		}
-		if !w.quiet() {
+		if !w.quiet() { // joined to the test above, it compiles to a slower loop
 			return i + 1, nil
 		}
 	}

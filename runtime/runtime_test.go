@@ -2,6 +2,7 @@ package runtime_test
 
 import (
 	"context"
+	"errors"
 	"io"
 	"strings"
 	"sync"
@@ -109,7 +110,10 @@ func TestLateShutdownCancelsAndHandsBackFromEveryPool(t *testing.T) {
 
 func TestAsyncJobsThatKeepComingDoNotHoldUpAShutdown(t *testing.T) {
 	shutDownUnderTraffic(t, func(ctx context.Context, p *compute.Pool, work func(context.Context) (int, error)) (*future.Future[int], error) {
-		return forkjoin.Async(ctx, func(w *forkjoin.Worker) (int, error) { return work(w.Context()) }, forkjoin.On(p))
+		return forkjoin.Async(ctx, func(w *forkjoin.Worker) (int, error) {
+			n, err := work(w.Context())
+			return n, errors.Join(err, w.Err())
+		}, forkjoin.On(p))
 	})
 }
 

@@ -49,7 +49,7 @@ func TestHalvingSplitsAnyRangeStrictly(t *testing.T) {
 
 // A copy compiled there is several times slower; see sortKind.
 func TestKernelsAreNotCompiledInTheUsersPackage(t *testing.T) {
-	listing, err := exec.Command("go", "build", "-gcflags=-S", "./testdata/user").CombinedOutput()
+	listing, err := exec.Command("go", "build", "-gcflags=-S", "../../forkjoin/testdata/user").CombinedOutput()
 	require.NoError(t, err, "%s", listing)
 	compiled := func(name string) bool {
 		return regexp.MustCompile(`numsort\.` + name + `\[.* STEXT`).Match(listing)

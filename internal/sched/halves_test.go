@@ -5,11 +5,6 @@ package sched
 // half is a function as one half of a join.
 type half func(*Worker)
 
-func runHalf(w *Worker, h half) (none struct{}) {
-	h(w)
-	return none
-}
-
 // join forks as forkjoin.Join does.
 func join(w *Worker, a, b half) {
 	if Calm(w) {
@@ -17,7 +12,7 @@ func join(w *Worker, a, b half) {
 		b(w)
 		return
 	}
-	Join(w, runHalf, a, b)
+	Do(w, a, b)
 }
 
 func (h half) Run(w *Worker) error {

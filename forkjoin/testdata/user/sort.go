@@ -1,4 +1,3 @@
-// Package user stands for a program that imports only forkjoin.
 package user
 
 import "github.com/magpie/magpie/forkjoin"
