@@ -23,8 +23,7 @@ func nearWrap[T any](pushes uint64) (*Owner[T], Thief[T]) { return startingAt[T]
 
 func startingAt[T any](index uint64) (*Owner[T], Thief[T]) {
 	o, th := New[T]()
-	o.top.Store(index)
-	o.bottom.Store(index)
+	o.cells.StartAt(index)
 	return o, th
 }
 
@@ -68,21 +67,6 @@ func TestBehavesLikeASliceAcrossResizesAndIndexWrap(t *testing.T) {
 			},
 		})
 	})
-}
-
-func TestStealIfLeavesARefusedElement(t *testing.T) {
-	o, th := New[string]()
-	o.Push("only")
-	_, outcome := th.StealIf(func() bool { return false })
-	require.Equal(t, Empty, outcome)
-
-	_, outcome = th.StealIf(func() bool {
-		o.Pop()
-		o.Push("later")
-		return true
-	})
-	require.Equal(t, Retry, outcome, "an element pushed after the check began must not be taken on its strength")
-	require.Equal(t, 1, o.Len())
 }
 
 func TestEachElementIsTakenOnceUnderThieves(t *testing.T) {

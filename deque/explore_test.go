@@ -7,12 +7,18 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/magpie/magpie/internal/chaselev"
 	"github.com/magpie/magpie/internal/explore"
 )
 
+func withTinyRings(t *testing.T) {
+	least, kept := chaselev.MinCapacity, chaselev.KeptCapacity
+	t.Cleanup(func() { chaselev.MinCapacity, chaselev.KeptCapacity = least, kept })
+	chaselev.MinCapacity, chaselev.KeptCapacity = 2, 2
+}
+
 func TestExploreDeque(t *testing.T) {
-	defer func(least, kept uint64) { minCapacity, keptCapacity = least, kept }(minCapacity, keptCapacity)
-	minCapacity, keptCapacity = 2, 2
+	withTinyRings(t)
 
 	const pop, steal = popOp, stealOp
 	twoThieves := [][]int{{steal, steal}, {steal}}
@@ -32,6 +38,8 @@ func TestExploreDeque(t *testing.T) {
 				explore.Check(t, func() {
 					h := new(history)
 					h.owner, _ = nearWrap[int](pushesToWrap)
+					cells := make([]cell[int], cellBatch)
+					h.owner.spare = cells
 					h.do(c.before...)
 					for _, ops := range c.thieves {
 						explore.Go(func() { h.do(ops...) })
@@ -39,10 +47,8 @@ func TestExploreDeque(t *testing.T) {
 					h.do(c.owner...)
 					explore.AtRest(func() {
 						require.True(explore.T, h.linearizable(), "%v", h.ops)
-						for i := range h.owner.ring.Load().capacity() {
-							if held := h.owner.ring.Load().slot(i).Load(); held != nil {
-								require.Zero(explore.T, held.value, "a taken element is still held")
-							}
+						for i := range cells {
+							require.Zero(explore.T, cells[i].value, "a taken element is still held")
 						}
 					})
 				})
@@ -74,19 +80,12 @@ func TestExploreLastElementHasOneWinner(t *testing.T) {
 // The explorer switches threads only before an atomic operation, so never between
 // a thief's CAS and its read. This thief is Steal, slowed down at that point.
 func TestExploreLapAThiefThatHasWonButNotRead(t *testing.T) {
-	defer func(least uint64) { minCapacity = least }(minCapacity)
-	minCapacity = 2
-
+	withTinyRings(t)
 	explore.Check(t, func() {
 		owner, _ := New[int]()
 		owner.Push(1)
-		won := owner.ring.Load().slot(0).Load()
-		owner.top.Store(1)
-		explore.Go(func() {
-			require.Equal(explore.T, 1, won.value)
-			won.value = 0
-			won.emptied.Store(true)
-		})
+		won, _ := owner.cells.Steal(nil)
+		explore.Go(func() { require.Equal(explore.T, 1, won.steal()) })
 		owner.Push(2)
 		owner.Push(3)
 		for _, want := range []int{3, 2} {

@@ -143,12 +143,18 @@ func TestSlowForksAfterQuickOnesDoNotGoCalm(t *testing.T) {
 func TestJoinsAreInlined(t *testing.T) {
 	listing, err := exec.Command("go", "build", "-gcflags=-S", "./testdata/user").CombinedOutput()
 	require.NoError(t, err, "%s", listing)
-	body := regexp.MustCompile(`(?s)user\.Joins STEXT.*?\n\S`).Find(listing)
-	var called []string
-	for _, match := range regexp.MustCompile(`CALL\sgithub\.com/\S*/(\w+\.[^\s[(]+).*\(SB\)\n`).FindAllSubmatch(body, -1) {
-		called = append(called, string(match[1]))
+	calledBy := func(function string) (called []string) {
+		body := regexp.MustCompile(`(?s)` + regexp.QuoteMeta(function) + ` STEXT.*?\n\S`).Find(listing)
+		for _, match := range regexp.MustCompile(`CALL\sgithub\.com/[^\s[]*/(\w+\..*)\(SB\)\n`).FindAllSubmatch(body, -1) {
+			called = append(called, regexp.MustCompile(`\[.*\]|\(.*\)\.`).ReplaceAllString(string(match[1]), ""))
+		}
+		return called
 	}
-	require.ElementsMatch(t, []string{"sched.Join", "sched.Join", "forkjoin.publishTasks"}, called)
+	require.ElementsMatch(t, []string{"sched.Join", "sched.Join", "forkjoin.publishTasks"}, calledBy("user.Joins"))
+	rarePaths := []string{
+		"sched.meterJoin", "sched.stockFrames", "chaselev.Push", "sched.followFork", "sched.keepReserve", "sched.reclaimLast", "sched.awaitThief",
+	}
+	require.ElementsMatch(t, rarePaths, calledBy("sched.Join[go.shape.int,go.shape.int]"))
 }
 
 func nestEverything(t *testing.T, on forkjoin.Option) {

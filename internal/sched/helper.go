@@ -84,7 +84,7 @@ func (w *Worker) findAndRun() bool {
 			if victim == nil || victim == w {
 				continue
 			}
-			if f, outcome := victim.frames.Thief().Steal(); outcome == deque.Stolen {
+			if f, _ := victim.frames.Steal(nil); f != nil {
 				w.passOnSearch()
 				w.runStolen(f, victim)
 				return true

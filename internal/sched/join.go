@@ -3,7 +3,6 @@ package sched
 import (
 	"slices"
 
-	"github.com/magpie/magpie/deque"
 	"github.com/magpie/magpie/internal/shim"
 	"github.com/magpie/magpie/internal/trace"
 )
@@ -25,71 +24,95 @@ type typedFrame[A, R any] struct {
 }
 
 // Join publishes fn(b), computes fn(a), and then fn(b) too unless it was stolen.
-func Join[A, R any](w *Worker, fn func(*Worker, A) R, a, b A) (ra, rb R) {
-	if w.meter != nil {
-		return meterJoin(w, fn, a, b)
+// Its cost is its count of instructions, so the usual path makes no call but those two.
+func Join[A, R any](w *Worker, fn func(*Worker, A) R, a, b A) (R, R) {
+	frames, ok := w.lastFrames.(*shelf[typedFrame[A, R]])
+	if !ok || frames.empty() {
+		if w.meter != nil {
+			return meterJoin(w, fn, a, b)
+		}
+		frames = stockFrames[A, R](w)
 	}
-	frames := shelfOf[typedFrame[A, R]](w)
-	f := frames.take()
-	if f.run == nil {
-		f.bind()
+	f := frames.next()
+	f.fn, f.arg, f.call = fn, b, w.call
+	if w.frames.Next() == &f.frame {
+		w.frames.PushNext()
+	} else {
+		w.frames.Push(&f.frame)
 	}
-	f.fn, f.arg = fn, b
-	w.publish(&f.frame)
+	w.forks++
+	if w.credit.left--; w.credit.left <= 0 || w.job.wantsHelper(w) {
+		w.followFork()
+	}
 
-	reclaimed := false
+	unsettled := f
 	defer func() {
-		if !reclaimed {
-			w.retract(&f.frame)
-			f.release(frames)
+		if unsettled != nil {
+			w.retract(&unsettled.frame)
+			unsettled.release(frames)
 		}
 	}()
-	ra = fn(w, a)
-	if reclaimed = w.reclaim(); reclaimed {
-		f.release(frames)
-		return ra, fn(w, b)
+	ra := fn(w, a)
+	if !w.frames.Claim() {
+		if !w.reclaimLast() {
+			w.awaitThief(&f.frame)
+			return ra, f.result
+		}
+	} else if w.credit.left <= 0 {
+		w.keepReserve()
 	}
-	w.awaitThief(&f.frame)
-	return ra, f.result
+	unsettled = nil
+	f.release(frames)
+	return ra, fn(w, b)
 }
 
-func (f *typedFrame[A, R]) bind() {
-	f.run = func(w *Worker) { f.result = f.fn(w, f.arg) }
+// stockFrames returns w's shelf for such frames, with one ready to take.
+func stockFrames[A, R any](w *Worker) *shelf[typedFrame[A, R]] {
+	w.mustBeInCall()
+	frames := shelfOf[typedFrame[A, R]](w)
+	if frames.empty() {
+		f := new(typedFrame[A, R])
+		f.run = func(w *Worker) { f.result = f.fn(w, f.arg) }
+		frames.items = append(frames.items, f)
+	}
+	w.lastFrames = frames
+	return frames
 }
 
 func (f *typedFrame[A, R]) release(to *shelf[typedFrame[A, R]]) {
-	var blank typedFrame[A, R]
-	f.fn, f.arg, f.result, f.call = nil, blank.arg, blank.result, nil
+	var (
+		arg    A
+		result R
+	)
+	f.fn, f.arg, f.result, f.call = nil, arg, result, nil
 	to.putBack()
 }
 
-func (w *Worker) publish(f *frame) {
-	w.mustBeInCall()
-	f.call = w.call
-	w.frames.Push(f)
-	w.forks++
-	if w.job.wantsHelper(w) { // signal, less its call
-		w.job.recruitUpTo(1, w)
-	}
-	if w.credit.left--; w.credit.left <= 0 {
+func (w *Worker) followFork() {
+	w.job.signal(w)
+	if w.credit.left <= 0 {
 		w.reviewCredit()
 	}
 }
 
-// reclaim takes back the newest frame. Thieves take the oldest first, so if that
-// one was stolen the deque is empty.
-func (w *Worker) reclaim() bool {
-	_, ok := w.frames.Pop()
+// reclaimLast follows a claim that may have met a thief. Thieves take the oldest
+// frame first, so win or lose, the deque is now empty.
+func (w *Worker) reclaimLast() bool {
+	won := w.frames.Contest() != nil
 	if w.credit.left <= 0 {
 		w.keepReserve()
 	}
-	return ok
+	return won
 }
 
 // retract leaves f unstarted or finished, and ready for reuse. It runs no task,
 // because a Goexit in one would cut short the deferred call that it runs in.
 func (w *Worker) retract(f *frame) {
-	if w.reclaim() {
+	if w.frames.Claim() {
+		w.keepReserve()
+		return
+	}
+	if w.reclaimLast() {
 		return
 	}
 	w.sleep(&f.latch)
@@ -109,8 +132,8 @@ func (w *Worker) awaitThief(f *frame) {
 		if thief == nil {
 			return false
 		}
-		part, outcome := thief.frames.Thief().StealIf(func() bool { return !f.isOpen() })
-		if outcome != deque.Stolen {
+		part, _ := thief.frames.Steal(func() bool { return !f.isOpen() })
+		if part == nil {
 			return false
 		}
 		w.runStolen(part, thief)

@@ -21,7 +21,7 @@ func (j *job) signal(w *Worker) {
 	}
 }
 
-// wantsHelper is apart from signal so that publish can inline it. Unless w is using
+// wantsHelper is apart from signal so that Join can inline it. Unless w is using
 // one of j's seats, the free one may be unused.
 func (j *job) wantsHelper(w *Worker) bool {
 	return j.searching.Load() == 0 && (j.slotFree() || w.blocked || w.job != j)

@@ -26,12 +26,20 @@ func shelfOf[T any](w *Worker) *shelf[T] {
 	return s
 }
 
+func (s *shelf[T]) empty() bool { return uint(s.taken) >= uint(len(s.items)) }
+
+// next is take for a shelf that is not empty.
+func (s *shelf[T]) next() *T {
+	item := s.items[s.taken]
+	s.taken++
+	return item
+}
+
 func (s *shelf[T]) take() *T {
-	if s.taken == len(s.items) {
+	if s.empty() {
 		s.items = append(s.items, new(T))
 	}
-	s.taken++
-	return s.items[s.taken-1]
+	return s.next()
 }
 
 func (s *shelf[T]) putBack() { s.taken-- }

@@ -2,6 +2,7 @@ package sched
 
 import (
 	"github.com/magpie/magpie/deque"
+	"github.com/magpie/magpie/internal/chaselev"
 	"github.com/magpie/magpie/internal/shim"
 	"github.com/magpie/magpie/internal/trace"
 )
@@ -20,9 +21,10 @@ type Worker struct {
 	// A loop does not hurry its first helper until it looks long, or the last one was.
 	unhurried, owesHurry, lastLoopWasLong bool
 
-	shelves []shelved // the most used drift to the front
-	lane    *lane     // the lane last used, and the group that it belongs to
-	laneOf  *Group
+	lastFrames any       // the shelf that the last fork used; nil outside a job, and under a meter
+	shelves    []shelved // the most used drift to the front
+	lane       *lane     // the lane last used, and the group that it belongs to
+	laneOf     *Group
 
 	forks, failedSteals uint64 // not yet added to the pool's counters
 	touched             bool   // written under -race, to make sharing a reported race
@@ -34,8 +36,8 @@ type Worker struct {
 	blocked bool
 	row     trace.Row // read by thieves
 
-	frames  deque.Owner[*frame] // second halves of joins
-	tickets deque.Owner[*Group] // groups that have tasks waiting
+	frames  chaselev.Deque[frame] // second halves of joins
+	tickets deque.Owner[*Group]   // groups that have tasks waiting
 }
 
 func newWorker(j *job) *Worker {
@@ -76,8 +78,9 @@ func (w *Worker) flushCounters() {
 func (w *Worker) rest() {
 	w.flushCounters()
 	w.job.pool.delistCalm(w)
-	w.call, w.meter, w.lane, w.laneOf = noCall, nil, nil, nil
+	w.call, w.meter, w.lastFrames, w.lane, w.laneOf = noCall, nil, nil, nil, nil
 	w.credit = credit{}
+	w.frames.Trim()
 	w.trimShelves()
 }
 
