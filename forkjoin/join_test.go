@@ -126,7 +126,8 @@ func TestSlowForksAfterQuickOnesDoNotGoCalm(t *testing.T) {
 				forkjoin.Both(w, chain, n-1, 0)
 			}
 		}
-		p := poolOf(t, 1)
+		p := poolOf(t, 2)
+		require.NoError(t, p.Close()) // so nobody steals
 		mustRun(t, func(w *forkjoin.Worker) {
 			// One task waits throughout: too few to go calm on, but the recursion is never over.
 			forkjoin.Do(w, func(w *forkjoin.Worker) {

@@ -17,9 +17,13 @@ const (
 
 // Variables, so that the interleaving tests can go calm in a few steps.
 var (
-	fullCredit int64 = 2048 // forks that a worker publishes before it first goes calm
-	reserve          = 4    // published tasks that a calm worker keeps for thieves
+	fullCredit  int64 = 2048 // forks that a worker publishes before it first goes calm
+	fullReserve       = 4    // the most published tasks that a calm worker keeps for thieves
 )
+
+// reserveFor is smaller where there are few thieves. Keeping n tasks waiting takes
+// a number of published forks that grows as the recursion's depth to the power n-1.
+func reserveFor(width int) int { return min(fullReserve, width+1) }
 
 // shortCredit is the credit after a steal that comes in the midst of quick forks.
 // A search with tiny steps is stolen from so often that it would never spend a full one.
@@ -82,7 +86,7 @@ func (w *Worker) reviewCredit() {
 		c.at = shim.Now()
 	}
 	overdue := c.left < -searcherGrace
-	mayGoCalm := w.frames.Len() >= reserve && (overdue || w.job.searching.Load() == 0)
+	mayGoCalm := w.frames.Len() >= w.job.reserve && (overdue || w.job.searching.Load() == 0)
 	if mayGoCalm {
 		// The forks may have slowed since they were timed.
 		c.quick = c.quick && (c.untimed <= fewForks || shim.Now()-c.at <= time.Duration(c.untimed+shortCredit())*slowFork)
@@ -106,7 +110,7 @@ func (w *Worker) reviewCredit() {
 func (w *Worker) keepReserve() {
 	if waiting := w.frames.Len(); waiting == 0 {
 		w.renewCredit()
-	} else if waiting < reserve && w.mode.Load() == calm {
+	} else if waiting < w.job.reserve && w.mode.Load() == calm {
 		w.mode.CompareAndSwap(calm, eager)
 	}
 }

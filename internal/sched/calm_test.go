@@ -3,6 +3,7 @@
 package sched
 
 import (
+	"math"
 	"testing"
 	"testing/synctest"
 
@@ -37,4 +38,27 @@ func TestASearcherThatNeverStealsDelaysTheCalmOnlyForItsGrace(t *testing.T) {
 		w.job.searching.Add(1)
 		require.EqualValues(t, fullCredit+searcherGrace+1, descend(w, 10_000))
 	})
+}
+
+func TestACalmWorkerKeepsAReserveThatFollowsTheWidth(t *testing.T) {
+	for width, reserve := range map[int]int{1: 2, 2: 3, 3: 4, 64: 4} {
+		synctest.Test(t, func(t *testing.T) {
+			pool := NewPool("", width)
+			pool.Close()
+			fewestWaiting := math.MaxInt
+			var tree func(*Worker, int) int
+			tree = func(w *Worker, depth int) int {
+				switch {
+				case depth == 0:
+				case Calm(w):
+					fewestWaiting = min(fewestWaiting, w.frames.Len())
+				default:
+					Join(w, tree, depth-1, depth-1)
+				}
+				return 0
+			}
+			Complete(&Config{Pool: pool}, func(w *Worker) { tree(w, 16) })
+			require.Equal(t, reserve, fewestWaiting, "width %d", width)
+		})
+	}
 }

@@ -85,9 +85,9 @@ func scope(body func(*Worker, *Group)) half {
 }
 
 func withCredit(t *testing.T, credit int64, kept int) {
-	oldCredit, oldReserve := fullCredit, reserve
-	t.Cleanup(func() { fullCredit, reserve = oldCredit, oldReserve })
-	fullCredit, reserve = credit, kept
+	oldCredit, oldReserve := fullCredit, fullReserve
+	t.Cleanup(func() { fullCredit, fullReserve = oldCredit, oldReserve })
+	fullCredit, fullReserve = credit, kept
 }
 
 func TestExploreJoinAgainstItsThiefFinishing(t *testing.T) {
