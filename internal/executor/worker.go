@@ -77,10 +77,12 @@ func (e *Executor) serve(w *worker) {
 				e.refill()
 			}
 		}
-		stay := true
+		stay, lookAgain := true, false
 		e.topUpReady()
 		if w.task = e.ready.pop(); w.task != nil {
 			w.task.state = running
+		} else if lookAgain = e.awaitsContinuation(finished); lookAgain {
+			e.waking = true
 		} else {
 			stay = e.rest(w)
 		}
@@ -95,10 +97,16 @@ func (e *Executor) serve(w *worker) {
 				pprof.SetGoroutineLabels(pprof.WithLabels(e.labels, pprof.Labels("magpie.task", label)))
 			}
 			e.run(w)
-		} else if !stay || !<-w.wake {
+		} else if !lookAgain && (!stay || !<-w.wake) {
 			return
 		}
 	}
+}
+
+// awaitsContinuation reports whether a worker that would end should first see if the
+// result it is about to deliver submits a task. Or each step of a chain would start a goroutine.
+func (e *Executor) awaitsContinuation(finished *Task) bool {
+	return e.config.KeepAlive == 0 && !e.waking && finished != nil && finished.details != nil
 }
 
 // lockAfterBackoff leaves the lock's memory to its holder for a few hundred
