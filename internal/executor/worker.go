@@ -5,6 +5,8 @@ import (
 	"errors"
 	"runtime/pprof"
 	"time"
+
+	"github.com/magpie/magpie/internal/sched"
 )
 
 // worker is a goroutine that runs tasks: one of the executor's, or a submitter
@@ -55,6 +57,9 @@ func (e *Executor) topUpReady() {
 // serve is the life of a worker. It starts either as the waking goroutine, or
 // in place of one that a task ended with Goexit.
 func (e *Executor) serve(w *worker) {
+	if e.config.DeepTasks {
+		sched.GrowStack()
+	}
 	defer func() {
 		if w.task != nil {
 			go e.serve(w)

@@ -26,6 +26,7 @@ func (j *job) help(run uint64) {
 	if w == nil {
 		return
 	}
+	GrowStack()
 	defer func() {
 		w.rest()
 		j.mu.Lock()

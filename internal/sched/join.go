@@ -108,14 +108,16 @@ func (w *Worker) reclaimLast() bool {
 // retract leaves f unstarted or finished, and ready for reuse. It runs no task,
 // because a Goexit in one would cut short the deferred call that it runs in.
 func (w *Worker) retract(f *frame) {
-	if w.frames.Claim() {
-		w.keepReserve()
-		return
+	if !f.isOpen() {
+		if w.frames.Claim() {
+			w.keepReserve()
+			return
+		}
+		if w.reclaimLast() {
+			return
+		}
+		w.sleep(&f.latch)
 	}
-	if w.reclaimLast() {
-		return
-	}
-	w.sleep(&f.latch)
 	f.failure = nil
 	f.thief.Store(nil)
 	f.reset()
