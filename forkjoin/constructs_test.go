@@ -24,6 +24,12 @@ var constructs = map[string]construct{
 		}
 		split(w, slices.Collect(upTo(n)))
 	}),
+	"Each": inJob(func(w *forkjoin.Worker, n int, body func(int)) {
+		forkjoin.Each(w, func(_ *forkjoin.Worker, i int) { body(i) }, slices.Collect(upTo(n)))
+	}),
+	"JoinAll": inJob(func(w *forkjoin.Worker, n int, body func(int)) {
+		forkjoin.JoinAll(w, func(_ *forkjoin.Worker, i int) int { body(i); return i }, slices.Collect(upTo(n)), plus)
+	}),
 	"Do": inJob(func(w *forkjoin.Worker, n int, body func(int)) {
 		var fs []func(*forkjoin.Worker)
 		for i := range n {

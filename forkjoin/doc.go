@@ -5,8 +5,8 @@
 // [For], [Map], [Reduce], [ForEach], [Stream] and [Sort].
 //
 // A recursion starts with [Invoke] or [Run], which pass it a [Worker], and forks
-// with [Join], [Do], [Range] or [Scope]. A Join costs little more than its two
-// calls, so fork at every level.
+// with [Join], [JoinAll], [Do], [Range] or [Scope]. The first two cost little more
+// than their calls, so fork at every level.
 //
 // The caller works on its own job, and no call returns while one of its tasks
 // still runs. A panic in a task is raised in the caller as a [*PanicError], and

@@ -49,6 +49,47 @@ func ExampleJoinTasks() {
 	// Output: 3.5 <nil>
 }
 
+type folder struct {
+	bytes    int
+	children []*folder
+}
+
+func size(w *forkjoin.Worker, f *folder) int {
+	return f.bytes + forkjoin.JoinAll(w, size, f.children, func(a, b int) int { return a + b })
+}
+
+func ExampleJoinAll() {
+	root := &folder{1, []*folder{{bytes: 20}, {300, []*folder{{bytes: 4000}}}, {bytes: 50_000}}}
+	fmt.Println(forkjoin.Invoke(context.Background(), size, root))
+	// Output: 54321 <nil>
+}
+
+func ExampleEach() {
+	// Can some of the coins make 61?
+	coins := []int{50, 20, 20, 20, 5, 1}
+	type purse struct{ next, missing int }
+	var found atomic.Bool
+	var search func(*forkjoin.Worker, purse)
+	search = func(w *forkjoin.Worker, p purse) {
+		if p.missing == 0 {
+			found.Store(true)
+		}
+		branches := make([]purse, 0, 8) // stays on the stack
+		for i := p.next; i < len(coins) && !found.Load(); i++ {
+			if coins[i] <= p.missing {
+				branches = append(branches, purse{i + 1, p.missing - coins[i]})
+			}
+		}
+		forkjoin.Each(w, search, branches)
+	}
+	err := forkjoin.Run(context.Background(), func(w *forkjoin.Worker) error {
+		search(w, purse{missing: 61})
+		return nil
+	})
+	fmt.Println(found.Load(), err)
+	// Output: true <nil>
+}
+
 func ExampleScope() {
 	// Search the tree in which n has the children 2n and 2n+1.
 	var found atomic.Int64

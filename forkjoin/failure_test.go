@@ -71,7 +71,7 @@ func TestNoCallUnwindsWhileItsTasksRun(t *testing.T) {
 
 func TestLoopsStopEarlyOnAPanic(t *testing.T) {
 	eachConstruct(t, func(t *testing.T, run construct) {
-		if strings.HasSuffix(t.Name(), "/Both") || strings.HasSuffix(t.Name(), "/Do") {
+		if strings.HasSuffix(t.Name(), "/Both") {
 			t.Skip("not a loop: a stolen half of a join runs to its end")
 		}
 		var started atomic.Int64

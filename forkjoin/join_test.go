@@ -69,10 +69,12 @@ func TestEveryTaskRunsOnceAndItsWritesAreVisible(t *testing.T) {
 			require.Equal(t, len(v), visitByJoin(w, v))
 			require.Equal(t, len(v), v.Compute(w))
 			visitByBoth(w, v)
+			require.Equal(t, len(v), visitByJoinAll(w, v))
+			visitByEach(w, v)
 			visitByDo(w, v)
 			forkjoin.Do(w)
 		}, on)
-		requireAll(t, v, 4)
+		requireAll(t, v, 6)
 	})
 }
 
@@ -92,6 +94,8 @@ func TestForksDoNotAllocate(t *testing.T) {
 			visitByJoin(w, v)
 			visitByBoth(w, v)
 			v.Compute(w)
+			visitByJoinAll(w, v)
+			visitByEach(w, v)
 		}))
 	}, onPool(t, 1))
 }
@@ -151,7 +155,7 @@ func TestJoinsAreInlined(t *testing.T) {
 		}
 		return called
 	}
-	require.ElementsMatch(t, []string{"sched.Join", "sched.Join", "forkjoin.publishTasks"}, calledBy("user.Joins"))
+	require.ElementsMatch(t, []string{"sched.Join", "sched.Join", "forkjoin.publishTasks", "sched.JoinAll", "forkjoin.publishAll"}, calledBy("user.Joins"))
 	rarePaths := []string{
 		"sched.meterJoin", "sched.stockFrames", "chaselev.Push", "sched.followFork", "sched.keepReserve", "sched.reclaimLast", "sched.awaitThief",
 	}

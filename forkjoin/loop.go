@@ -17,7 +17,8 @@ func For(n int, body func(lo, hi int), opts ...Option) {
 }
 
 // Range is [For] inside a job, for a body that forks, blocks or asks
-// [Worker.Err]. Of the options, it heeds only [Grain].
+// [Worker.Err]. Of the options, it heeds only [Grain]. It takes some hundreds of
+// nanoseconds to start, so for the children of a node use [Each].
 func Range(w *Worker, n int, body func(w *Worker, lo, hi int), opts ...Option) {
 	sched.For(w.core(), n, merged(opts).grain, func(w *sched.Worker, lo, hi int) { body((*Worker)(w), lo, hi) })
 }

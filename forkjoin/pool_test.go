@@ -128,6 +128,7 @@ func TestAFinishedJobsValuesCanBeCollected(t *testing.T) {
 			captured, meet := tracked(), rendezvous(2)
 			forkjoin.Join(w, func(*forkjoin.Worker, value) value { meet(); _ = captured[0]; return tracked() }, tracked(), tracked())
 			forkjoin.Join(w, func(*forkjoin.Worker, value) value { return tracked() }, tracked(), tracked())
+			forkjoin.JoinAll(w, func(*forkjoin.Worker, value) value { _ = captured[0]; return tracked() }, []value{tracked(), tracked()}, func(a, _ value) value { return a })
 			forkjoin.Reduce(100, func(_, _ int) value { return tracked() }, func(a, _ value) value { return a }, forkjoin.In(w))
 			require.Panics(t, func() { withThief(w, doNothing, func(*forkjoin.Worker) { panic(tracked()) }) })
 			return forkjoin.Scope(w, func(w *forkjoin.Worker, g *forkjoin.Group) error {
@@ -151,6 +152,7 @@ func TestAWorkerUsedOutsideItsCallPanics(t *testing.T) {
 	mustRun(t, func(w *forkjoin.Worker) { kept = w })
 	for _, misuse := range []func(){
 		func() { fib(kept, 5) },
+		func() { visitByEach(kept, make(visit, 5)) },
 		func() { _ = kept.Err() },
 		func() { kept.Block(func() {}) },
 		func() { forkjoin.Range(kept, 1, nil) },

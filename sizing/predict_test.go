@@ -2,6 +2,7 @@ package sizing_test
 
 import (
 	"errors"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -32,6 +33,13 @@ func (t sleepyTree) Compute(w *forkjoin.Worker) (none struct{}) {
 	return none
 }
 
+func sleepyBush(w *forkjoin.Worker, depth int) {
+	time.Sleep(ms)
+	if depth > 0 {
+		forkjoin.Each(w, sleepyBush, slices.Repeat([]int{depth - 1}, 6))
+	}
+}
+
 func sleepyLoop(w *forkjoin.Worker, n int) {
 	forkjoin.For(n, func(lo, hi int) { time.Sleep(time.Duration(hi-lo) * ms) }, forkjoin.In(w))
 }
@@ -49,6 +57,7 @@ func (j knownJob) task(w *forkjoin.Worker) error {
 var knownJobs = map[string]knownJob{
 	"balanced tree":    {func(w *forkjoin.Worker) { sleepyTree{9, 0}.Compute(w) }, 512 * ms, ms, 0},
 	"slow inner nodes": {func(w *forkjoin.Worker) { sleepyTree{8, 2 * ms}.Compute(w) }, (256 + 2*255) * ms, 17 * ms, 2 * ms},
+	"six-way tree":     {func(w *forkjoin.Worker) { sleepyBush(w, 3) }, 259 * ms, 4 * ms, ms},
 	"two loops":        {func(w *forkjoin.Worker) { sleepyLoop(w, 500); sleepyLoop(w, 300) }, 800 * ms, 2 * ms, 0},
 	"serial start":     {func(w *forkjoin.Worker) { time.Sleep(100 * ms); sleepyLoop(w, 400) }, 500 * ms, 101 * ms, 100 * ms},
 	"one long task": {func(w *forkjoin.Worker) {

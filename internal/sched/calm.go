@@ -67,6 +67,14 @@ func (w *Worker) renewCredit() {
 	}
 }
 
+// spendCredit counts a fork that needed no frame of its own. It leaves the last
+// of the credit to one that does, and so will review it.
+func (w *Worker) spendCredit() {
+	if w.credit.left > 1 {
+		w.credit.left--
+	}
+}
+
 // reviewCredit runs at each fork that finds no credit left.
 func (w *Worker) reviewCredit() {
 	c := &w.credit

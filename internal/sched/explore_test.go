@@ -227,6 +227,33 @@ func TestExplorePanicAgainstAThief(t *testing.T) {
 	})
 }
 
+func all(parts ...half) half {
+	return func(w *Worker) {
+		JoinAll(w, func(w *Worker, h half) (none struct{}) { h(w); return none }, parts, func(struct{}) {})
+	}
+}
+
+func TestExploreFanRunsEachPartOnce(t *testing.T) {
+	exploreOn(t, 2, func(p *probe) {
+		m := p.meeting(2)
+		p.job(inTurn(all(p.leaf(), p.leaf(), p.leaf()), all(m[0], p.leaf(), m[1])))
+	})
+}
+
+func TestExploreFanReachesEveryIdleWorker(t *testing.T) {
+	exploreOn(t, 3, func(p *probe) { p.job(all(p.meeting(3)...)) })
+}
+
+func TestExplorePanicInAFanAgainstItsAssistant(t *testing.T) {
+	exploreOn(t, 2, func(p *probe) {
+		boom := func(*Worker) { panic("boom") }
+		require.Panics(explore.T, func() { runOn(p.pool, all(p.leaf(), boom, p.leaf(), p.leaf())) })
+		require.Zero(explore.T, p.running, "unwound past a running task")
+		p.runs = make([]int, 0)
+		p.job(all(p.leaf(), p.leaf(), p.leaf()))
+	})
+}
+
 func TestExploreScopeEndsAfterItsLastTask(t *testing.T) {
 	exploreOn(t, 2, func(p *probe) {
 		p.job(scope(func(w *Worker, g *Group) {

@@ -1,8 +1,6 @@
 package sched
 
 import (
-	"slices"
-
 	"github.com/magpie/magpie/internal/shim"
 	"github.com/magpie/magpie/internal/trace"
 )
@@ -172,31 +170,4 @@ func (w *Worker) noteSteal(victim *Worker) {
 	default:
 		s.Steal(nil, &w.row)
 	}
-}
-
-// Do runs the functions in parallel and waits for them.
-func Do(w *Worker, fs ...func(*Worker)) {
-	switch len(fs) {
-	case 0:
-	case 1:
-		fs[0](w)
-	case 2:
-		Join(w, runFunc, fs[0], fs[1])
-	default:
-		// Publishing a copy keeps the caller's slice, and so a Do of two, off the heap.
-		runFuncs(w, slices.Clone(fs))
-	}
-}
-
-func runFunc(w *Worker, f func(*Worker)) (none struct{}) {
-	f(w)
-	return none
-}
-
-func runFuncs(w *Worker, fs []func(*Worker)) (none struct{}) {
-	if len(fs) == 1 {
-		return runFunc(w, fs[0])
-	}
-	Join(w, runFuncs, fs[:len(fs)/2], fs[len(fs)/2:])
-	return none
 }

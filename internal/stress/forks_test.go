@@ -29,6 +29,15 @@ var forks = []*construct{
 		a, b := forkjoin.JoinTasks(s.w, half{s, 0}, half{s, 1})
 		return []result{a, b}, nil
 	}},
+	{"JoinAll", fork | long, func(s step) ([]result, error) {
+		alone := func(w *forkjoin.Worker, i int) []result { return []result{s.on(w).item(i)} }
+		return forkjoin.JoinAll(s.w, alone, s.indexes(), func(a, b []result) []result { return append(a, b...) }), nil
+	}},
+	{"Each", fork | long, func(s step) ([]result, error) {
+		row := s.row()
+		forkjoin.Each(s.w, func(w *forkjoin.Worker, i int) { row[i] = s.on(w).item(i) }, s.indexes())
+		return row, nil
+	}},
 	{"Do", fork | long, func(s step) ([]result, error) {
 		row := s.row()
 		var fs []func(*forkjoin.Worker)
