@@ -7,6 +7,7 @@ import (
 
 	"github.com/magpie/magpie/internal/executor"
 	"github.com/magpie/magpie/internal/outcome"
+	"github.com/magpie/magpie/internal/sched"
 	"github.com/magpie/magpie/runtime/compute"
 	"github.com/magpie/magpie/runtime/future"
 )
@@ -28,6 +29,7 @@ func Async[R any](ctx context.Context, f func(*Worker) (R, error), opts ...Optio
 		return nil, errors.New("forkjoin: Async starts a job of its own, so it cannot take In (use a Scope, or On)")
 	}
 	cell, err := outcome.Start(ctx, executor.Of(cmp.Or(o.pool, compute.Default())), func(ctx context.Context) (R, error) {
+		sched.GrowStack()
 		cfg := o.config()
 		if task, ok := ctx.(*executor.Task); ok { // it is not, once a shutdown has handed the job back
 			cfg.OnBlock = task.Block

@@ -59,8 +59,6 @@ type Config struct {
 	Follow func() int
 	// CallerRunsWhenClosed runs late work on its submitter instead of refusing it.
 	CallerRunsWhenClosed bool
-	// DeepTasks says that tasks outgrow a new goroutine's stack.
-	DeepTasks bool
 }
 
 // Executor is a set of places and the tasks that hold or want them.

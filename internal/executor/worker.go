@@ -5,8 +5,6 @@ import (
 	"errors"
 	"runtime/pprof"
 	"time"
-
-	"github.com/magpie/magpie/internal/sched"
 )
 
 // worker is a goroutine that runs tasks: one of the executor's, or a submitter
@@ -57,9 +55,6 @@ func (e *Executor) topUpReady() {
 // serve is the life of a worker. It starts either as the waking goroutine, or
 // in place of one that a task ended with Goexit.
 func (e *Executor) serve(w *worker) {
-	if e.config.DeepTasks {
-		sched.GrowStack()
-	}
 	defer func() {
 		if w.task != nil {
 			go e.serve(w)
@@ -82,17 +77,17 @@ func (e *Executor) serve(w *worker) {
 				e.refill()
 			}
 		}
-		stay, lookAgain := true, false
+		stay := true
 		e.topUpReady()
 		if w.task = e.ready.pop(); w.task != nil {
 			w.task.state = running
-		} else if lookAgain = e.awaitsContinuation(finished); lookAgain {
-			e.waking = true
 		} else {
 			stay = e.rest(w)
 		}
 		e.unlock()
 
+		// Whether w ends is settled before its result shows. Were it to stay for a
+		// continuation, it might take the next task of a synctest bubble that it is not in.
 		if finished != nil && finished.details != nil {
 			finished.deliver(w.end)
 		}
@@ -102,16 +97,10 @@ func (e *Executor) serve(w *worker) {
 				pprof.SetGoroutineLabels(pprof.WithLabels(e.labels, pprof.Labels("magpie.task", label)))
 			}
 			e.run(w)
-		} else if !lookAgain && (!stay || !<-w.wake) {
+		} else if !stay || !<-w.wake {
 			return
 		}
 	}
-}
-
-// awaitsContinuation reports whether a worker that would end should first see if the
-// result it is about to deliver submits a task. Or each step of a chain would start a goroutine.
-func (e *Executor) awaitsContinuation(finished *Task) bool {
-	return e.config.KeepAlive == 0 && !e.waking && finished != nil && finished.details != nil
 }
 
 // lockAfterBackoff leaves the lock's memory to its holder for a few hundred

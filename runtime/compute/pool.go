@@ -109,7 +109,7 @@ func New(opts ...Option) (*Pool, error) {
 func newPool(slots *sched.Pool, s settings) *Pool {
 	c := executor.Config{
 		Name: cmp.Or(s.name, "compute"), Places: s.workers, Queue: s.queue,
-		Handler: s.handler, CallerRunsWhenClosed: true, DeepTasks: true,
+		Handler: s.handler, CallerRunsWhenClosed: true,
 	}
 	if s.workers == 0 {
 		c.Follow = slots.Width

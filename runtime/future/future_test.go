@@ -6,7 +6,6 @@ import (
 	"io"
 	"runtime"
 	"runtime/debug"
-	"runtime/metrics"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -257,24 +256,6 @@ func TestLongChainNeitherOverflowsNorLeaks(t *testing.T) {
 		pooltest.CollectUntil(t, func() bool { return firstLeft.Value() == nil })
 		runtime.KeepAlive(last)
 	}
-}
-
-func TestAChainOfStepsDoesNotStartAGoroutineForEach(t *testing.T) {
-	started := func() uint64 {
-		sample := []metrics.Sample{{Name: "/sched/goroutines-created:goroutines"}}
-		metrics.Read(sample)
-		return sample[0].Value.Uint64()
-	}
-	const steps = 1000
-	first := future.NewPromise[int]()
-	last := first.Future()
-	for range steps {
-		last = future.Then(t.Context(), last, increment)
-	}
-	before := started()
-	first.Complete(0, nil)
-	require.Equal(t, steps, valueOf(t, last))
-	require.Less(t, started()-before, uint64(steps/10))
 }
 
 func TestDeeplyRecursiveComposeFinishes(t *testing.T) {
