@@ -232,6 +232,20 @@ func TestASlotThatAnotherJobFreesIsTakenAtTheNextFork(t *testing.T) {
 	})
 }
 
+func TestEveryConstructTakesASlotThatAnotherJobFrees(t *testing.T) {
+	eachConstruct(t, func(t *testing.T, run construct) {
+		const items = 100
+		on := onPool(t, 2)
+		nap := func(*forkjoin.Worker) { time.Sleep(5 * time.Second) }
+		go mustRun(t, func(w *forkjoin.Worker) { withThief(w, nap, nap) }, on)
+		synctest.Wait()
+
+		start := time.Now()
+		run(items, func(int) { time.Sleep(time.Second) }, on)
+		require.Less(t, time.Since(start), items*time.Second*2/3)
+	})
+}
+
 func TestALockHeldAroundANestedCallDoesNotDeadlock(t *testing.T) {
 	atEachWidth(t, func(t *testing.T, on forkjoin.Option) {
 		var mu sync.Mutex

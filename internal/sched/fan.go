@@ -82,6 +82,7 @@ func (f *fan[A, R]) claimBefore(w *Worker, end int64) {
 	for i := f.next.Add(1) - 1; i < end; i = f.next.Add(1) - 1 {
 		if i > 0 {
 			w.spendCredit()
+			w.job.signal(w) // another job may have freed a slot
 		}
 		if metered != nil {
 			metered.next()

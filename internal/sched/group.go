@@ -126,7 +126,7 @@ func (g *Group) Stopped() bool {
 func (g *Group) RunOldest(w *Worker) bool {
 	for tasks := g.laneFor(w).tasks.Thief(); tasks.Len() > 0; {
 		if task, outcome := tasks.Steal(); outcome == deque.Stolen {
-			g.fail(task.Run(w))
+			g.run(w, task)
 			return true
 		}
 	}
@@ -244,12 +244,18 @@ func (g *Group) serve(w *Worker) {
 		if task == nil {
 			break
 		}
-		if !g.ticketed.Load() && g.hasWaiting() {
-			g.advertise(w)
-		}
-		g.fail(task.Run(w))
+		g.run(w, task)
 	}
 	returned = true
+}
+
+// run first offers the other tasks again, if their ticket has been taken or
+// another job has freed a slot.
+func (g *Group) run(w *Worker, task Spawned) {
+	if (!g.ticketed.Load() || g.job.wantsHelper(w)) && g.hasWaiting() {
+		g.advertise(w)
+	}
+	g.fail(task.Run(w))
 }
 
 func (g *Group) leave(w *Worker) {

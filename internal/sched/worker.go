@@ -21,7 +21,7 @@ type Worker struct {
 	// A loop does not hurry its first helper until it looks long, or the last one was.
 	unhurried, owesHurry, lastLoopWasLong bool
 
-	lastFrames any       // the shelf that the last fork used; nil outside a job, and under a meter
+	lastFrames any       // the shelf of the last fork; nil where a fork must look closer: outside a task, or under a meter
 	shelves    []shelved // the most used drift to the front
 	lane       *lane     // the lane last used, and the group that it belongs to
 	laneOf     *Group
@@ -59,7 +59,7 @@ func (w *Worker) mustBeInCall() {
 // on a change, so that reading Err through an enclosing task's Worker is no race.
 func (w *Worker) switchCall(c *call) (previous *call) {
 	if previous = w.call; previous != c {
-		w.call = c
+		w.call, w.lastFrames = c, nil
 	}
 	return previous
 }

@@ -1,0 +1,17 @@
+//go:build !explore
+
+package sched
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestAWorkerBetweenTasksRefusesAFork(t *testing.T) {
+	onALoneWorker(t, func(t *testing.T, w *Worker) {
+		descend(w, 2)
+		defer w.switchCall(w.switchCall(noCall)) // as a helper does after each task
+		require.PanicsWithValue(t, "forkjoin: Worker used outside the call that received it", func() { descend(w, 1) })
+	})
+}
