@@ -152,8 +152,10 @@ func TestExploreJoinerRunsOnlyWhatItWaitsFor(t *testing.T) {
 			holder = nil
 		}
 		unrelated := func(w *Worker) { require.True(explore.T, w != holder, "ran under a foreign lock") }
+		// Waiting here passes the turn to the joiner without using up a preemption.
+		outlast := p.leafDoing(func() { explore.Await(func() bool { return holder == nil }) })
 		p.job(scope(func(w *Worker, g *Group) {
-			m[1] = inTurn(m[1], func(w *Worker) { g.Go(w, fork(p.leaf(), unrelated)) })
+			m[1] = inTurn(m[1], func(w *Worker) { g.Go(w, fork(outlast, unrelated)) })
 			p.pool.busy.Add(1) // keeps the run small: one helper at a time
 			locked(w)
 			p.pool.busy.Add(-1)
