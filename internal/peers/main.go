@@ -35,7 +35,7 @@ func register(suite contest.Suite) { suites = append(suites, suite) }
 // place orders the tables. A suite that is not named here comes last.
 func place(suite contest.Suite) uint {
 	return uint(slices.Index([]string{
-		"forkjoin", "sleeping", "loops", "smallloops", "busyloops", "numbers", "strings", "comparators", "shortsorts", "parallelism",
+		"forkjoin", "search", "sleeping", "loops", "smallloops", "busyloops", "numbers", "strings", "comparators", "shortsorts", "parallelism",
 	}, suite.Name))
 }
 

@@ -45,8 +45,9 @@ func init() {
 	register(contest.Suite{
 		Name:  "smallloops",
 		Title: "Short loops",
-		Note:  "Bodies are tiny, so that any overhead shows. `serial` is a plain loop that calls the same function value.",
-		Rows:  shortLoopRows(),
+		Note: "Bodies are tiny, so that any overhead shows. `serial` is a plain loop that calls the same function value. " +
+			"For `Scan`, here and in the next table, it is the same fixed tree run serially, with two calls an item.",
+		Rows: shortLoopRows(),
 	})
 	register(contest.Suite{
 		Name:  "busyloops",
