@@ -171,7 +171,7 @@ func (l *Loop[S]) drain(w *Worker, s *stretch) (state S) {
 		if lo == hi {
 			break
 		}
-		size := min(pace.allowance, hi-lo, l.limits.at(l.steps-l.base-lo))
+		size := min(pace.allowance, hi-lo, l.limits.at(l.steps-l.base-lo, pace.brief))
 		if !s.bounds.CompareAndSwap(bounds, pack(lo+size, hi)) {
 			continue
 		}

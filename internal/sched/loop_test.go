@@ -25,3 +25,18 @@ func TestALoopCountsAsLongWhereverItsCostLies(t *testing.T) {
 		})
 	})
 }
+
+func TestAShortLoopCutsFinerAfterOneCostlyChunk(t *testing.T) {
+	onALoneWorker(t, func(t *testing.T, w *Worker) {
+		const n, cheap = 64, 9
+		coarse := 0
+		For(w, n, 0, func(_ *Worker, lo, hi int) {
+			costly := max(0, hi-max(lo, cheap))
+			time.Sleep(time.Duration(hi-lo)*100*time.Nanosecond + time.Duration(costly)*ChunkTime)
+			if costly > 1 {
+				coarse++
+			}
+		})
+		require.Equal(t, 1, coarse)
+	})
+}

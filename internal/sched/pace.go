@@ -12,6 +12,8 @@ const ChunkTime = 16 * time.Microsecond
 
 const (
 	maxGrowth = 8
+	// Taking a chunk costs about a hundredth of briefChunk.
+	briefChunk = 2 * time.Microsecond
 
 	// A loop shorter than longLoop loses more to a helper, in wake-up and in
 	// cache misses, than it gains.
@@ -23,33 +25,39 @@ const (
 // chunkLimits bound a chunk however cheap the items have been, because cost can
 // rise without warning.
 type chunkLimits struct {
-	largest int // a costly run in the middle is still cut up
-	taper   int // a chunk is at most this fraction of the rest, and so is a costly tail
+	share int // a costly run in the middle is still cut up,
+	small int // though not into fewer steps than this, if those are brief
+	taper int // a chunk is at most this fraction of the rest, and so is a costly tail
 }
 
 func limitsFor(steps, unit, width int) chunkLimits {
 	const chunksPerWorker, smallChunk = 64, 512
 	return chunkLimits{
-		largest: max(1, steps/chunksPerWorker/width, smallChunk/unit),
+		share: steps / chunksPerWorker / width,
+		small: smallChunk / unit,
 		// Tapering takes about taper × ln(steps) chunks, which a small loop on a wide pool cannot afford.
 		taper: min(2*width, max(4, steps/max(1, 256/unit))),
 	}
 }
 
-func (c chunkLimits) at(stepsToEnd int) int { return max(1, min(c.largest, stepsToEnd/c.taper)) }
+func (c chunkLimits) at(stepsToEnd, briefSteps int) int {
+	return max(1, min(max(c.share, min(c.small, briefSteps)), stepsToEnd/c.taper))
+}
 
 // A pace is what a worker has learned about the cost of the steps at hand.
 type pace struct {
 	allowance int // steps expected to fit in ChunkTime
+	brief     int // and in briefChunk
 	done      int // steps run since the clock was read
 	since     time.Duration
 	long      bool // the whole loop looks worth a helper
 	owesHurry bool // a helper was started, and not hurried
 }
 
-// advance reads the clock about once an allowance, so tiny loops seldom do.
+// advance reads the clock only when it expects briefChunk to have passed, or its
+// allowance is ready to grow, so tiny loops seldom do.
 func (p *pace) advance(done, total int) {
-	if p.done += done; p.done > p.allowance/2 {
+	if p.done += done; p.done > p.allowance/2 || p.done >= p.brief {
 		p.review(total)
 	}
 }
@@ -63,6 +71,9 @@ func (p *pace) review(total int) {
 		hurry()
 	}
 	p.allowance = Allowance(p.done, took)
+	if p.brief = p.allowance; took > trustedTime {
+		p.brief = int(float64(p.done) * float64(briefChunk) / float64(took))
+	}
 	p.done, p.since = 0, now
 }
 
