@@ -2,6 +2,7 @@ package sched
 
 import (
 	"math"
+	"slices"
 
 	"github.com/magpie/magpie/internal/shim"
 )
@@ -43,7 +44,7 @@ func JoinAll[A, R any](w *Worker, fn func(*Worker, A) R, args []A, take func(R))
 	if f.run == nil {
 		f.run = f.play
 	}
-	f.fn, f.args, f.results = fn, append(f.args, args...), append(f.results, make([]R, len(args))...)
+	f.fn, f.args, f.results = fn, append(f.args, args...), slices.Grow(f.results, len(args))[:len(args)]
 	f.next.Store(0)
 	Join(w, f.run, claim, finish)
 	for _, result := range f.results {
