@@ -1,6 +1,7 @@
 package forkjoin
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"slices"
@@ -12,12 +13,16 @@ import (
 // Fold is for states too large to make for every range, such as a histogram or a
 // scratch buffer. It calls newState at most once a worker, passes each range of 0
 // to n to body with a state that nobody else is using, and merges the states.
-// Which ranges share a state varies, so merge must be associative and commute.
+// Which ranges share a state varies, so merge must be associative and commute. It
+// is given the state that has seen more items first, and had best add the other to that.
 // If n is not positive, Fold returns newState().
 func Fold[S any](n int, newState func() S, body func(state S, lo, hi int) S, merge func(S, S) S, opts ...Option) (result S) {
 	states := foldStates[S]{newState: newState}
 	runLoop(opts, func(w *sched.Worker) {
-		chunks(w, n, opts, func(lo, hi int) { states.put(body(states.take(), lo, hi)) })
+		chunks(w, n, opts, func(lo, hi int) {
+			s := states.take()
+			states.put(foldState[S]{body(s.value, lo, hi), s.items + hi - lo})
+		})
 		result = states.merged(w, merge)
 	})
 	return result
@@ -37,7 +42,8 @@ func FoldStream[T, S any](ctx context.Context, seq iter.Seq2[T, error], newState
 		})
 	}
 	add := func(_ context.Context, item T) (_ none, _ error) {
-		states.put(body(states.take(), item))
+		s := states.take()
+		states.put(foldState[S]{body(s.value, item), s.items + 1})
 		return
 	}
 	return invoke(ctx, merged(opts).config(), func(w *Worker) (result S, _ error) {
@@ -51,21 +57,26 @@ func FoldStream[T, S any](ctx context.Context, seq iter.Seq2[T, error], newState
 	})
 }
 
+type foldState[S any] struct {
+	value S
+	items int
+}
+
 // foldStates holds the states that no task is using. Goroutines come and go, so a
 // state is not tied to one; but the last put is the next taken, which mostly
 // keeps a state in one core's cache.
 type foldStates[S any] struct {
 	newState func() S
 	mu       sync.Mutex
-	idle     []S
+	idle     []foldState[S]
 }
 
-func (s *foldStates[S]) take() S {
+func (s *foldStates[S]) take() foldState[S] {
 	s.mu.Lock()
 	last := len(s.idle) - 1
 	if last < 0 {
 		s.mu.Unlock()
-		return s.newState()
+		return foldState[S]{value: s.newState()}
 	}
 	defer s.mu.Unlock()
 	state := s.idle[last]
@@ -73,7 +84,7 @@ func (s *foldStates[S]) take() S {
 	return state
 }
 
-func (s *foldStates[S]) put(state S) {
+func (s *foldStates[S]) put(state foldState[S]) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.idle = append(s.idle, state)
@@ -84,10 +95,15 @@ func (s *foldStates[S]) merged(w *sched.Worker, merge func(S, S) S) S {
 	if len(s.idle) == 0 {
 		return s.newState()
 	}
+	slices.Reverse(s.idle) // of equals, the one put last has probably had the larger items
 	for len(s.idle) > 1 {
 		states := s.idle
-		sched.For(w, len(states)/2, 1, func(_ *sched.Worker, i, _ int) { states[i] = merge(states[i], states[len(states)-1-i]) })
+		slices.SortStableFunc(states, func(a, b foldState[S]) int { return cmp.Compare(b.items, a.items) })
+		sched.For(w, len(states)/2, 1, func(_ *sched.Worker, i, _ int) {
+			larger, smaller := states[i], states[len(states)-1-i]
+			states[i] = foldState[S]{merge(larger.value, smaller.value), larger.items + smaller.items}
+		})
 		s.idle = states[:(len(states)+1)/2]
 	}
-	return s.idle[0]
+	return s.idle[0].value
 }

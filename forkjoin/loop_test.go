@@ -230,3 +230,22 @@ func TestACancelledMapErrStartsNoMoreAndReturnsNoResults(t *testing.T) {
 		require.Equal(t, last+1, calls)
 	}
 }
+
+func TestFoldMergesTheSmallerStateIntoTheLarger(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const workers, n = 7, 100
+		var merges, backwards atomic.Int64
+		total := forkjoin.Fold(n, func() int { return 0 }, func(count, lo, hi int) int {
+			time.Sleep(time.Duration(1+lo*lo%13) * time.Second)
+			return count + hi - lo
+		}, func(a, b int) int {
+			if merges.Add(1); a < b {
+				backwards.Add(1)
+			}
+			return a + b
+		}, onPool(t, workers))
+		require.Equal(t, n, total)
+		require.EqualValues(t, workers-1, merges.Load())
+		require.Zero(t, backwards.Load())
+	})
+}
