@@ -1,6 +1,7 @@
 package forkjoin_test
 
 import (
+	"math/bits"
 	"os/exec"
 	"regexp"
 	"runtime"
@@ -156,6 +157,9 @@ func TestJoinsAreInlined(t *testing.T) {
 		return called
 	}
 	require.ElementsMatch(t, []string{"sched.Join", "sched.Join", "forkjoin.publishTasks", "sched.JoinAll", "forkjoin.publishAll"}, calledBy("user.Joins"))
+	if bits.UintSize < 64 {
+		return // the deque's 64-bit atomics are calls there
+	}
 	rarePaths := []string{
 		"sched.meterJoin", "sched.stockFrames", "chaselev.Push", "sched.followFork", "sched.keepReserve", "sched.reclaimLast", "sched.awaitThief",
 	}
