@@ -171,7 +171,8 @@ func (l *Loop[S]) drain(w *Worker, s *stretch) (state S) {
 		if lo == hi {
 			break
 		}
-		size := min(pace.allowance, hi-lo, l.limits.at(l.steps-l.base-lo, pace.brief))
+		toEnd := l.steps - l.base - lo
+		size := min(pace.allowance, hi-lo, l.limits.at(toEnd, pace.brief))
 		if !s.bounds.CompareAndSwap(bounds, pack(lo+size, hi)) {
 			continue
 		}
@@ -187,7 +188,9 @@ func (l *Loop[S]) drain(w *Worker, s *stretch) (state S) {
 			state = l.Chunk(w, state, first, first+min(l.Grain, l.N-first))
 		} else {
 			state = l.Chunk(w, state, first, first+size)
-			pace.advance(size, l.steps)
+			if pace.advance(size) || l.limits.mustTime(size, toEnd) {
+				pace.review(l.steps)
+			}
 		}
 	}
 	if l.Grain == 0 && leading {

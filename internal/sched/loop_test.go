@@ -26,17 +26,21 @@ func TestALoopCountsAsLongWhereverItsCostLies(t *testing.T) {
 	})
 }
 
-func TestAShortLoopCutsFinerAfterOneCostlyChunk(t *testing.T) {
-	onALoneWorker(t, func(t *testing.T, w *Worker) {
-		const n, cheap = 64, 9
-		coarse := 0
-		For(w, n, 0, func(_ *Worker, lo, hi int) {
-			costly := max(0, hi-max(lo, cheap))
-			time.Sleep(time.Duration(hi-lo)*100*time.Nanosecond + time.Duration(costly)*ChunkTime)
-			if costly > 1 {
-				coarse++
-			}
+func TestALoopCutsFinerAfterOneCostlyChunk(t *testing.T) {
+	for _, c := range []struct {
+		n, cheap  int
+		cheapTime time.Duration
+	}{{64, 9, 100 * time.Nanosecond}, {100_000, 99_000, 0}} {
+		onALoneWorker(t, func(t *testing.T, w *Worker) {
+			coarse := 0
+			For(w, c.n, 0, func(_ *Worker, lo, hi int) {
+				costly := max(0, hi-max(lo, c.cheap))
+				time.Sleep(time.Duration(hi-lo)*c.cheapTime + time.Duration(costly)*ChunkTime)
+				if costly > 1 {
+					coarse++
+				}
+			})
+			require.Equal(t, 1, coarse, "%d items", c.n)
 		})
-		require.Equal(t, 1, coarse)
-	})
+	}
 }

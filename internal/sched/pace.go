@@ -25,19 +25,31 @@ const (
 // chunkLimits bound a chunk however cheap the items have been, because cost can
 // rise without warning.
 type chunkLimits struct {
-	share int // a costly run in the middle is still cut up,
-	small int // though not into fewer steps than this, if those are brief
-	taper int // a chunk is at most this fraction of the rest, and so is a costly tail
+	share       int // a costly run in the middle is still cut up,
+	small       int // though not into fewer steps than this, if those are brief
+	taper       int // a chunk is at most this fraction of the rest, and so is a costly tail
+	watchedTail int // this near the end, each sizeable chunk is timed; 0 if the loop is too short to afford that
 }
 
 func limitsFor(steps, unit, width int) chunkLimits {
-	const chunksPerWorker, smallChunk = 64, 512
-	return chunkLimits{
+	const chunksPerWorker, smallChunk, manyItems = 64, 512, 8192
+	c := chunkLimits{
 		share: steps / chunksPerWorker / width,
 		small: smallChunk / unit,
 		// Tapering takes about taper × ln(steps) chunks, which a small loop on a wide pool cannot afford.
 		taper: min(2*width, max(4, steps/max(1, 256/unit))),
 	}
+	if steps >= manyItems/unit {
+		c.watchedTail = c.taper * max(c.share, c.small)
+	}
+	return c
+}
+
+// mustTime reports whether a chunk needs timing however cheap it should be. Several
+// costly ones in a row would leave too little of the loop to make up for them.
+func (c chunkLimits) mustTime(size, stepsToEnd int) bool {
+	const sizeable = 16
+	return size >= sizeable && stepsToEnd <= c.watchedTail
 }
 
 func (c chunkLimits) at(stepsToEnd, briefSteps int) int {
@@ -54,12 +66,11 @@ type pace struct {
 	owesHurry bool // a helper was started, and not hurried
 }
 
-// advance reads the clock only when it expects briefChunk to have passed, or its
-// allowance is ready to grow, so tiny loops seldom do.
-func (p *pace) advance(done, total int) {
-	if p.done += done; p.done > p.allowance/2 || p.done >= p.brief {
-		p.review(total)
-	}
+// advance reports whether a review is due: when briefChunk should have passed, or
+// the allowance is ready to grow. So tiny loops seldom read the clock.
+func (p *pace) advance(done int) bool {
+	p.done += done
+	return p.done > p.allowance/2 || p.done >= p.brief
 }
 
 func (p *pace) review(total int) {
