@@ -155,7 +155,12 @@ func TestLoopsBalanceWithNoGrain(t *testing.T) {
 					}
 				}, onPool(t, c.workers))
 				ideal := time.Duration(c.costlyTo-c.costlyFrom) * time.Millisecond / time.Duration(c.workers)
-				require.GreaterOrEqual(t, float64(ideal)/float64(time.Since(start)), 0.8, "%s, %s", loop, name)
+				limit := ideal * 5 / 4
+				if loop == "Reduce" && c.workers == 64 {
+					// With four leaves a worker, the last to start may be the longest, of 18 items.
+					limit = ideal + 18*time.Millisecond
+				}
+				require.LessOrEqual(t, time.Since(start), limit, "%s, %s", loop, name)
 			})
 		}
 	}
