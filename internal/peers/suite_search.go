@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/measure"
 	"github.com/magpie/magpie/internal/peers/contest"
 	"github.com/magpie/magpie/internal/peers/search"
 	"github.com/magpie/magpie/internal/workload"
@@ -49,7 +51,9 @@ func init() {
 }
 
 func (k searchKind) rows() (rows []contest.Row) {
-	tuned := sync.OnceValue(func() int { return k.problems(k.sizes[len(k.sizes)-1], false).fastestCutoff(k.deepestCutoff) })
+	tuned := sync.OnceValues(func() (int, error) {
+		return k.problems(k.sizes[len(k.sizes)-1], false).fastestCutoff(k.deepestCutoff)
+	})
 	for _, ending := range []string{"whole search", "early stop"} {
 		for _, size := range k.sizes {
 			rows = append(rows, contest.Row{
@@ -57,10 +61,12 @@ func (k searchKind) rows() (rows []contest.Row) {
 				Targets: []contest.Target{contest.Faster(1, oneCutoff), contest.Faster(1, bestCutoff)},
 				Prepare: func() ([]contest.Contestant, error) {
 					set := k.problems(size, ending == "early stop")
+					one, oneErr := tuned()
+					best, bestErr := set.fastestCutoff(k.deepestCutoff)
 					return []contest.Contestant{
-						set.onMagpie(), set.onGoroutines(oneCutoff, tuned()), set.onGoroutines(bestCutoff, set.fastestCutoff(k.deepestCutoff)),
+						set.onMagpie(), set.onGoroutines(oneCutoff, one), set.onGoroutines(bestCutoff, best),
 						set.solving("serial", func(p search.Problem) error { p.Serially(); return nil }),
-					}, nil
+					}, errors.Join(oneErr, bestErr)
 				},
 			})
 		}
@@ -86,9 +92,11 @@ func (k searchKind) problems(size int, stopEarly bool) problemSet {
 func (s problemSet) solving(name string, solve func(search.Problem) error) contest.Contestant {
 	c := answering(name, workload.Job{Want: s.optima}, func() (total int64, err error) {
 		for _, p := range s.problems {
-			if p.Record.Reset(math.MaxInt64); s.stopEarly {
-				p.Record.Reset(p.Optimum)
+			enough := int64(math.MaxInt64)
+			if s.stopEarly {
+				enough = p.Optimum
 			}
+			p.Record.Reset(enough)
 			err = errors.Join(err, solve(p))
 			total += p.Record.Best()
 		}
@@ -108,17 +116,19 @@ func (s problemSet) onGoroutines(name string, cutoff int) contest.Contestant {
 	return s.solving(name, func(p search.Problem) error { p.OnGoroutines(cutoff); return nil })
 }
 
-// fastestCutoff returns the depth with the quickest run, out of three each.
-func (s problemSet) fastestCutoff(deepest int) (fastest int) {
-	least := time.Duration(math.MaxInt64)
-	for range 3 {
-		for cutoff := 1; cutoff <= deepest; cutoff++ {
-			start := time.Now()
-			s.onGoroutines("", cutoff).Run()
-			if took := time.Since(start); took < least {
-				fastest, least = cutoff, took
-			}
-		}
+// fastestCutoff returns the depth with the least median time.
+func (s problemSet) fastestCutoff(deepest int) (int, error) {
+	var trials []measure.Trial
+	for cutoff := 1; cutoff <= deepest; cutoff++ {
+		trials = append(trials, s.onGoroutines("", cutoff).Once)
 	}
-	return fastest
+	times, err := measure.Interleave(context.Background(), measure.Plan{MinRuns: 3, MaxRuns: 15, Budget: 100 * time.Millisecond}, trials)
+	if err != nil {
+		return 0, err
+	}
+	var medians []float64
+	for _, runs := range times {
+		medians = append(medians, measure.Summarize(runs, 1).Nanos)
+	}
+	return 1 + slices.Index(medians, slices.Min(medians)), nil
 }

@@ -56,7 +56,7 @@ func (row Row) Measure(ctx context.Context, plan measure.Plan, skip func(name st
 			if absent[i] != nil {
 				return 0, nil
 			}
-			took, err := c.once()
+			took, err := c.Once()
 			if err != nil && !errors.As(err, &absent[i]) {
 				return 0, fmt.Errorf("%s: %w", c.Name, err)
 			}
@@ -93,7 +93,8 @@ func (row Row) checkNames(contestants []Contestant) error {
 	return nil
 }
 
-func (c Contestant) once() (took time.Duration, err error) {
+// Once times one run of c, and checks its answer.
+func (c Contestant) Once() (took time.Duration, err error) {
 	if c.Setup != nil {
 		c.Setup()
 	}
