@@ -15,3 +15,14 @@ func TestAWorkerBetweenTasksRefusesAFork(t *testing.T) {
 		require.PanicsWithValue(t, "forkjoin: Worker used outside the call that received it", func() { descend(w, 1) })
 	})
 }
+
+func TestAWorkerGivesBackItsRingAfterADeepRecursion(t *testing.T) {
+	onALoneWorker(t, func(t *testing.T, w *Worker) {
+		descend(w, 1000)
+		for w.frames.Next() == nil {
+			descend(w, 1) // each moves on one slot
+		}
+		w.rest()
+		require.Nil(t, w.frames.Next(), "the ring is still the one that held the frames")
+	})
+}
