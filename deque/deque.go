@@ -59,12 +59,11 @@ func (o *Owner[T]) Push(v T) {
 // the deque is under an eighth full, whoever took the elements.
 func (o *Owner[T]) Pop() (v T, ok bool) {
 	o.cells.Trim()
-	var c *cell[T]
-	if o.cells.Len() == 0 {
+	if o.cells.Len() == 0 { // spares an empty deque the claim's two stores
 		return v, false
-	} else if o.cells.Claim() {
-		c = o.cells.Next()
-	} else if c = o.cells.Contest(); c == nil {
+	}
+	c := o.cells.Pop()
+	if c == nil {
 		return v, false
 	}
 	v, c.value = c.value, v

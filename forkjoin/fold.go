@@ -20,8 +20,7 @@ func Fold[S any](n int, newState func() S, body func(state S, lo, hi int) S, mer
 	states := foldStates[S]{newState: newState}
 	runLoop(opts, func(w *sched.Worker) {
 		chunks(w, n, opts, func(lo, hi int) {
-			s := states.take()
-			states.put(foldState[S]{body(s.value, lo, hi), s.items + hi - lo})
+			states.add(hi-lo, func(state S) S { return body(state, lo, hi) })
 		})
 		result = states.merged(w, merge)
 	})
@@ -42,8 +41,7 @@ func FoldStream[T, S any](ctx context.Context, seq iter.Seq2[T, error], newState
 		})
 	}
 	add := func(_ context.Context, item T) (_ none, _ error) {
-		s := states.take()
-		states.put(foldState[S]{body(s.value, item), s.items + 1})
+		states.add(1, func(state S) S { return body(state, item) })
 		return
 	}
 	return invoke(ctx, merged(opts).config(), func(w *Worker) (result S, _ error) {
@@ -69,6 +67,12 @@ type foldStates[S any] struct {
 	newState func() S
 	mu       sync.Mutex
 	idle     []foldState[S]
+}
+
+// add has update fold some items into a state that nobody else is using.
+func (s *foldStates[S]) add(items int, update func(S) S) {
+	state := s.take()
+	s.put(foldState[S]{update(state.value), state.items + items})
 }
 
 func (s *foldStates[S]) take() foldState[S] {

@@ -161,7 +161,7 @@ func TestJoinsAreInlined(t *testing.T) {
 		return // the deque's 64-bit atomics are calls there
 	}
 	rarePaths := []string{
-		"sched.meterJoin", "sched.stockFrames", "chaselev.Push", "sched.followFork", "sched.keepReserve", "sched.reclaimLast", "sched.awaitThief",
+		"sched.meterJoin", "sched.stockFrames", "chaselev.Push", "sched.followFork", "sched.keepReserve", "sched.awaitThief",
 	}
 	require.ElementsMatch(t, rarePaths, calledBy("sched.Join[go.shape.int,go.shape.int]"))
 }

@@ -51,8 +51,16 @@ func (d *Deque[T]) Next() *T {
 // PushNext pushes what Next returned. Since that is not in the deque, its slot is free.
 func (d *Deque[T]) PushNext() { d.bottom.Store(d.bottom.Load() + 1) }
 
-// Claim begins to take the newest element, and reports whether that is all it
-// takes. If not, the owner must call Contest next. If so, Next returns the element.
+// Pop removes and returns the newest element, or nil if there is none.
+func (d *Deque[T]) Pop() *T {
+	if d.Claim() {
+		return d.Next()
+	}
+	return d.Contest()
+}
+
+// Claim is the half of Pop that is small enough to be inlined, and reports whether
+// it has taken the newest element. If not, the owner must call Contest next.
 //
 // It claims the index, then looks for thieves. A thief reads top, then bottom, so
 // at least one side sees the other.

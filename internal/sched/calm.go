@@ -21,9 +21,9 @@ var (
 	fullReserve       = 4    // the most published tasks that a calm worker keeps for thieves
 )
 
-// reserveFor is smaller where there are few thieves. Keeping n tasks waiting takes
+// reserve is smaller where there are few thieves. Keeping n tasks waiting takes
 // a number of published forks that grows as the recursion's depth to the power n-1.
-func reserveFor(width int) int { return min(fullReserve, width+1) }
+func (w *Worker) reserve() int { return min(fullReserve, w.Width()+1) }
 
 // shortCredit is the credit after a steal that comes in the midst of quick forks.
 // A search with tiny steps is stolen from so often that it would never spend a full one.
@@ -94,7 +94,7 @@ func (w *Worker) reviewCredit() {
 		c.at = shim.Now()
 	}
 	overdue := c.left < -searcherGrace
-	mayGoCalm := w.frames.Len() >= w.job.reserve && (overdue || w.job.searching.Load() == 0)
+	mayGoCalm := w.frames.Len() >= w.reserve() && (overdue || w.job.searching.Load() == 0)
 	if mayGoCalm {
 		// The forks may have slowed since they were timed.
 		c.quick = c.quick && (c.untimed <= fewForks || shim.Now()-c.at <= time.Duration(c.untimed+shortCredit())*slowFork)
@@ -118,7 +118,7 @@ func (w *Worker) reviewCredit() {
 func (w *Worker) keepReserve() {
 	if waiting := w.frames.Len(); waiting == 0 {
 		w.renewCredit()
-	} else if waiting < w.job.reserve && w.mode.Load() == calm {
+	} else if waiting < w.reserve() && w.mode.Load() == calm {
 		w.mode.CompareAndSwap(calm, eager)
 	}
 }

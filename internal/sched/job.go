@@ -23,7 +23,6 @@ type job struct {
 	// Fixed while the job runs.
 	pool    *Pool
 	width   int
-	reserve int
 	spins   int
 	session *trace.Session
 	onBlock func() (resume func())
@@ -63,7 +62,6 @@ func startJob(ctx context.Context, cfg *Config) *job {
 	}
 	j.pool.jobs.Add(1)
 	j.width, j.spins = j.pool.Width(), patientSpins
-	j.reserve = reserveFor(j.width)
 	switch {
 	case shim.Exploring:
 		j.spins = 1

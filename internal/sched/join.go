@@ -51,13 +51,12 @@ func Join[A, R any](w *Worker, fn func(*Worker, A) R, a, b A) (R, R) {
 		}
 	}()
 	ra := fn(w, a)
-	if !w.frames.Claim() {
-		if !w.reclaimLast() {
-			w.awaitThief(&f.frame)
-			return ra, f.result
-		}
-	} else if w.credit.left <= 0 {
-		w.keepReserve()
+	// Thieves take the oldest frame first, so if f was stolen the deque is empty.
+	reclaimed := w.frames.Claim() || w.frames.Contest() != nil
+	w.followPop()
+	if !reclaimed {
+		w.awaitThief(&f.frame)
+		return ra, f.result
 	}
 	unsettled = nil
 	f.release(frames)
@@ -93,25 +92,19 @@ func (w *Worker) followFork() {
 	}
 }
 
-// reclaimLast follows a claim that may have met a thief. Thieves take the oldest
-// frame first, so win or lose, the deque is now empty.
-func (w *Worker) reclaimLast() bool {
-	won := w.frames.Contest() != nil
+func (w *Worker) followPop() {
 	if w.credit.left <= 0 {
 		w.keepReserve()
 	}
-	return won
 }
 
 // retract leaves f unstarted or finished, and ready for reuse. It runs no task,
 // because a Goexit in one would cut short the deferred call that it runs in.
 func (w *Worker) retract(f *frame) {
 	if !f.isOpen() {
-		if w.frames.Claim() {
-			w.keepReserve()
-			return
-		}
-		if w.reclaimLast() {
+		reclaimed := w.frames.Pop() != nil
+		w.followPop()
+		if reclaimed {
 			return
 		}
 		w.sleep(&f.latch)
