@@ -1,4 +1,4 @@
-MODULES      := . runtime/prom internal/peers
+MODULES      := . runtime/prom internal/bench/peers
 TARGETS      := linux/amd64 linux/arm64 darwin/arm64 windows/amd64
 LINT_VERSION := v2.15.0
 LINT         := $(CURDIR)/bin/$(LINT_VERSION)/golangci-lint
@@ -26,14 +26,14 @@ test-386: ## the tests with 32-bit words
 	GOARCH=386 go test -vet=off ./...
 
 test-arm64: ## the deque, scheduler and sort tests on arm64; needs Debian's qemu-user
-	GOARCH=arm64 go test -exec qemu-aarch64 ./deque ./forkjoin ./internal/stress $$(go list ./internal/... | grep -E '/(sched|[a-z]*sort(kit)?)(/|$$)' | grep -v linesort)
+	GOARCH=arm64 go test -exec qemu-aarch64 ./deque ./forkjoin/... ./internal/check/stress ./internal/sched/... ./internal/sort/...
 
 stress: ## random programs for TIME each, without and with the race detector
-	STRESS_TIME=$(TIME) go test -count=1 -timeout 0 ./internal/stress
-	STRESS_TIME=$(TIME) go test -count=1 -timeout 0 -race ./internal/stress
+	STRESS_TIME=$(TIME) go test -count=1 -timeout 0 ./internal/check/stress
+	STRESS_TIME=$(TIME) go test -count=1 -timeout 0 -race ./internal/check/stress
 
 mutants: ## check that the tests catch each of a list of real bugs
-	go run ./internal/mutants
+	go run ./internal/check/mutants
 
 fuzz: ## each fuzz target for TIME
 	set -e; git grep -o '^func Fuzz[A-Za-z0-9]*' -- '*_test.go' | while IFS=': ' read -r file _ target; do \
@@ -41,7 +41,7 @@ fuzz: ## each fuzz target for TIME
 
 lint: $(LINT) ## golangci-lint on all code, tests too
 	$(call each,$(LINT) run ./...)
-	$(LINT) run --build-tags explore ./deque ./internal/sched ./internal/shim
+	$(LINT) run --build-tags explore ./deque ./internal/sched ./internal/sched/shim
 
 $(LINT):
 	GOBIN=$(dir $@) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
@@ -50,7 +50,7 @@ cross: ## build for the other platforms, unoptimised to save time
 	set -e; for target in $(filter-out linux/amd64,$(TARGETS)) js/wasm; do GOOS=$${target%/*} GOARCH=$${target#*/} go build -gcflags='all=-N -l -dwarf=false' ./...; done
 
 bench: ## time Magpie beside its peers, and rewrite the figures in the docs; ROWS selects some
-	cd internal/peers && go run . $(if $(ROWS),-run '$(ROWS)')
+	cd internal/bench/peers && go run . $(if $(ROWS),-run '$(ROWS)')
 
 dist: ## an archive of the CLI for each platform, in dist/
 	set -e; for target in $(TARGETS); do \

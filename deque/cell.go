@@ -1,6 +1,6 @@
 package deque
 
-import "github.com/magpie/magpie/internal/shim"
+import "github.com/magpie/magpie/internal/sched/shim"
 
 // cellBatch is the number of cells allocated at once.
 const cellBatch = 32

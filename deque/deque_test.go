@@ -13,7 +13,7 @@ import (
 	"go.uber.org/goleak"
 	"pgregory.net/rapid"
 
-	"github.com/magpie/magpie/internal/seeded"
+	"github.com/magpie/magpie/internal/check/seeded"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

@@ -7,8 +7,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/magpie/magpie/internal/chaselev"
-	"github.com/magpie/magpie/internal/explore"
+	"github.com/magpie/magpie/internal/check/explore"
+	"github.com/magpie/magpie/internal/sched/chaselev"
 )
 
 func withTinyRings(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"errors"
 
 	"github.com/magpie/magpie/internal/executor"
-	"github.com/magpie/magpie/internal/outcome"
+	"github.com/magpie/magpie/internal/executor/outcome"
 	"github.com/magpie/magpie/internal/sched"
 	"github.com/magpie/magpie/runtime/compute"
 	"github.com/magpie/magpie/runtime/future"

@@ -8,7 +8,7 @@ import (
 	"github.com/magpie/magpie/forkjoin"
 )
 
-// These benchmarks are for profiling. The comparisons with peers, and the targets, are in internal/peers.
+// These benchmarks are for profiling. The comparisons with peers, and the targets, are in internal/bench/peers.
 
 func BenchmarkJoin(b *testing.B) {
 	for _, n := range []int{1, 12, 20, 32} {

@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/magpie/magpie/forkjoin"
-	"github.com/magpie/magpie/internal/race"
+	"github.com/magpie/magpie/internal/sched/race"
 )
 
 // A visit counts, with plain writes, each visit to its slots.

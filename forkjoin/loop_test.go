@@ -14,7 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/magpie/magpie/forkjoin"
-	"github.com/magpie/magpie/internal/seeded"
+	"github.com/magpie/magpie/internal/check/seeded"
 )
 
 // An affine map composes associatively but does not commute, so it shows any change of order.

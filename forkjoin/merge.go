@@ -3,9 +3,9 @@ package forkjoin
 import (
 	"cmp"
 
-	"github.com/magpie/magpie/internal/cmpsort"
 	"github.com/magpie/magpie/internal/sched"
-	"github.com/magpie/magpie/internal/sortkit"
+	"github.com/magpie/magpie/internal/sort/cmpsort"
+	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
 // Merge returns a new sorted slice with the elements of a and b, which must each

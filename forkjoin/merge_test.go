@@ -9,9 +9,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/magpie/magpie/forkjoin"
-	"github.com/magpie/magpie/internal/cmpsort"
-	"github.com/magpie/magpie/internal/seeded"
-	"github.com/magpie/magpie/internal/sortinput"
+	"github.com/magpie/magpie/internal/bench/sortinput"
+	"github.com/magpie/magpie/internal/check/seeded"
+	"github.com/magpie/magpie/internal/sort/cmpsort"
 )
 
 // drawHalves draws one of the shapes, cut in two and with each part sorted.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/magpie/magpie/internal/sched"
-	"github.com/magpie/magpie/internal/trace"
+	"github.com/magpie/magpie/internal/sched/trace"
 	"github.com/magpie/magpie/runtime/compute"
 )
 

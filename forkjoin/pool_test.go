@@ -18,7 +18,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/magpie/magpie/forkjoin"
-	"github.com/magpie/magpie/internal/race"
+	"github.com/magpie/magpie/internal/sched/race"
 	"github.com/magpie/magpie/runtime/compute"
 )
 

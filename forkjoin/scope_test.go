@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/magpie/magpie/forkjoin"
-	"github.com/magpie/magpie/internal/race"
+	"github.com/magpie/magpie/internal/sched/race"
 )
 
 func runScope(t *testing.T, on forkjoin.Option, body func(*forkjoin.Worker, *forkjoin.Group) error) (err error) {

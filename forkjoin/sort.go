@@ -6,9 +6,9 @@ import (
 	"reflect"
 	"unsafe"
 
-	"github.com/magpie/magpie/internal/numsort"
 	"github.com/magpie/magpie/internal/sched"
-	"github.com/magpie/magpie/internal/strsort"
+	"github.com/magpie/magpie/internal/sort/numsort"
+	"github.com/magpie/magpie/internal/sort/strsort"
 )
 
 // Sort sorts xs in ascending order, in parallel. The result is that of

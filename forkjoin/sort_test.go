@@ -13,10 +13,10 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/magpie/magpie/forkjoin"
-	"github.com/magpie/magpie/internal/numsort"
-	"github.com/magpie/magpie/internal/numsort/vector"
-	"github.com/magpie/magpie/internal/seeded"
-	"github.com/magpie/magpie/internal/sortinput"
+	"github.com/magpie/magpie/internal/bench/sortinput"
+	"github.com/magpie/magpie/internal/check/seeded"
+	"github.com/magpie/magpie/internal/sort/numsort"
+	"github.com/magpie/magpie/internal/sort/numsort/vector"
 	"github.com/magpie/magpie/runtime/compute"
 )
 

@@ -5,10 +5,10 @@ import (
 	"context"
 	"unsafe"
 
-	"github.com/magpie/magpie/internal/numsort"
 	"github.com/magpie/magpie/internal/sched"
-	"github.com/magpie/magpie/internal/sortkit"
-	"github.com/magpie/magpie/internal/strsort"
+	"github.com/magpie/magpie/internal/sort/numsort"
+	"github.com/magpie/magpie/internal/sort/sortkit"
+	"github.com/magpie/magpie/internal/sort/strsort"
 )
 
 // SortByKey sorts xs in ascending order of key, in parallel. It is stable: items

@@ -13,9 +13,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/magpie/magpie/forkjoin"
-	"github.com/magpie/magpie/internal/numsort"
-	"github.com/magpie/magpie/internal/seeded"
-	"github.com/magpie/magpie/internal/sortinput"
+	"github.com/magpie/magpie/internal/bench/sortinput"
+	"github.com/magpie/magpie/internal/check/seeded"
+	"github.com/magpie/magpie/internal/sort/numsort"
 )
 
 // requireStableByKey sorts the indexes of keys, held as items of type I.

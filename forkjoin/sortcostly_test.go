@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/magpie/magpie/forkjoin"
-	"github.com/magpie/magpie/internal/sortinput"
-	"github.com/magpie/magpie/internal/sortkit"
+	"github.com/magpie/magpie/internal/bench/sortinput"
+	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
 // A toll makes each call sleep, on a bubble's clock, and counts them.

@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/magpie/magpie/forkjoin"
-	"github.com/magpie/magpie/internal/sortinput"
+	"github.com/magpie/magpie/internal/bench/sortinput"
 )
 
 type pairOrder = func(a, b sortinput.Pair) int

@@ -3,8 +3,8 @@ package forkjoin
 import (
 	"context"
 
-	"github.com/magpie/magpie/internal/cmpsort"
 	"github.com/magpie/magpie/internal/sched"
+	"github.com/magpie/magpie/internal/sort/cmpsort"
 )
 
 // SortFunc is a parallel [slices.SortFunc]: it sorts xs in ascending order as cmp

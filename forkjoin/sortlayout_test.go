@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/magpie/magpie/forkjoin"
-	"github.com/magpie/magpie/internal/numsort"
+	"github.com/magpie/magpie/internal/sort/numsort"
 )
 
 // requireLayoutSorts runs every sort that takes any element on n of them, which

@@ -17,8 +17,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/magpie/magpie/forkjoin"
-	"github.com/magpie/magpie/internal/sortinput"
-	"github.com/magpie/magpie/internal/sortkit"
+	"github.com/magpie/magpie/internal/bench/sortinput"
+	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
 func requireAboutOneCopy[E any](t *testing.T, shapes []sortinput.Shape[E], tables int, sort func([]E)) {

@@ -12,10 +12,10 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/magpie/magpie/forkjoin"
-	"github.com/magpie/magpie/internal/seeded"
-	"github.com/magpie/magpie/internal/sortinput"
-	"github.com/magpie/magpie/internal/sortkit"
-	"github.com/magpie/magpie/internal/strsort"
+	"github.com/magpie/magpie/internal/bench/sortinput"
+	"github.com/magpie/magpie/internal/check/seeded"
+	"github.com/magpie/magpie/internal/sort/sortkit"
+	"github.com/magpie/magpie/internal/sort/strsort"
 )
 
 // requireStringsSort checks Sort, and that SortByKey gives the stable order.

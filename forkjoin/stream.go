@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/magpie/magpie/internal/sched"
-	"github.com/magpie/magpie/internal/shim"
+	"github.com/magpie/magpie/internal/sched/shim"
 )
 
 const (

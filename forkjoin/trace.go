@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"io"
 
-	"github.com/magpie/magpie/internal/trace"
+	"github.com/magpie/magpie/internal/sched/trace"
 )
 
 // Recorder collects a timeline of the jobs that name it in [Trace]: each worker's

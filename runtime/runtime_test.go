@@ -15,7 +15,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/magpie/magpie/forkjoin"
-	"github.com/magpie/magpie/internal/pooltest"
+	"github.com/magpie/magpie/internal/check/pooltest"
 	magpie "github.com/magpie/magpie/runtime"
 	"github.com/magpie/magpie/runtime/blocking"
 	"github.com/magpie/magpie/runtime/compute"

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
-	"github.com/magpie/magpie/internal/pooltest"
+	"github.com/magpie/magpie/internal/check/pooltest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

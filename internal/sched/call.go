@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/magpie/magpie/internal/shim"
+	"github.com/magpie/magpie/internal/sched/shim"
 )
 
 // A call's states. It starts quiet or polling, and never leaves ended.

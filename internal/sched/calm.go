@@ -3,8 +3,8 @@ package sched
 import (
 	"time"
 
-	"github.com/magpie/magpie/internal/race"
-	"github.com/magpie/magpie/internal/shim"
+	"github.com/magpie/magpie/internal/sched/race"
+	"github.com/magpie/magpie/internal/sched/shim"
 )
 
 // A worker's modes. Publishing a fork costs several times a plain call, so a

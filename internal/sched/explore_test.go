@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/magpie/magpie/internal/explore"
+	"github.com/magpie/magpie/internal/check/explore"
 )
 
 // A probe makes leaves for one run of a scenario, and checks what holds for all.

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/magpie/magpie/internal/shim"
+	"github.com/magpie/magpie/internal/sched/shim"
 )
 
 // keptFan is the most arguments that a fan keeps room for between uses.

@@ -2,8 +2,8 @@ package sched
 
 import (
 	"github.com/magpie/magpie/deque"
-	"github.com/magpie/magpie/internal/shim"
-	"github.com/magpie/magpie/internal/trace"
+	"github.com/magpie/magpie/internal/sched/shim"
+	"github.com/magpie/magpie/internal/sched/trace"
 )
 
 const goAfterScope = "forkjoin: Group.Go called after its Scope returned"

@@ -7,9 +7,9 @@ import (
 	"runtime/pprof"
 
 	"github.com/magpie/magpie/deque"
-	"github.com/magpie/magpie/internal/race"
-	"github.com/magpie/magpie/internal/shim"
-	"github.com/magpie/magpie/internal/trace"
+	"github.com/magpie/magpie/internal/sched/race"
+	"github.com/magpie/magpie/internal/sched/shim"
+	"github.com/magpie/magpie/internal/sched/trace"
 )
 
 // PoolLabel is the pprof label that carries a pool's name.

@@ -5,7 +5,7 @@ import (
 
 	"golang.org/x/sys/cpu"
 
-	"github.com/magpie/magpie/internal/shim"
+	"github.com/magpie/magpie/internal/sched/shim"
 )
 
 // This file shortens the time that Go's scheduler takes to get a new helper onto

@@ -6,9 +6,9 @@ import (
 	"golang.org/x/sys/cpu"
 
 	"github.com/magpie/magpie/deque"
-	"github.com/magpie/magpie/internal/race"
-	"github.com/magpie/magpie/internal/shim"
-	"github.com/magpie/magpie/internal/trace"
+	"github.com/magpie/magpie/internal/sched/race"
+	"github.com/magpie/magpie/internal/sched/shim"
+	"github.com/magpie/magpie/internal/sched/trace"
 )
 
 // An idle worker makes this many attempts to steal before it gives up its seat.

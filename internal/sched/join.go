@@ -1,8 +1,8 @@
 package sched
 
 import (
-	"github.com/magpie/magpie/internal/shim"
-	"github.com/magpie/magpie/internal/trace"
+	"github.com/magpie/magpie/internal/sched/shim"
+	"github.com/magpie/magpie/internal/sched/trace"
 )
 
 // A frame is the part of a published half that does not depend on its type.

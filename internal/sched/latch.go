@@ -1,8 +1,8 @@
 package sched
 
 import (
-	"github.com/magpie/magpie/internal/shim"
-	"github.com/magpie/magpie/internal/trace"
+	"github.com/magpie/magpie/internal/sched/shim"
+	"github.com/magpie/magpie/internal/sched/trace"
 )
 
 // A latch's states.

@@ -3,7 +3,7 @@ package sched
 import (
 	"golang.org/x/sys/cpu"
 
-	"github.com/magpie/magpie/internal/shim"
+	"github.com/magpie/magpie/internal/sched/shim"
 )
 
 // longestStretch keeps both bounds of a stretch in one word.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/magpie/magpie/internal/shim"
+	"github.com/magpie/magpie/internal/sched/shim"
 )
 
 // Meter times the strands of a job that runs on one goroutine, and adds them up

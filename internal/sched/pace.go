@@ -3,7 +3,7 @@ package sched
 import (
 	"time"
 
-	"github.com/magpie/magpie/internal/shim"
+	"github.com/magpie/magpie/internal/sched/shim"
 )
 
 // ChunkTime is how long a chunk should take: long enough to hide the cost of

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/cpu"
 
-	"github.com/magpie/magpie/internal/shim"
+	"github.com/magpie/magpie/internal/sched/shim"
 )
 
 // MaxSpares is the most tasks of one pool that can lend their slot at once.

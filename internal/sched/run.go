@@ -4,7 +4,7 @@ import (
 	"context"
 	"runtime/trace"
 
-	timeline "github.com/magpie/magpie/internal/trace"
+	timeline "github.com/magpie/magpie/internal/sched/trace"
 )
 
 // Config says where and how a call runs.

@@ -2,9 +2,9 @@ package sched
 
 import (
 	"github.com/magpie/magpie/deque"
-	"github.com/magpie/magpie/internal/chaselev"
-	"github.com/magpie/magpie/internal/shim"
-	"github.com/magpie/magpie/internal/trace"
+	"github.com/magpie/magpie/internal/sched/chaselev"
+	"github.com/magpie/magpie/internal/sched/shim"
+	"github.com/magpie/magpie/internal/sched/trace"
 )
 
 // Worker is one goroutine's part in a job. Fields are that goroutine's alone

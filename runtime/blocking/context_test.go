@@ -21,8 +21,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/check/pooltest"
 	"github.com/magpie/magpie/internal/executor"
-	"github.com/magpie/magpie/internal/pooltest"
 	"github.com/magpie/magpie/runtime/blocking"
 	"github.com/magpie/magpie/runtime/future"
 )

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
-	"github.com/magpie/magpie/internal/pooltest"
+	"github.com/magpie/magpie/internal/check/pooltest"
 	"github.com/magpie/magpie/runtime/blocking"
 	"github.com/magpie/magpie/runtime/future"
 )

@@ -13,7 +13,7 @@ import (
 	"github.com/anishathalye/porcupine"
 	"github.com/stretchr/testify/require"
 
-	"github.com/magpie/magpie/internal/pooltest"
+	"github.com/magpie/magpie/internal/check/pooltest"
 	"github.com/magpie/magpie/runtime/blocking"
 )
 

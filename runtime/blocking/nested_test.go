@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/magpie/magpie/internal/pooltest"
+	"github.com/magpie/magpie/internal/check/pooltest"
 	"github.com/magpie/magpie/runtime/blocking"
 	"github.com/magpie/magpie/runtime/future"
 )

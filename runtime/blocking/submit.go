@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/magpie/magpie/internal/executor"
-	"github.com/magpie/magpie/internal/outcome"
+	"github.com/magpie/magpie/internal/executor/outcome"
 	"github.com/magpie/magpie/runtime/future"
 )
 

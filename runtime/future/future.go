@@ -16,7 +16,7 @@ import (
 	"errors"
 
 	"github.com/magpie/magpie/internal/executor"
-	"github.com/magpie/magpie/internal/outcome"
+	"github.com/magpie/magpie/internal/executor/outcome"
 )
 
 // ErrGoexit is the error of a future whose task called [runtime.Goexit].

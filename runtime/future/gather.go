@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/magpie/magpie/internal/outcome"
+	"github.com/magpie/magpie/internal/executor/outcome"
 )
 
 // All returns the values of the futures, in their order. It fails as soon as

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/magpie/magpie/internal/executor"
-	"github.com/magpie/magpie/internal/outcome"
+	"github.com/magpie/magpie/internal/executor/outcome"
 	"github.com/magpie/magpie/runtime/compute"
 )
 

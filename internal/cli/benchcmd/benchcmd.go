@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/bench/measure"
+	"github.com/magpie/magpie/internal/bench/rival"
 	"github.com/magpie/magpie/internal/cli/cmdkit"
-	"github.com/magpie/magpie/internal/measure"
-	"github.com/magpie/magpie/internal/rival"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/magpie/magpie/forkjoin"
-	"github.com/magpie/magpie/internal/workload"
+	"github.com/magpie/magpie/internal/bench/workload"
 )
 
 // A benchmark is something that the command can measure.

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/magpie/magpie/forkjoin"
-	"github.com/magpie/magpie/internal/measure"
-	"github.com/magpie/magpie/internal/rival"
-	"github.com/magpie/magpie/internal/workload"
+	"github.com/magpie/magpie/internal/bench/measure"
+	"github.com/magpie/magpie/internal/bench/rival"
+	"github.com/magpie/magpie/internal/bench/workload"
 	"github.com/magpie/magpie/runtime/compute"
 )
 

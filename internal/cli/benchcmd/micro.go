@@ -10,8 +10,8 @@ import (
 
 	"github.com/magpie/magpie/deque"
 	"github.com/magpie/magpie/forkjoin"
-	"github.com/magpie/magpie/internal/measure"
-	"github.com/magpie/magpie/internal/workload"
+	"github.com/magpie/magpie/internal/bench/measure"
+	"github.com/magpie/magpie/internal/bench/workload"
 	"github.com/magpie/magpie/runtime/compute"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/magpie/magpie/internal/measure"
+	"github.com/magpie/magpie/internal/bench/measure"
 )
 
 // A report is everything measured so far.

@@ -4,7 +4,7 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/magpie/magpie/internal/measure"
+	"github.com/magpie/magpie/internal/bench/measure"
 )
 
 // A result is one line of the report. Figures that do not apply to it are nil.

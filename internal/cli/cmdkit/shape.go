@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/magpie/magpie/internal/sortinput"
+	"github.com/magpie/magpie/internal/bench/sortinput"
 )
 
 // Shape is the --shape flag, which picks the kind of integers to sort.

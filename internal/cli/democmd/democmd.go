@@ -17,8 +17,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/bench/measure"
 	"github.com/magpie/magpie/internal/cli/cmdkit"
-	"github.com/magpie/magpie/internal/measure"
 )
 
 // maxSize keeps the four copies of the input within 2 GB.

@@ -15,7 +15,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/magpie/magpie/forkjoin"
-	"github.com/magpie/magpie/internal/sortinput"
+	"github.com/magpie/magpie/internal/bench/sortinput"
 )
 
 func TestMain(m *testing.M) {

@@ -9,7 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/magpie/magpie/internal/cli/cmdkit"
-	"github.com/magpie/magpie/internal/linesort"
+	"github.com/magpie/magpie/internal/cli/linesort"
 	"github.com/magpie/magpie/runtime/compute"
 )
 

@@ -13,8 +13,8 @@ import (
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/internal/cli/cmdkit"
+	"github.com/magpie/magpie/internal/cli/linesort"
 	"github.com/magpie/magpie/internal/cli/outfile"
-	"github.com/magpie/magpie/internal/linesort"
 )
 
 type command struct {

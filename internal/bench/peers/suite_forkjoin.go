@@ -1,0 +1,232 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/bench/peers/contest"
+	"github.com/magpie/magpie/internal/bench/peers/runner"
+	"github.com/magpie/magpie/internal/bench/rival"
+	"github.com/magpie/magpie/internal/bench/workload"
+	"github.com/magpie/magpie/runtime/compute"
+)
+
+func init() {
+	const recursions = "fib, tree of 10⁷, nqueens and skynet"
+	aheadOfAll := []contest.Target{contest.Faster(1, "Rayon"), contest.Faster(1, "oneTBB"), contest.Faster(1, "Java")}
+	nearCeiling := contest.Share(0.9, contest.Ceiling)
+	utsTargets := append([]contest.Target{nearCeiling}, aheadOfAll...)
+	register(contest.Suite{
+		Name:  "forkjoin",
+		Title: "Fork and join",
+		Note: "Every runtime runs the same recursion with no cutoff: Rayon through `join`, oneTBB through " +
+			"`parallel_invoke` with one shared context, Java through `fork` and `tryUnfork`. `serial` is plain Go with no forks.",
+		Means: []contest.Mean{{Group: recursions, Target: contest.Faster(2, "Rayon"), Headline: true}},
+		Rows: []contest.Row{
+			{
+				Name: "fib(35), Join", Group: recursions, Headline: true,
+				Targets: []contest.Target{contest.Faster(2.5, "Rayon"), contest.Faster(10, "oneTBB"), contest.Faster(4, "Java")},
+				Prepare: func() ([]contest.Contestant, error) { return fibField(workload.Fib(35), runner.All...), nil },
+			},
+			{
+				Name: "fib(35), JoinTasks", Targets: []contest.Target{contest.Faster(2, "Rayon")},
+				Prepare: func() ([]contest.Contestant, error) { return fibField(workload.FibTasks(35), runner.Rayon), nil },
+			},
+			{Name: "tree of 1,000, many sums in one job", Targets: aheadOfAll, Prepare: func() ([]contest.Contestant, error) {
+				return smallTreeField("tree", true, runner.All...), nil
+			}},
+			{Name: "tree of 1,000, a job for each sum", Targets: aheadOfAll[:1], Prepare: func() ([]contest.Contestant, error) {
+				return smallTreeField("tree-outside", false, runner.Rayon), nil
+			}},
+			{Name: "tree of 10⁷", Group: recursions, Targets: aheadOfAll, Prepare: func() ([]contest.Contestant, error) {
+				return jobField(workload.Tree(1e7), "tree 10000000 1", runner.All...), nil
+			}},
+			{Name: "nqueens 13", Group: recursions, Targets: aheadOfAll, Prepare: func() ([]contest.Contestant, error) {
+				return jobField(workload.NQueens(13), "nqueens 13", runner.All...), nil
+			}},
+			{Name: "skynet 10⁸", Group: recursions, Targets: aheadOfAll, Prepare: func() ([]contest.Contestant, error) {
+				return jobField(workload.Skynet(8), "skynet 100000000", runner.All...), nil
+			}},
+			{Name: "UTS T1", Runs: 5, Targets: utsTargets, Prepare: func() ([]contest.Contestant, error) {
+				return ceilingField(workload.T1().Job(), "uts T1", runner.All...), nil
+			}},
+			{Name: "UTS T3", Runs: 5, Headline: true, Targets: utsTargets, Prepare: func() ([]contest.Contestant, error) {
+				return ceilingField(workload.T3().Job(), "uts T3", runner.All...), nil
+			}},
+			{Name: "UTS T3, 1 worker", Targets: []contest.Target{contest.Beside("Rayon")}, Prepare: oneWorkerField},
+			{Name: "matmul 512", Targets: []contest.Target{contest.Beside(contest.Ceiling)}, Prepare: func() ([]contest.Contestant, error) {
+				return ceilingField(workload.Matmul(512), ""), nil
+			}},
+			{Name: "Invoke, no fork", Targets: []contest.Target{contest.Within(3, "go + WaitGroup", 0)}, Prepare: invokeField},
+		},
+	})
+	register(contest.Suite{
+		Name:  "sleeping",
+		Title: "64 workers whose tasks sleep",
+		Note: "Sleeping tasks occupy more workers than there are cores. This shows load balance, not contention or " +
+			"memory traffic. A sleep lasts longer than it asks for, so `bound`, which is max(work/P, span), is " +
+			"reckoned with the length of a sleep as timed on 64 plain goroutines.",
+		Rows: []contest.Row{
+			sleeperRow("balanced", workload.SleepingBalanced(2000, 5*time.Millisecond)),
+			sleeperRow("T3-shaped, leaves sleep", workload.SleepingT3(5*time.Millisecond)),
+			sleeperRow("T3-shaped, all nodes sleep", workload.SleepingT3Nodes(2*time.Millisecond)),
+			sleeperRow("loop", workload.SleepingLoop(2000, 5*time.Millisecond)),
+		},
+	})
+}
+
+// answering enters a function that should return the job's answer.
+func answering(name string, job workload.Job, run func() (int64, error)) contest.Contestant {
+	var answer int64
+	var err error
+	return contest.Contestant{
+		Name:  name,
+		Run:   func() { answer, err = run() },
+		Check: func() error { return errors.Join(err, job.Check(answer)) },
+	}
+}
+
+func invoking(job workload.Job, opts ...forkjoin.Option) contest.Contestant {
+	return answering(contest.Magpie, job, func() (int64, error) { return job.Invoke(context.Background(), opts...) })
+}
+
+// jobField enters Magpie, serial Go, and the peers with their request for the same job.
+func jobField(job workload.Job, request string, peers ...*runner.Peer) []contest.Contestant {
+	field := []contest.Contestant{invoking(job), answering("serial", job, func() (int64, error) { return job.Serial(), nil })}
+	for _, peer := range peers {
+		field = append(field, peer.Contestant(request, job.Want))
+	}
+	return field
+}
+
+func ceilingField(job workload.Job, request string, peers ...*runner.Peer) []contest.Contestant {
+	errs := make([]error, contest.Workers())
+	return append(jobField(job, request, peers...), contest.SerialCopies(
+		func(i int) { errs[i] = job.Check(job.Serial()) },
+		func() error { return errors.Join(errs...) },
+	))
+}
+
+func fibField(job workload.Job, peers ...*runner.Peer) []contest.Contestant {
+	field := jobField(job, "fib 35", peers...)
+	magpie := &field[0]
+	magpie.Figures = func() []contest.Figure {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		magpie.Run()
+		runtime.ReadMemStats(&after)
+		// Whole allocations, as testing.AllocsPerRun counts them; the job's own few are given beside.
+		allocations := after.Mallocs - before.Mallocs
+		forks := uint64(rival.CountForks(job.Rival))
+		return []contest.Figure{
+			{Name: "allocations a fork", Value: float64(allocations / forks), AtMost: new(0.0)},
+			{Name: "allocations in the whole job", Value: float64(allocations)},
+		}
+	}
+	return field
+}
+
+// smallTreeField sums a tree of 1,000 nodes many times: all inside one job, or entering the pool for each sum.
+func smallTreeField(request string, oneJob bool, peers ...*runner.Peer) []contest.Contestant {
+	const nodes, repeats = 1000, 2000
+	tree := workload.Tree(nodes)
+	repeat := func(sum func() int64) (total int64) {
+		for range repeats {
+			total += sum()
+		}
+		return total
+	}
+	sums := workload.Job{
+		Want:     repeats * tree.Want,
+		Serial:   func() int64 { return repeat(tree.Serial) },
+		Parallel: func(w *forkjoin.Worker) int64 { return repeat(func() int64 { return tree.Parallel(w) }) },
+	}
+	field := jobField(sums, fmt.Sprint(request, " ", nodes, " ", repeats), peers...)
+	if !oneJob {
+		field[0] = answering(contest.Magpie, sums, func() (total int64, err error) {
+			total = repeat(func() (sum int64) {
+				if err == nil {
+					sum, err = tree.Invoke(context.Background())
+				}
+				return sum
+			})
+			return total, err
+		})
+	}
+	for i := range field {
+		field[i].Ops = repeats
+	}
+	return field
+}
+
+// oneWorkerField shows how the leaves compare, with no stealing on either side.
+func oneWorkerField() ([]contest.Contestant, error) {
+	job := workload.T3().Job()
+	magpie, err := onPool(job, 1)
+	return append([]contest.Contestant{magpie}, jobField(job, "uts-alone T3", runner.Rayon)[1:]...), err
+}
+
+func onPool(job workload.Job, workers int) (contest.Contestant, error) {
+	pool, err := compute.New(compute.Workers(workers))
+	if err != nil {
+		return contest.Contestant{}, err
+	}
+	magpie := invoking(job, forkjoin.On(pool))
+	magpie.Close = func() { pool.Close() }
+	return magpie, nil
+}
+
+func invokeField() ([]contest.Contestant, error) {
+	const calls = 20_000
+	counted := workload.Job{Want: calls}
+	magpie := answering(contest.Magpie, counted, func() (n int64, err error) {
+		for i := 0; i < calls && err == nil; i++ {
+			n, err = forkjoin.Invoke(context.Background(), func(_ *forkjoin.Worker, n int64) int64 { return n + 1 }, n)
+		}
+		return n, err
+	})
+	bare := answering("go + WaitGroup", counted, func() (n int64, _ error) {
+		var done sync.WaitGroup
+		task := func() { n++; done.Done() }
+		for range calls {
+			done.Add(1)
+			go task()
+			done.Wait()
+		}
+		return n, nil
+	})
+	magpie.Ops, bare.Ops = calls, calls
+	return []contest.Contestant{magpie, bare}, nil
+}
+
+func sleeperRow(name string, s workload.Sleeper) contest.Row {
+	const workers = 64
+	return contest.Row{Name: name, Runs: 3, Targets: []contest.Target{contest.Share(0.85, "bound")},
+		Prepare: func() ([]contest.Contestant, error) {
+			magpie, err := onPool(s.Job, workers)
+			return []contest.Contestant{magpie, {Name: "bound", Timed: func() (time.Duration, error) {
+				return time.Duration(float64(s.Bound(workers)) * oversleep(s.Nap, workers)), nil
+			}}}, err
+		}}
+}
+
+// oversleep returns how many times longer than nap a sleep takes, while sleepers goroutines do nothing else.
+func oversleep(nap time.Duration, sleepers int) float64 {
+	const naps = 30
+	start := time.Now()
+	var done sync.WaitGroup
+	for range sleepers {
+		done.Go(func() {
+			for range naps {
+				time.Sleep(nap)
+			}
+		})
+	}
+	done.Wait()
+	return float64(time.Since(start)) / float64(naps*nap)
+}

@@ -1,0 +1,143 @@
+package cmpsort
+
+import (
+	"cmp"
+	"reflect"
+	"unsafe"
+
+	"github.com/magpie/magpie/internal/sort/sortkit"
+)
+
+// A field is a number or string stored inside an element. Most comparators order
+// by one first, and a small sorted sample shows which. Its value then predicts
+// the comparator's answers, at the price of an integer sort.
+//
+// Pointers are not followed: what they point to may be changing under another
+// goroutine.
+type field struct {
+	offset, size uintptr
+	kind         reflect.Kind
+	descending   bool
+}
+
+const maxFields = 24
+
+// fieldsOf lists the first fields of E, which may itself be a number or string.
+func fieldsOf[E any]() []field {
+	return appendFields(make([]field, 0, 4), reflect.TypeFor[E](), 0)
+}
+
+func appendFields(fields []field, t reflect.Type, offset uintptr) []field {
+	switch kind := t.Kind(); {
+	case kind >= reflect.Bool && kind <= reflect.Float64, kind == reflect.String:
+		fields = append(fields, field{offset: offset, size: t.Size(), kind: kind})
+	case kind == reflect.Struct:
+		for i := 0; i < t.NumField() && len(fields) < maxFields; i++ {
+			f := t.Field(i)
+			fields = appendFields(fields, f.Type, offset+f.Offset)
+		}
+	case kind == reflect.Array:
+		for i := 0; i < min(t.Len(), 4) && len(fields) < maxFields; i++ {
+			fields = appendFields(fields, t.Elem(), offset+uintptr(i)*t.Elem().Size())
+		}
+	}
+	return fields
+}
+
+// loadField sets keys[i] to a number that rises with the field of xs[i], or falls
+// if the field is descending.
+func loadField[E any](keys []uint64, xs []E, f *field) {
+	keys = keys[:len(xs)]
+	switch {
+	case f.kind == reflect.String:
+		for i := range xs {
+			keys[i] = sortkit.TextKey(valueAt[string](&xs[i], f.offset), 0)
+		}
+	case f.size == 8:
+		loadBits[uint64](keys, xs, f.offset)
+	case f.size == 4:
+		loadBits[uint32](keys, xs, f.offset)
+	case f.size == 2:
+		loadBits[uint16](keys, xs, f.offset)
+	default:
+		loadBits[uint8](keys, xs, f.offset)
+	}
+
+	var flip, flipNegative uint64
+	switch {
+	case f.kind >= reflect.Int && f.kind <= reflect.Int64:
+		flip = 1 << 63
+	case f.kind == reflect.Float32 || f.kind == reflect.Float64:
+		flip, flipNegative = 1<<63, 1<<63-1
+	}
+	if f.descending {
+		flip = ^flip
+	}
+	if flip != 0 {
+		for i, key := range keys {
+			keys[i] = key ^ flip ^ flipNegative&-(key>>63)
+		}
+	}
+}
+
+func valueAt[T, E any](x *E, offset uintptr) T {
+	return *(*T)(unsafe.Add(unsafe.Pointer(x), offset))
+}
+
+// loadBits puts the T at offset in each element into the top of a key.
+func loadBits[T uint8 | uint16 | uint32 | uint64, E any](keys []uint64, xs []E, offset uintptr) {
+	for i := range xs {
+		value := valueAt[T](&xs[i], offset)
+		keys[i] = uint64(value) << (64 - 8*unsafe.Sizeof(value))
+	}
+}
+
+// evidence is a sample that the comparator has sorted.
+type evidence[E any] struct {
+	sample      []E
+	steps       []bool   // whether each comes strictly after the one before
+	unexplained int      // the steps that no chosen field accounts for
+	keys        []uint64 // room for one field of each
+}
+
+func newEvidence[E any](sample []E, steps []bool, keys []uint64, cmp func(a, b E) int) evidence[E] {
+	e := evidence[E]{sample: sample, steps: steps, keys: keys}
+	for i := 1; i < len(sample); i++ {
+		if steps[i] = cmp(sample[i-1], sample[i]) < 0; steps[i] {
+			e.unexplained++
+		}
+	}
+	return e
+}
+
+// bestField returns the field that accounts for the most steps, and their number.
+// If tied is not nil, it looks only at the elements that tie with the one before.
+func (e *evidence[E]) bestField(fields []field, tied []bool) (best field, moves int) {
+	for _, f := range fields {
+		if rises, falls := e.moves(&f, tied); rises+falls > moves {
+			best, moves = f, rises+falls
+			best.descending = falls > 0
+		}
+	}
+	return best, moves
+}
+
+// moves counts a field's rises and falls. It returns none unless the field moves
+// one way only, and never between equal elements.
+func (e *evidence[E]) moves(f *field, tied []bool) (rises, falls int) {
+	loadField(e.keys, e.sample, f)
+	for i := 1; i < len(e.sample); i++ {
+		if tied != nil && !tied[i] {
+			continue
+		}
+		c := cmp.Compare(e.keys[i-1], e.keys[i])
+		if c == 0 && f.kind == reflect.String && tied == nil {
+			c = cmp.Compare(valueAt[string](&e.sample[i-1], f.offset), valueAt[string](&e.sample[i], f.offset))
+		}
+		rises, falls = rises+isNegative(c), falls+isNegative(-c)
+		if rises > 0 && falls > 0 || c != 0 && !e.steps[i] {
+			return 0, 0
+		}
+	}
+	return rises, falls
+}

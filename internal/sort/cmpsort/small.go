@@ -1,0 +1,86 @@
+package cmpsort
+
+import (
+	"github.com/magpie/magpie/internal/sched"
+	"github.com/magpie/magpie/internal/sort/sortkit"
+)
+
+const (
+	smallMax     = 256 // the longest range for sortSmall
+	insertionMax = 12
+	// mergePerSort is how many elements are merged in the time that one is sorted.
+	mergePerSort = 4
+)
+
+// sortSmall sorts at most smallMax elements. It sorts their indexes, so that
+// large elements move only once.
+func sortSmall[E any](xs []E, cmp func(a, b E) int) {
+	var order, spare [smallMax]uint16
+	sortIndexes(xs, identity(order[:len(xs)]), spare[:], cmp)
+	sortkit.Permute(xs, order[:len(xs)])
+}
+
+// orderInTasks returns the indexes of xs in stable sorted order, or in any order
+// if the job is cancelled. A task sorts at most block of them.
+func orderInTasks[E any](w *sched.Worker, xs []E, block int, cmp func(a, b E) int) []uint16 {
+	indexes := make([]uint16, 2*len(xs))
+	order := identity(indexes[:len(xs)])
+	sortIndexesInTasks(w, xs, order, indexes[len(xs):], block, cmp)
+	return order
+}
+
+func sortIndexesInTasks[E any](w *sched.Worker, xs []E, order, spare []uint16, block int, cmp func(a, b E) int) {
+	if sortkit.Cancelled(w) {
+		return
+	}
+	if w == nil || len(order) <= block {
+		sortIndexes(xs, order, spare, cmp)
+		return
+	}
+	mid := len(order) / 2
+	sched.Do(w,
+		func(w *sched.Worker) { sortIndexesInTasks(w, xs, order[:mid], spare[:mid], block, cmp) },
+		func(w *sched.Worker) { sortIndexesInTasks(w, xs, order[mid:], spare[mid:], block, cmp) })
+	if !sortkit.Cancelled(w) {
+		copy(spare, order)
+		byElement := func(a, b uint16) int { return cmp(xs[a], xs[b]) }
+		mergeBlocks(w, order, spare[:mid], spare[mid:], block*mergePerSort, byElement, mergeSerial[uint16])
+	}
+}
+
+func identity(order []uint16) []uint16 {
+	for i := range order {
+		order[i] = uint16(i)
+	}
+	return order
+}
+
+// sortIndexes is a stable merge sort of indexes into xs. It needs half as many spare.
+func sortIndexes[E any](xs []E, order, spare []uint16, cmp func(a, b E) int) {
+	if len(order) <= insertionMax {
+		for i := 1; i < len(order); i++ {
+			index, at := order[i], i
+			for ; at > 0 && cmp(xs[index], xs[order[at-1]]) < 0; at-- {
+				order[at] = order[at-1]
+			}
+			order[at] = index
+		}
+		return
+	}
+	mid := len(order) / 2
+	sortIndexes(xs, order[:mid], spare, cmp)
+	sortIndexes(xs, order[mid:], spare, cmp)
+	left := spare[:copy(spare, order[:mid])]
+	i, j := 0, mid
+	for i < len(left) && j < len(order) {
+		a, b := left[i], order[j]
+		if cmp(xs[b], xs[a]) < 0 {
+			order[i+j-mid] = b
+			j++
+		} else {
+			order[i+j-mid] = a
+			i++
+		}
+	}
+	copy(order[i+j-mid:], left[i:])
+}

@@ -1,0 +1,92 @@
+package numsort
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"sort"
+	"unsafe"
+
+	"github.com/magpie/magpie/internal/sched"
+	"github.com/magpie/magpie/internal/sort/presort"
+	"github.com/magpie/magpie/internal/sort/sortkit"
+)
+
+const (
+	// insertByKeyMax is the most items that are sorted by key with no allocation.
+	insertByKeyMax = 32
+	// tailShare bounds a tail that is sorted apart and merged: one item in this many.
+	tailShare = 16
+)
+
+// SortByKey sorts xs stably by a key that must be a number. It calls key once
+// for each item, before it moves any. If w's job is cancelled it leaves xs
+// sorted or as it was.
+//
+// It sorts the items' indexes, and then moves each item to its place.
+func SortByKey[E any, K cmp.Ordered](w *sched.Worker, start sortkit.Starter, xs []E, key func(E) K) {
+	if len(xs) <= insertByKeyMax {
+		var words [insertByKeyMax]uint64
+		encodeKeys(words[:len(xs)], xs, key)
+		insertByWords(xs, words[:])
+		return
+	}
+	words := sortkit.Uncleared[uint64](len(xs))
+	if !sortkit.EachKey(w, start, len(xs), func(lo, hi int) { encodeKeys(words[lo:hi], xs[lo:hi], key) }) {
+		return
+	}
+	if w != nil {
+		if !presort.IsSorted(w, words) {
+			sortByWords(w, xs, words)
+		}
+	} else if sorted := presort.SortedPrefix(words); len(xs)-sorted > len(xs)/tailShare {
+		sortByWords(nil, xs, words)
+	} else if sorted < len(xs) {
+		mergeTail(xs, words, sorted)
+	}
+}
+
+// mergeTail sorts xs by its encoded keys, of which the first sorted are in order.
+func mergeTail[E any](xs []E, words []uint64, sorted int) {
+	tail, tailWords := slices.Clone(xs[sorted:]), words[sorted:]
+	if len(tail) <= insertByKeyMax {
+		insertByWords(tail, tailWords)
+	} else {
+		sortByWords(nil, tail, slices.Clone(tailWords))
+		Sort(nil, tailWords)
+	}
+	for i, x := range slices.Backward(tail) {
+		place := sort.Search(sorted, func(j int) bool { return words[j] > tailWords[i] })
+		copy(xs[place+i+1:], xs[place:sorted])
+		xs[place+i], sorted = x, place
+	}
+}
+
+// sortByWords sorts xs by its encoded keys, and overwrites them.
+func sortByWords[E any](w *sched.Worker, xs []E, words []uint64) {
+	buf := sortkit.NewBuffer(xs)
+	indexMask := sortIndexes(w, words, func() []uint64 {
+		if unsafe.Sizeof(xs[0]) < 8 || sortkit.HasPointers(reflect.TypeFor[E]()) {
+			return sortkit.Uncleared[uint64](len(xs))
+		}
+		buf.Room = sortkit.Uncleared[E](len(xs)) // aligned by the allocator, and not needed until the keys are done with
+		return unsafe.Slice((*uint64)(unsafe.Pointer(&buf.Room[0])), len(xs))
+	})
+	buf.Rearrange(w, func(spare []E, lo int) { gather(spare, xs, words[lo:lo+len(spare)], indexMask) })
+}
+
+func gather[E any](to, from []E, words []uint64, indexMask uint64) {
+	for i, word := range words {
+		to[i] = from[word&indexMask]
+	}
+}
+
+func insertByWords[E any](xs []E, words []uint64) {
+	for i := 1; i < len(xs); i++ {
+		word, x, j := words[i], xs[i], i
+		for ; j > 0 && word < words[j-1]; j-- {
+			words[j], xs[j] = words[j-1], xs[j-1]
+		}
+		words[j], xs[j] = word, x
+	}
+}

@@ -1,0 +1,34 @@
+package presort
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/magpie/magpie/internal/bench/sortinput"
+	"github.com/magpie/magpie/internal/sched"
+)
+
+func TestOnlyStraysReachTheGeneralSort(t *testing.T) {
+	const n = 40_000
+	for name, most := range map[string]int{
+		"equal": 0, "sorted": 0, "reversed": 0, "almost-sorted": 4 * 200, "random-tail": 2 * n / 100,
+	} {
+		shape, _ := sortinput.Find(sortinput.Numbers[float64](), name)
+		for _, backwards := range []bool{false, true} {
+			xs := shape.Make(n, 1)
+			want := slices.Sorted(slices.Values(xs))
+			if backwards {
+				slices.Reverse(xs)
+			}
+			handedOn := 0
+			Sort(nil, xs, func(_ *sched.Worker, rest []float64) {
+				handedOn += len(rest)
+				slices.Sort(rest)
+			})
+			require.True(t, slices.Equal(want, xs), name)
+			require.LessOrEqual(t, handedOn, most, name)
+		}
+	}
+}

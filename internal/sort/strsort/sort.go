@@ -1,0 +1,96 @@
+// Package strsort sorts strings in byte order, in parallel.
+//
+// It reads each string a few bytes at a time, as an integer key, and goes deeper
+// only where keys tie. A large range is split by sampled keys, which keeps the
+// buckets even however skewed the text is; a small one is radix-sorted in cache.
+// Long runs in the input are merged instead. Every step is stable.
+//
+// A nil *sched.Worker stands for serial work outside any job. A cancelled sort
+// leaves a permutation of its input.
+package strsort
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/magpie/magpie/internal/sched"
+	"github.com/magpie/magpie/internal/sort/cmpsort"
+	"github.com/magpie/magpie/internal/sort/sortkit"
+)
+
+// ParallelMin is the length from which a sort repays starting a job.
+const ParallelMin = 1 << 14
+
+// Below radixMin, package slices is done before a buffer has paid for itself.
+const radixMin = 1 << 9
+
+// Sort sorts xs. Its extra memory is one copy of the slice, not of the text, and
+// a sortkit.Scratch for each worker.
+func Sort(w *sched.Worker, xs []string) {
+	if len(xs) < radixMin {
+		slices.Sort(xs)
+		return
+	}
+	sortItems(w, xs, strings.Compare, themselves)
+}
+
+// textsFunc returns the strings that at most sortkit.MaxWords items stand for.
+type textsFunc[T any] func(items []T, room *sortkit.Scratch) []string
+
+func themselves(xs []string, _ *sortkit.Scratch) []string { return xs }
+
+// A sorter holds what the tasks of one sort share.
+type sorter[T any] struct {
+	buf     *sortkit.Buffer[T]
+	compare func(a, b T) int
+	texts   textsFunc[T]
+}
+
+func sortItems[T any](w *sched.Worker, items []T, compare func(a, b T) int, texts textsFunc[T]) {
+	if runs := cmpsort.FindRuns(w, items, compare); runs != nil {
+		s := &sorter[T]{sortkit.NewBuffer(items), compare, texts}
+		cmpsort.MergeRuns(w, s.buf, runs, compare, func(w *sched.Worker, lo, hi int) {
+			s.sortRange(w, lo, hi, 0, sortkit.FullPatience)
+		})
+	}
+}
+
+// sortRange sorts the range lo…hi, whose strings share their first depth bytes.
+func (s *sorter[T]) sortRange(w *sched.Worker, lo, hi, depth int, patience sortkit.Patience) {
+	items := s.buf.Items[lo:hi]
+	switch {
+	case len(items) < 2 || sortkit.Cancelled(w):
+	case len(items) <= sortkit.MaxWords:
+		sortLeaf(items, s.texts, depth)
+	case patience == 0:
+		cmpsort.MergeSort(w, s.buf, lo, hi, s.compare)
+	default:
+		p := newSplit(s.sample(items), depth)
+		bounds := s.buf.Distribute(w, lo, hi, len(p.shared), func(items []T, ids []uint16, scratch *sortkit.Scratch) {
+			var b batch
+			for at := 0; at < len(items); at += sortkit.Batch {
+				b.classify(p, s.texts(items[at:min(at+sortkit.Batch, len(items))], scratch), ids[at:])
+			}
+		})
+		sortkit.Each(w, max(len(bounds)-1, 0), func(w *sched.Worker, bucket int) {
+			if from, to := bounds[bucket], bounds[bucket+1]; p.shared[bucket] != allEqual {
+				s.sortRange(w, from, to, p.shared[bucket], patience.After(to-from, len(items)))
+			}
+		})
+	}
+}
+
+func (s *sorter[T]) sample(items []T) []string {
+	scratch := sortkit.Borrow()
+	defer scratch.Return()
+	sample := make([]T, sortkit.Oversampling<<sortkit.SplitLevels(len(items)))
+	sortkit.Sample(sample, items)
+	return slices.Clone(s.texts(sample, scratch))
+}
+
+// sortLeaf sorts a range that fits in cache.
+func sortLeaf[T any](items []T, texts textsFunc[T], depth int) {
+	scratch := sortkit.Borrow()
+	defer scratch.Return()
+	sortkit.Permute(items, scratch.Order(scratch.SortTexts(texts(items, scratch), depth)))
+}
