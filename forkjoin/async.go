@@ -24,13 +24,13 @@ import (
 // place is lent to the one it waits for. [In] is an error: a job cannot return
 // before its parts do.
 func Async[R any](ctx context.Context, f func(*Worker) (R, error), opts ...Option) (*future.Future[R], error) {
-	o := merged(opts)
-	if o.in != nil {
+	o := configOf(opts)
+	if o.In != nil {
 		return nil, errors.New("forkjoin: Async starts a job of its own, so it cannot take In (use a Scope, or On)")
 	}
-	cell, err := outcome.Start(ctx, executor.Of(cmp.Or(o.pool, compute.Default())), func(ctx context.Context) (R, error) {
+	cell, err := outcome.Start(ctx, executor.Of(cmp.Or(o.Pool, sched.Default).Owner.(*compute.Pool)), func(ctx context.Context) (R, error) {
 		sched.GrowStack()
-		cfg := o.config()
+		cfg := o
 		if task, ok := ctx.(*executor.Task); ok { // it is not, once a shutdown has handed the job back
 			cfg.OnBlock = task.Block
 		}

@@ -44,8 +44,8 @@ func FoldStream[T, S any](ctx context.Context, seq iter.Seq2[T, error], newState
 		states.add(1, func(state S) S { return body(state, item) })
 		return
 	}
-	return invoke(ctx, merged(opts).config(), func(w *Worker) (result S, _ error) {
-		for _, err := range Stream(ctx, items, add, In(w), Window(merged(opts).window)) {
+	return invoke(ctx, configOf(opts), func(w *Worker) (result S, _ error) {
+		for _, err := range Stream(ctx, items, add, In(w), Window(sched.Merged(opts).Window)) {
 			w.Fail(err)
 		}
 		if w.Fail(readErr); w.Err() == nil {

@@ -61,7 +61,7 @@ func tryMapInto[T, U any](ctx context.Context, w *Worker, out []U, xs []T, f fun
 func untilError(ctx context.Context, n int, opts []Option, body func(ctx context.Context, w *Worker, lo, hi int) (int, error)) error {
 	return runContext(ctx, opts, func(w *sched.Worker) error {
 		ctx := w.Context()
-		l := sched.Loop[none]{N: n, Grain: merged(opts).grain, NeverBlocks: true}
+		l := sched.Loop[none]{N: n, Grain: sched.Merged(opts).Grain, NeverBlocks: true}
 		l.Chunk = func(w *sched.Worker, _ none, lo, hi int) (_ none) {
 			defer func() {
 				// If body panicked, calls that wait on the context must still end.
@@ -73,7 +73,7 @@ func untilError(ctx context.Context, n int, opts []Option, body func(ctx context
 				}
 			}()
 			for lo < hi && w.Err() == nil {
-				done, err := body(ctx, (*Worker)(w), lo, hi)
+				done, err := body(ctx, public(w), lo, hi)
 				w.Fail(err)
 				lo += done
 			}

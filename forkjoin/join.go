@@ -77,7 +77,7 @@ type computeFunc[R any, T Task[R]] func(*sched.Worker, T) R
 func publishTasks[R any, T Task[R]](w *sched.Worker, a, b T) (R, R) {
 	f := sched.Memo[computeFunc[R, T]](w)
 	if *f == nil {
-		*f = func(w *sched.Worker, task T) R { return task.Compute((*Worker)(w)) }
+		*f = func(w *sched.Worker, task T) R { return task.Compute(public(w)) }
 	}
 	return sched.Join(w, *f, a, b)
 }

@@ -20,7 +20,7 @@ func For(n int, body func(lo, hi int), opts ...Option) {
 // [Worker.Err]. Of the options, it heeds only [Grain]. It takes some hundreds of
 // nanoseconds to start, so for the children of a node use [Each].
 func Range(w *Worker, n int, body func(w *Worker, lo, hi int), opts ...Option) {
-	sched.For(w.core(), n, merged(opts).grain, func(w *sched.Worker, lo, hi int) { body((*Worker)(w), lo, hi) })
+	sched.For(w.core(), n, sched.Merged(opts).Grain, func(w *sched.Worker, lo, hi int) { body(public(w), lo, hi) })
 }
 
 // Map returns f of each element, in order.
@@ -86,7 +86,7 @@ func gather[E any](out, xs []E, marks []byte) {
 func IndexFunc[S ~[]E, E any](xs S, match func(E) bool, opts ...Option) int {
 	var first atomic.Int64
 	first.Store(int64(len(xs)))
-	l := sched.Loop[none]{N: len(xs), Grain: merged(opts).grain, InOrder: true, NeverBlocks: true}
+	l := sched.Loop[none]{N: len(xs), Grain: sched.Merged(opts).Grain, InOrder: true, NeverBlocks: true}
 	l.Chunk = func(_ *sched.Worker, _ none, lo, hi int) (_ none) {
 		if i := int64(lo + indexBefore(xs[lo:hi], match, lo, &first)); i >= int64(lo) {
 			for seen := first.Load(); i < seen && !first.CompareAndSwap(seen, i); {
@@ -120,7 +120,7 @@ func indexBefore[E any](xs []E, match func(E) bool, offset int, first *atomic.In
 func indexOutOfLine[E any](xs []E, match func(E) bool) int { return slices.IndexFunc(xs, match) }
 
 func chunks(w *sched.Worker, n int, opts []Option, body func(lo, hi int)) {
-	l := sched.Loop[none]{N: n, Grain: merged(opts).grain, NeverBlocks: true}
+	l := sched.Loop[none]{N: n, Grain: sched.Merged(opts).Grain, NeverBlocks: true}
 	l.Chunk = func(_ *sched.Worker, _ none, lo, hi int) (_ none) {
 		body(lo, hi)
 		return

@@ -20,7 +20,7 @@ func Reduce[R any](n int, leaf func(lo, hi int) R, combine func(R, R) R, opts ..
 			result = leaf(0, 0)
 			return
 		}
-		r := &reduction[R]{leaves: leavesOf(n, merged(opts).grain), leaf: leaf, combine: combine}
+		r := &reduction[R]{leaves: leavesOf(n, sched.Merged(opts).Grain), leaf: leaf, combine: combine}
 		result = r.run(w)
 	})
 	return result

@@ -4,14 +4,17 @@ import (
 	"context"
 
 	"github.com/magpie/magpie/internal/sched"
+	"github.com/magpie/magpie/runtime/compute"
 )
 
 // Worker is a task's handle on its job. It is good only during the call that
 // received it, and on that goroutine: a closure must use the Worker it is given,
 // not that of the task around it.
-type Worker sched.Worker
+type Worker struct{ _ sched.Worker }
 
-func (w *Worker) core() *sched.Worker { return (*sched.Worker)(w) }
+// core and public convert between the two names of one worker.
+func (w *Worker) core() *sched.Worker { return sched.Core(w) }
+func public(w *sched.Worker) *Worker  { return sched.Public[Worker](w) }
 
 // Context returns a context that has the values of the job's own, and ends when
 // the job fails, is cancelled or returns.
@@ -39,7 +42,7 @@ func (w *Worker) Block(wait func()) { w.core().Block(wait) }
 //
 // A recover in the middle of a job sees either the PanicError or, if the task
 // ran on the same goroutine, the bare value.
-type PanicError = sched.PanicError
+type PanicError = compute.PanicError
 
 // Run runs f as a job and waits for it. It returns the first error that f
 // returned or a task passed to [Worker.Fail], or else ctx's error if ctx ended
@@ -48,19 +51,19 @@ type PanicError = sched.PanicError
 // With [In], the call has an error and a context of its own, and also ends when
 // the job around it does.
 func Run(ctx context.Context, f func(*Worker) error, opts ...Option) error {
-	return runContext(ctx, opts, func(w *sched.Worker) error { return f((*Worker)(w)) })
+	return runContext(ctx, opts, func(w *sched.Worker) error { return f(public(w)) })
 }
 
 // Invoke is [Run] for a function with a result. With an error it returns the zero
 // value, never a partial result.
 func Invoke[A, R any](ctx context.Context, f func(*Worker, A) R, arg A, opts ...Option) (R, error) {
-	return invoke(ctx, merged(opts).config(), func(w *Worker) (R, error) { return f(w, arg), nil })
+	return invoke(ctx, configOf(opts), func(w *Worker) (R, error) { return f(w, arg), nil })
 }
 
 func invoke[R any](ctx context.Context, cfg sched.Config, f func(*Worker) (R, error)) (R, error) {
 	var result, zero R
 	err := sched.Run(ctx, &cfg, func(w *sched.Worker) (err error) {
-		result, err = f((*Worker)(w))
+		result, err = f(public(w))
 		return err
 	})
 	if err != nil {
@@ -70,13 +73,13 @@ func invoke[R any](ctx context.Context, cfg sched.Config, f func(*Worker) (R, er
 }
 
 func runContext(ctx context.Context, opts []Option, f func(*sched.Worker) error) error {
-	cfg := merged(opts).config()
+	cfg := configOf(opts)
 	return sched.Run(ctx, &cfg, f)
 }
 
 // runLoop is for calls that take no context: they run to the end, cancelled or not.
 func runLoop(opts []Option, f func(*sched.Worker)) {
-	cfg := merged(opts).config()
+	cfg := configOf(opts)
 	sched.Complete(&cfg, f)
 }
 

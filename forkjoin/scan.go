@@ -10,7 +10,7 @@ import (
 // combine must be associative, and is called about twice an element. As with
 // [Reduce], the order of combining depends only on the length and [Grain].
 func Scan[S ~[]E, E any](xs S, combine func(E, E) E, opts ...Option) {
-	parts := blocks{len(xs), cmp.Or(merged(opts).grain, max(2, isqrt(len(xs))))}
+	parts := blocks{len(xs), cmp.Or(sched.Merged(opts).Grain, max(2, isqrt(len(xs))))}
 	runLoop(opts, func(w *sched.Worker) {
 		parts.each(w, func(_, lo, hi int) { scanSerially(xs[lo:hi], combine) })
 		// Finish the last element of each block, and then the rest from those.

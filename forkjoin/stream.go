@@ -31,12 +31,12 @@ const (
 // seq is read on the goroutine that ranges over the stream, so nothing is yielded
 // while seq waits, and seq must not wait for a result.
 func Stream[T, U any](ctx context.Context, seq iter.Seq[T], f func(context.Context, T) (U, error), opts ...Option) iter.Seq2[U, error] {
-	all := merged(opts)
+	all := configOf(opts)
 	return func(yield func(U, error) bool) {
-		cfg := all.config()
+		cfg := all
 		sched.Enter(ctx, &cfg, func(w *sched.Worker) {
 			s := &stream[T, U]{f: f, outer: ctx, yield: yield, w: w, size: 1}
-			s.window = cmp.Or(all.window, batchesPerWorker*largestBatch*w.Width())
+			s.window = cmp.Or(all.Window, batchesPerWorker*largestBatch*w.Width())
 			s.ctx, s.cancel = context.WithCancel(ctx)
 			if cfg.In != nil {
 				defer context.AfterFunc(w.Context(), s.cancel)()

@@ -40,7 +40,7 @@ type Prediction struct {
 // for each other. Timing adds about 100 ns to each fork, most of which Predict
 // subtracts.
 func Predict(ctx context.Context, f func(*forkjoin.Worker) error) (Prediction, error) {
-	m, err := sched.Measure(ctx, predictedWidth, func(w *sched.Worker) error { return f((*forkjoin.Worker)(w)) })
+	m, err := sched.Measure(ctx, predictedWidth, func(w *sched.Worker) error { return f(sched.Public[forkjoin.Worker](w)) })
 	if err != nil {
 		return Prediction{}, err
 	}

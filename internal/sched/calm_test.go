@@ -22,7 +22,7 @@ func descend(w *Worker, n int) int {
 // A bubble's clock stands still, so every fork is quick.
 func onALoneWorker(t *testing.T, f func(*testing.T, *Worker)) {
 	synctest.Test(t, func(t *testing.T) {
-		Complete(&Config{Pool: NewPool("", 1)}, func(w *Worker) { f(t, w) })
+		Complete(&Config{Options: Options{Pool: NewPool("", 1)}}, func(w *Worker) { f(t, w) })
 	})
 }
 
@@ -57,7 +57,7 @@ func TestACalmWorkerKeepsAReserveThatFollowsTheWidth(t *testing.T) {
 				}
 				return 0
 			}
-			Complete(&Config{Pool: pool}, func(w *Worker) { tree(w, 16) })
+			Complete(&Config{Options: Options{Pool: pool}}, func(w *Worker) { tree(w, 16) })
 			require.Equal(t, reserve, fewestWaiting, "width %d", width)
 		})
 	}

@@ -297,7 +297,7 @@ func TestExploreLoopChunksAgainstACut(t *testing.T) {
 func TestExploreFailureAgainstTheFirstUseOfTheContext(t *testing.T) {
 	exploreOn(t, 2, func(p *probe) {
 		boom := errors.New("boom")
-		err := Run(context.Background(), &Config{Pool: p.pool}, func(w *Worker) error {
+		err := Run(context.Background(), &Config{Options: Options{Pool: p.pool}}, func(w *Worker) error {
 			var ctx context.Context
 			join(w, func(w *Worker) { ctx = w.Context() }, func(w *Worker) { w.Fail(boom) })
 			require.Equal(explore.T, boom, context.Cause(ctx))
@@ -311,7 +311,7 @@ func TestExploreFailureAgainstTheStartOfAnInnerCall(t *testing.T) {
 	exploreOn(t, 2, func(p *probe) {
 		boom, failed := errors.New("boom"), false
 		inner := func(w *Worker) {
-			err := Run(context.Background(), &Config{In: w}, func(w *Worker) error {
+			err := Run(context.Background(), &Config{Options: Options{In: w}}, func(w *Worker) error {
 				explore.Await(func() bool { return failed })
 				require.Equal(explore.T, boom, w.Err())
 				return nil

@@ -20,6 +20,6 @@ func (h half) Run(w *Worker) error {
 	return nil
 }
 
-func runOn(p *Pool, f half) { Complete(&Config{Pool: p}, f) }
+func runOn(p *Pool, f half) { Complete(&Config{Options: Options{Pool: p}}, f) }
 
 func nothing(*Worker) {}

@@ -37,7 +37,7 @@ func Measure(ctx context.Context, width int, f func(*Worker) error) (*Meter, err
 	pool.Close()
 	pool.spares.Store(MaxSpares)
 	m := &Meter{clockCost: clockCost(), ends: map[*Group]Path{}}
-	err := Run(ctx, &Config{Pool: pool, Meter: m}, func(w *Worker) error {
+	err := Run(ctx, &Config{Options: Options{Pool: pool}, Meter: m}, func(w *Worker) error {
 		m.last = shim.Now()
 		defer m.endStrand()
 		return f(w)

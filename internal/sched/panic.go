@@ -1,33 +1,12 @@
 package sched
 
-import (
-	"fmt"
-	"runtime"
-	"runtime/debug"
-)
+import "runtime"
 
-// PanicError is a task's panic, carried to the goroutine that waits for it.
-type PanicError struct {
-	Value any    // what was passed to panic
-	Stack []byte // the stack of the goroutine that panicked, as debug.Stack prints it
-}
-
-func (e *PanicError) Error() string { return fmt.Sprintf("panic in task: %v\n\n%s", e.Value, e.Stack) }
-
-// Unwrap returns the panic's value if that is an error.
-func (e *PanicError) Unwrap() error {
-	err, _ := e.Value.(error)
-	return err
-}
-
-// NewPanicError wraps a recovered value, unless it is wrapped already. Call it
-// from the deferred function, while the stack that panicked is still there.
-func NewPanicError(recovered any) *PanicError {
-	if e, ok := recovered.(*PanicError); ok {
-		return e
-	}
-	return &PanicError{Value: recovered, Stack: debug.Stack()}
-}
+// NewPanicError wraps a recovered value in a *compute.PanicError, unless it is one
+// already. Call it from the deferred function, while the stack that panicked is
+// still there. Package compute sets it, so that the type is declared where users
+// can read its documentation; every package that runs tasks imports compute.
+var NewPanicError func(recovered any) error
 
 // WrapPanic turns a passing panic into a *PanicError. Defer it.
 func WrapPanic() {
@@ -54,7 +33,7 @@ func catch(f func()) (caught *failure) {
 
 // A failure is how a task ended without returning.
 type failure struct {
-	panicked *PanicError // nil for runtime.Goexit
+	panicked error // nil for runtime.Goexit
 }
 
 func newFailure(recovered any) *failure {

@@ -25,6 +25,8 @@ const closedLoad = 1 << 40
 type Pool struct {
 	name  string
 	width int // 0 follows GOMAXPROCS
+	// Owner is the *compute.Pool around this one.
+	Owner any
 	cores int // GOMAXPROCS when the pool was made; only guides spinning
 
 	busy   shim.Int64 // slots that jobs have borrowed; read at every published fork

@@ -3,16 +3,12 @@ package sched
 import (
 	"context"
 	"runtime/trace"
-
-	timeline "github.com/magpie/magpie/internal/sched/trace"
 )
 
 // Config says where and how a call runs.
 type Config struct {
-	Pool     *Pool   // nil is the default pool
-	In       *Worker // if set, the call is part of this worker's job, and the other fields are unused
-	Recorder *timeline.Recorder
-	Meter    *Meter
+	Options
+	Meter *Meter
 	// OnBlock is called as a task enters Block, and its result as the task leaves.
 	OnBlock func() (resume func())
 }

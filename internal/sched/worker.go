@@ -1,6 +1,8 @@
 package sched
 
 import (
+	"unsafe"
+
 	"github.com/magpie/magpie/deque"
 	"github.com/magpie/magpie/internal/sched/chaselev"
 	"github.com/magpie/magpie/internal/sched/shim"
@@ -112,3 +114,9 @@ func (w *Worker) Block(wait func()) {
 	}
 	wait()
 }
+
+// Public returns w as the *forkjoin.Worker that wraps it. W must be that type.
+func Public[W any](w *Worker) *W { return (*W)(unsafe.Pointer(w)) }
+
+// Core undoes [Public].
+func Core[W any](w *W) *Worker { return (*Worker)(unsafe.Pointer(w)) }

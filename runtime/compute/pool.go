@@ -114,7 +114,9 @@ func newPool(slots *sched.Pool, s settings) *Pool {
 	if s.workers == 0 {
 		c.Follow = slots.Width
 	}
-	return &Pool{executor.NewHandle(executor.New(c)), slots}
+	p := &Pool{executor.NewHandle(executor.New(c)), slots}
+	slots.Owner = p
+	return p
 }
 
 var shared = newPool(sched.Default, settings{queue: defaultQueue})

@@ -67,7 +67,7 @@ func (r *Recorder) events() (events []event, truncated bool) {
 		add(s.Thief, event{Name: "steal", Category: "steal", Phase: "f", Time: micros(s.At + 1), Flow: i + 1, Binding: "e"})
 	}
 	if r.truncated {
-		add(0, event{Name: fmt.Sprintf("trace truncated after %d events", r.limit), Phase: "i", Time: micros(end), Scope: "g"})
+		add(0, event{Name: fmt.Sprintf("trace truncated after %d events", r.Limit), Phase: "i", Time: micros(end), Scope: "g"})
 	}
 	return events, r.truncated
 }

@@ -36,8 +36,9 @@ type steal struct {
 
 // Recorder collects the spans and steals of any number of jobs, up to a limit.
 type Recorder struct {
+	Limit int // how many events it keeps
+
 	mu        sync.Mutex
-	limit     int
 	origin    time.Time
 	spans     []Span
 	steals    []steal
@@ -65,9 +66,6 @@ type Session struct {
 	start time.Duration
 	ended bool
 }
-
-// NewRecorder returns a recorder that keeps the first limit events.
-func NewRecorder(limit int) *Recorder { return &Recorder{limit: limit} }
 
 // Spans returns the finished spans, in the order they ended.
 func (r *Recorder) Spans() []Span {
@@ -155,7 +153,7 @@ func (s *Session) record(f func(now time.Duration)) {
 		return
 	}
 	now := time.Since(s.origin)
-	if s.truncated = len(s.spans)+len(s.steals) >= s.limit; !s.truncated {
+	if s.truncated = len(s.spans)+len(s.steals) >= s.Limit; !s.truncated {
 		f(now)
 		return
 	}
