@@ -47,14 +47,14 @@ func Filter[S ~[]E, E any](xs S, keep func(E) bool, opts ...Option) (kept S) {
 	runLoop(opts, func(w *sched.Worker) {
 		chunks(w, len(xs), opts, func(lo, hi int) { mark(marks[lo:hi], xs[lo:hi], keep) })
 
-		parts := blocks{len(xs), filterBlock}
-		starts := make([]int, parts.count()+1)
-		parts.each(w, func(b, lo, hi int) { starts[b+1] = bytes.Count(marks[lo:hi], []byte{1}) })
-		for b := range parts.count() {
+		parts := sched.Blocks{N: len(xs), Size: filterBlock}
+		starts := make([]int, parts.Count()+1)
+		parts.Each(w, func(b, lo, hi int) { starts[b+1] = bytes.Count(marks[lo:hi], []byte{1}) })
+		for b := range parts.Count() {
 			starts[b+1] += starts[b]
 		}
-		out := make(S, starts[parts.count()])
-		parts.each(w, func(b, lo, hi int) { gather(out[starts[b]:starts[b+1]], xs[lo:hi], marks[lo:hi]) })
+		out := make(S, starts[parts.Count()])
+		parts.Each(w, func(b, lo, hi int) { gather(out[starts[b]:starts[b+1]], xs[lo:hi], marks[lo:hi]) })
 		kept = out
 	})
 	return kept
@@ -123,28 +123,6 @@ func chunks(w *sched.Worker, n int, opts []Option, body func(lo, hi int)) {
 	l := sched.Loop[none]{N: n, Grain: sched.Merged(opts).Grain, NeverBlocks: true}
 	l.Chunk = func(_ *sched.Worker, _ none, lo, hi int) (_ none) {
 		body(lo, hi)
-		return
-	}
-	l.Run(w)
-}
-
-// blocks cuts n items into blocks of one size, whatever the worker count.
-type blocks struct{ n, size int }
-
-func (p blocks) count() int { return p.n/p.size + min(1, p.n%p.size) }
-
-func (p blocks) bounds(b int) (lo, hi int) {
-	lo = b * p.size
-	return lo, lo + min(p.size, p.n-lo)
-}
-
-func (p blocks) each(w *sched.Worker, body func(b, lo, hi int)) {
-	l := sched.Loop[none]{N: p.count(), Unit: p.size, NeverBlocks: true}
-	l.Chunk = func(_ *sched.Worker, _ none, first, end int) (_ none) {
-		for b := first; b < end; b++ {
-			lo, hi := p.bounds(b)
-			body(b, lo, hi)
-		}
 		return
 	}
 	l.Run(w)

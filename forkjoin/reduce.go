@@ -96,7 +96,7 @@ func leavesOf(n, grain int) leaves {
 		return leaves{n: n, count: 1 << log, shift: uint8(64 - 3*log)}
 	}
 	grain = max(1, grain)
-	return leaves{n: n, grain: grain, count: blocks{n, grain}.count()}
+	return leaves{n: n, grain: grain, count: sched.Blocks{N: n, Size: grain}.Count()}
 }
 
 // start returns the first item of leaf i. A fixed tree cannot adapt to the cost

@@ -10,15 +10,15 @@ import (
 // combine must be associative, and is called about twice an element. As with
 // [Reduce], the order of combining depends only on the length and [Grain].
 func Scan[S ~[]E, E any](xs S, combine func(E, E) E, opts ...Option) {
-	parts := blocks{len(xs), cmp.Or(sched.Merged(opts).Grain, max(2, isqrt(len(xs))))}
+	parts := sched.Blocks{N: len(xs), Size: cmp.Or(sched.Merged(opts).Grain, max(2, isqrt(len(xs))))}
 	runLoop(opts, func(w *sched.Worker) {
-		parts.each(w, func(_, lo, hi int) { scanSerially(xs[lo:hi], combine) })
+		parts.Each(w, func(_, lo, hi int) { scanSerially(xs[lo:hi], combine) })
 		// Finish the last element of each block, and then the rest from those.
-		for b := 1; b < parts.count(); b++ {
-			lo, hi := parts.bounds(b)
+		for b := 1; b < parts.Count(); b++ {
+			lo, hi := parts.Bounds(b)
 			xs[hi-1] = combine(xs[lo-1], xs[hi-1])
 		}
-		parts.each(w, func(b, lo, hi int) {
+		parts.Each(w, func(b, lo, hi int) {
 			if b > 0 {
 				prepend(xs[lo-1], xs[lo:hi-1], combine)
 			}

@@ -1,0 +1,27 @@
+package sched
+
+// Blocks cuts N items into blocks of Size, of which the last may be shorter.
+// The cuts do not depend on the number of workers or on timing.
+type Blocks struct{ N, Size int }
+
+// Count returns the number of blocks.
+func (p Blocks) Count() int { return p.N/p.Size + min(1, p.N%p.Size) }
+
+// Bounds returns the items of block b.
+func (p Blocks) Bounds(b int) (lo, hi int) {
+	lo = b * p.Size
+	return lo, lo + min(p.Size, p.N-lo)
+}
+
+// Each calls body for every block, in parallel. body must not call Block.
+func (p Blocks) Each(w *Worker, body func(b, lo, hi int)) {
+	l := Loop[struct{}]{N: p.Count(), Unit: p.Size, NeverBlocks: true}
+	l.Chunk = func(_ *Worker, none struct{}, first, end int) struct{} {
+		for b := first; b < end; b++ {
+			lo, hi := p.Bounds(b)
+			body(b, lo, hi)
+		}
+		return none
+	}
+	l.Run(w)
+}
