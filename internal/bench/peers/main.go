@@ -45,6 +45,7 @@ type options struct {
 	rows, skip           regexp.Regexp
 	plan                 measure.Plan
 	list, build, noWrite bool
+	busy, cpu            bool
 	root, profile        string
 }
 
@@ -56,6 +57,8 @@ func main() {
 	flag.BoolVar(&o.list, "list", false, "list the selected rows and stop")
 	flag.BoolVar(&o.build, "build", false, "build the external runners and stop")
 	flag.BoolVar(&o.noWrite, "n", false, "print the figures, and write no file")
+	flag.BoolVar(&o.busy, "busy", false, "time every row beside a process that keeps one core busy; needs -n")
+	flag.BoolVar(&o.cpu, "cpu", false, "report CPU time for every row")
 	flag.StringVar(&o.root, "root", "../../..", "the repository's root `directory`")
 	flag.StringVar(&o.profile, "cpuprofile", "", "write a CPU profile to this `file`")
 	flag.Parse()
@@ -94,6 +97,9 @@ func (o *options) run(ctx context.Context) (err error) {
 	publish := !o.noWrite && !o.list
 	if publish && o.skip.String() != skipNone {
 		return errors.New("-skip needs -n: published rows have all of their contestants")
+	}
+	if publish && o.busy {
+		return errors.New("-busy needs -n: a published row says itself whether it runs beside a busy process")
 	}
 	if publish && o.rows.String() != "" {
 		if record, err = report.Load(o.root); err != nil {
@@ -136,6 +142,7 @@ func (o *options) measure(ctx context.Context, suite contest.Suite, rows []conte
 		if o.list {
 			continue
 		}
+		row.Busy, row.CPU = row.Busy || o.busy, row.CPU || o.cpu
 		result, missing, err := row.Measure(ctx, o.plan, o.skip.MatchString)
 		record.Set(suite.Name, row.Name, result, missing)
 		if err != nil {
@@ -144,7 +151,7 @@ func (o *options) measure(ctx context.Context, suite contest.Suite, rows []conte
 			continue
 		}
 		for _, score := range result {
-			fmt.Printf("    %-24s %v (%d runs)\n", score.Name, score.Summary, score.Runs)
+			fmt.Printf("    %-24s %v (%d runs)\n", score.Name, score, score.Runs)
 		}
 		for _, peer := range missing {
 			fmt.Println("   ", peer)

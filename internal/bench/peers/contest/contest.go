@@ -32,7 +32,9 @@ type Row struct {
 	Group    string // the Mean it counts towards, if any
 	Headline bool   // also shown in the README
 	Targets  []Target
-	Runs     int // timed runs of each contestant; 0 fits them to a time budget
+	Runs     int  // timed runs of each contestant; 0 fits them to a time budget
+	Busy     bool // another process keeps one core busy throughout
+	CPU      bool // report the CPU time of each contestant as well
 
 	// Prepare builds the input and the contestants, one of them named Magpie.
 	// It is called only when the row is selected.
@@ -47,6 +49,8 @@ type Contestant struct {
 	Timed func() (time.Duration, error) // times itself; may return a *Missing
 	Check func() error                  // untimed, after every run
 	Ops   int                           // times are divided by this; 0 means 1
+
+	Remote bool // its work is done by a process that outlives the run, so its CPU time is unknown
 
 	Figures func() []Figure // called once, after the timed runs; optional
 	Close   func()          // called when the row is over; optional

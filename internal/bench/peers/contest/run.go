@@ -18,7 +18,16 @@ type Result []Score
 type Score struct {
 	Name string `json:"name"`
 	measure.Summary
-	Figures []Figure `json:"figures,omitempty"`
+	CPUNanos float64  `json:"cpu_ns,omitempty"` // median CPU time of one operation, if the row asks for it
+	Figures  []Figure `json:"figures,omitempty"`
+}
+
+// String gives the median time and its spread, and the CPU time if that was measured.
+func (s Score) String() string {
+	if s.CPUNanos == 0 {
+		return s.Summary.String()
+	}
+	return fmt.Sprintf("%v, CPU %s", s.Summary, measure.Time(s.CPUNanos))
 }
 
 // Find returns the named contestant's score, if it took part.
@@ -49,6 +58,14 @@ func (row Row) Measure(ctx context.Context, plan measure.Plan, skip func(name st
 		plan.MinRuns, plan.MaxRuns = row.Runs, row.Runs
 	}
 	contestants = slices.DeleteFunc(contestants, func(c Contestant) bool { return skip(c.Name) })
+	if row.Busy {
+		stop, err := startBusyProcess()
+		if err != nil {
+			return nil, nil, err
+		}
+		defer stop()
+	}
+	cpuTimes := make([][]time.Duration, len(contestants))
 	absent := make([]*Missing, len(contestants))
 	trials := make([]measure.Trial, len(contestants))
 	for i, c := range contestants {
@@ -56,11 +73,12 @@ func (row Row) Measure(ctx context.Context, plan measure.Plan, skip func(name st
 			if absent[i] != nil {
 				return 0, nil
 			}
-			took, err := c.Once()
+			took, err := c.run()
 			if err != nil && !errors.As(err, &absent[i]) {
 				return 0, fmt.Errorf("%s: %w", c.Name, err)
 			}
-			return took, nil
+			cpuTimes[i] = append(cpuTimes[i], took.cpu)
+			return took.elapsed, nil
 		}
 	}
 	times, err := measure.Interleave(ctx, plan, trials)
@@ -75,6 +93,9 @@ func (row Row) Measure(ctx context.Context, plan measure.Plan, skip func(name st
 			continue
 		}
 		score := Score{Name: c.Name, Summary: measure.Summarize(times[i], c.Ops)}
+		if row.CPU && !c.Remote && cpuTime() > 0 {
+			score.CPUNanos = measure.Summarize(cpuTimes[i][1:], c.Ops).Nanos // the first run is the warm-up
+		}
 		if c.Figures != nil {
 			score.Figures = c.Figures()
 		}
@@ -94,18 +115,28 @@ func (row Row) checkNames(contestants []Contestant) error {
 }
 
 // Once times one run of c, and checks its answer.
-func (c Contestant) Once() (took time.Duration, err error) {
+func (c Contestant) Once() (time.Duration, error) {
+	took, err := c.run()
+	return took.elapsed, err
+}
+
+// A cost is what one run took.
+type cost struct{ elapsed, cpu time.Duration }
+
+func (c Contestant) run() (took cost, err error) {
 	if c.Setup != nil {
 		c.Setup()
 	}
 	runtime.GC() // nobody pays for another's garbage
+	cpuBefore := cpuTime()
 	if c.Timed != nil {
-		took, err = c.Timed()
+		took.elapsed, err = c.Timed()
 	} else {
 		start := time.Now()
 		c.Run()
-		took = time.Since(start)
+		took.elapsed = time.Since(start)
 	}
+	took.cpu = cpuTime() - cpuBefore
 	if err == nil && c.Check != nil {
 		err = c.Check()
 	}

@@ -54,7 +54,7 @@ var (
 // Contestant enters the peer with one request, whose answer must be want.
 func (p *Peer) Contestant(request string, want int64) contest.Contestant {
 	warmUps := p.warmUps
-	return contest.Contestant{Name: p.Name, Timed: func() (time.Duration, error) {
+	return contest.Contestant{Name: p.Name, Remote: true, Timed: func() (time.Duration, error) {
 		for start := time.Now(); warmUps > 0 && time.Since(start) < time.Second/2; warmUps-- {
 			if _, err := p.ask(request, want); err != nil {
 				return 0, err
