@@ -9,7 +9,7 @@ import (
 
 // Threads of a failed run stay parked for good.
 func TestMain(m *testing.M) {
-	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("github.com/magpie/magpie/internal/check/explore.Go.func1"))
+	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("github.com/magpie/magpie/internal/check/explore.(*run).live"))
 }
 
 func lostUpdate() {

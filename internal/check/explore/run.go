@@ -7,11 +7,13 @@ package explore
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
+	"time"
 )
 
 // stepLimit tells a livelock from a long run.
@@ -30,12 +32,20 @@ type run struct {
 	locals  map[any]any
 	atRest  []func()
 	over    chan error
+	random  rand.PCG
+
+	now       time.Duration
+	idleJumps int // jumps of the clock since one of them last let a waiting thread go on
 }
 
 type thread struct {
 	id      int
+	body    func() // nil once the thread has had a turn
 	turn    chan struct{}
 	waitFor func() bool // nil if the thread can run
+	timer   *Timer      // set while the thread is a timer that has not fired
+	passing bool        // it has asked for another thread to run
+	stuck   bool        // it was waiting when the clock last jumped
 	ended   bool
 }
 
@@ -46,8 +56,7 @@ func (r *run) execute(scenario func()) error {
 	r.over = make(chan error)
 	active = r
 	Go(scenario)
-	r.current = r.threads[0]
-	r.current.turn <- struct{}{}
+	r.resume(r.threads[0])
 	err := <-r.over
 	active = nil
 	for _, check := range r.atRest {
@@ -69,19 +78,50 @@ func failureOf(f func()) (err error) {
 }
 
 // Go starts a thread. A panic in it fails the run.
-func Go(f func()) {
-	r := active
-	t := &thread{id: len(r.threads), turn: make(chan struct{}, 1)}
+func Go(f func()) { active.add(f) }
+
+func (r *run) add(body func()) *thread {
+	t := &thread{id: len(r.threads), body: body, turn: make(chan struct{}, 1)}
 	r.threads = append(r.threads, t)
-	go func() {
-		<-t.turn
-		if err := failureOf(f); err != nil {
-			r.over <- err
-			return
-		}
-		t.ended = true
-		r.schedule()
-	}()
+	return t
+}
+
+// resume gives t the turn. Its goroutine starts only now, so a timer that never
+// fires leaves none behind.
+func (r *run) resume(t *thread) {
+	r.current = t
+	if body := t.body; body != nil {
+		t.body, t.timer, t.waitFor = nil, nil, nil
+		go r.live(t, body)
+		return
+	}
+	t.turn <- struct{}{}
+}
+
+func (r *run) live(t *thread, body func()) {
+	if err := failureOf(body); err != nil {
+		r.over <- err
+		return
+	}
+	t.ended = true
+	r.schedule()
+}
+
+// Pass is Yield, but the usual choice is the next thread that can run, so that a
+// thread that spins lets the others get on.
+func Pass() {
+	if r := active; r != nil {
+		r.current.passing = true
+		Yield()
+	}
+}
+
+// IntN returns a number from 0 to n-1, from a sequence that every run repeats.
+func IntN(n int) int {
+	if active == nil {
+		return 0
+	}
+	return rand.New(&active.random).IntN(n)
 }
 
 // Yield lets the schedule switch threads. Outside a run it does nothing.
@@ -112,11 +152,9 @@ func Local[T any](key any) *T {
 
 func (r *run) schedule() {
 	self := r.current
-	r.options = r.options[:0]
-	for _, t := range r.threads {
-		if !t.ended && (t.waitFor == nil || t.waitFor()) {
-			r.options = append(r.options, t.id)
-		}
+	r.listOptions()
+	if len(r.options) == 0 && r.jump() {
+		r.listOptions()
 	}
 	if r.step++; len(r.options) == 0 || r.step > stepLimit {
 		r.over <- r.verdict()
@@ -126,18 +164,18 @@ func (r *run) schedule() {
 		return
 	}
 
-	usual := r.options[0]
-	if slices.Contains(r.options, self.id) {
-		usual = self.id
-	}
+	usual := r.usual()
 	next := r.threads[r.choose(r.step, usual, r.options)]
 	if next.id != usual {
 		r.taken = append(r.taken, Switch{r.step, next.id})
 	}
+	self.passing = false
+	if next.stuck {
+		next.stuck, r.idleJumps = false, 0
+	}
 	if next != self {
-		r.current = next
 		ended := self.ended
-		next.turn <- struct{}{}
+		r.resume(next)
 		if ended {
 			return
 		}
@@ -148,11 +186,31 @@ func (r *run) schedule() {
 	}
 }
 
+func (r *run) listOptions() {
+	r.options = r.options[:0]
+	for _, t := range r.threads {
+		if !t.ended && (t.waitFor == nil || t.waitFor()) {
+			r.options = append(r.options, t.id)
+		}
+	}
+}
+
+func (r *run) usual() int {
+	i, canGoOn := slices.BinarySearch(r.options, r.current.id)
+	switch {
+	case !canGoOn:
+		return r.options[0]
+	case r.current.passing:
+		return r.options[(i+1)%len(r.options)]
+	}
+	return r.current.id
+}
+
 func (r *run) verdict() error {
 	if r.step > stepLimit {
 		return fmt.Errorf("livelock: still running after %d steps", stepLimit)
 	}
-	if i := slices.IndexFunc(r.threads, func(t *thread) bool { return !t.ended }); i >= 0 {
+	if i := slices.IndexFunc(r.threads, func(t *thread) bool { return !t.ended && t.timer == nil }); i >= 0 {
 		return fmt.Errorf("deadlock: thread %d waits, and no thread can run", i)
 	}
 	return nil

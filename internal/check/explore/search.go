@@ -14,7 +14,8 @@ import (
 )
 
 // A Schedule lists where a run departs from the usual choice, which is to go on
-// with the same thread if it can run, and else with the oldest that can.
+// with the same thread if it can run, and else with the oldest that can. After
+// Pass it is the next that can.
 type Schedule []Switch
 
 // Switch says which thread runs at a step.
@@ -70,7 +71,7 @@ func exhaust(prefix Schedule, preemptions int, scenario func()) (runs int, _ *Fa
 			return prefix.choose(step, usual, options)
 		}
 		cost := 0
-		if usual == r.current.id {
+		if slices.Contains(options, r.current.id) {
 			cost = 1
 		}
 		for _, id := range options {

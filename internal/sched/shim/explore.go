@@ -3,6 +3,7 @@
 package shim
 
 import (
+	"runtime"
 	"time"
 
 	"github.com/magpie/magpie/internal/check/explore"
@@ -35,7 +36,7 @@ func (w *word[T]) CompareAndSwap(old, v T) bool {
 	return true
 }
 
-type number[T int64 | uint32 | uint64] struct{ word[T] }
+type number[T int32 | int64 | uint32 | uint64] struct{ word[T] }
 
 func (n *number[T]) Add(delta T) T {
 	explore.Yield()
@@ -43,11 +44,24 @@ func (n *number[T]) Add(delta T) T {
 	return n.value
 }
 
+func (n *number[T]) Or(mask T) (old T) {
+	old = n.Load()
+	n.value |= mask
+	return old
+}
+
+func (n *number[T]) And(mask T) (old T) {
+	old = n.Load()
+	n.value &= mask
+	return old
+}
+
 // Stand-ins for the types of sync/atomic.
 //
 //nolint:revive // one comment covers the group
 type (
 	Bool           = word[bool]
+	Int32          = number[int32]
 	Int64          = number[int64]
 	Uint32         = number[uint32]
 	Uint64         = number[uint64]
@@ -63,6 +77,14 @@ func (m *Mutex) Lock() {
 	m.held = true
 }
 
+// TryLock takes m if it is free.
+func (m *Mutex) TryLock() bool {
+	explore.Yield()
+	wasFree := !m.held
+	m.held = true
+	return wasFree
+}
+
 // Unlock frees m.
 func (m *Mutex) Unlock() {
 	if !m.held {
@@ -71,22 +93,51 @@ func (m *Mutex) Unlock() {
 	m.held = false
 }
 
-// Cond stands in for a sync.Cond with one waiter.
+// Cond stands in for sync.Cond. Waiters are woken in the order in which they came.
 type Cond struct {
-	L       *Mutex
-	waiting bool
+	L           *Mutex
+	came, woken int
 }
 
-// Wait frees the lock until a later Signal.
+// Wait frees the lock until a later Signal or Broadcast.
 func (c *Cond) Wait() {
-	c.waiting = true
+	c.came++
+	turn := c.came
 	c.L.Unlock()
-	explore.Await(func() bool { return !c.waiting && !c.L.held })
+	explore.Await(func() bool { return c.woken >= turn && !c.L.held })
 	c.L.held = true
 }
 
-// Signal wakes the waiter, and is lost if there is none.
-func (c *Cond) Signal() { c.waiting = false }
+// Signal wakes one waiter, and is lost if there is none.
+func (c *Cond) Signal() { c.woken = min(c.woken+1, c.came) }
+
+// Broadcast wakes every waiter.
+func (c *Cond) Broadcast() { c.woken = c.came }
+
+// WaitGroup stands in for sync.WaitGroup.
+type WaitGroup struct{ count Int64 }
+
+// Add changes the count.
+func (g *WaitGroup) Add(delta int) {
+	if g.count.Add(int64(delta)) < 0 {
+		panic("negative WaitGroup counter")
+	}
+}
+
+// Done takes one from the count.
+func (g *WaitGroup) Done() { g.Add(-1) }
+
+// Go counts f, and calls it on a new thread.
+func (g *WaitGroup) Go(f func()) {
+	g.Add(1)
+	Go(func() {
+		f()
+		g.Done()
+	})
+}
+
+// Wait returns when the count is zero.
+func (g *WaitGroup) Wait() { explore.Await(func() bool { return g.count.value == 0 }) }
 
 // Pool stands in for a sync.Pool that drops nothing, and is empty when a run starts.
 type Pool struct{ _ byte }
@@ -110,5 +161,20 @@ func (p *Pool) Put(v any) {
 // Go starts f on a new thread.
 func Go(f func()) { explore.Go(f) }
 
-// Now stands still, so that a schedule always replays alike.
-func Now() time.Duration { return 0 }
+// Gosched passes the turn to the next thread that can run.
+func Gosched() { explore.Pass() }
+
+// GOMAXPROCS returns how many goroutines can run at once.
+func GOMAXPROCS() int { return runtime.GOMAXPROCS(0) }
+
+// IntN returns a number from 0 to n-1, from a sequence that every run repeats.
+func IntN(n int) int { return explore.IntN(n) }
+
+// Timer stands in for a time.Timer made by AfterFunc.
+type Timer = explore.Timer
+
+// AfterFunc calls f on a new thread once the explorer's clock has moved by d.
+func AfterFunc(d time.Duration, f func()) *Timer { return explore.AfterFunc(d, f) }
+
+// Now reads the explorer's clock.
+func Now() time.Duration { return explore.Now() }

@@ -3,6 +3,8 @@
 package shim
 
 import (
+	"math/rand/v2"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -16,6 +18,7 @@ const Exploring = false
 //nolint:revive // one comment covers the group
 type (
 	Bool           = atomic.Bool
+	Int32          = atomic.Int32
 	Int64          = atomic.Int64
 	Uint32         = atomic.Uint32
 	Uint64         = atomic.Uint64
@@ -23,10 +26,24 @@ type (
 	Mutex          = sync.Mutex
 	Cond           = sync.Cond
 	Pool           = sync.Pool
+	WaitGroup      = sync.WaitGroup
+	Timer          = time.Timer
 )
 
 // Go starts f on a new goroutine.
 func Go(f func()) { go f() }
+
+// Gosched lets other goroutines run.
+func Gosched() { runtime.Gosched() }
+
+// GOMAXPROCS returns how many goroutines can run at once. It takes a global lock.
+func GOMAXPROCS() int { return runtime.GOMAXPROCS(0) }
+
+// IntN returns a random number from 0 to n-1.
+func IntN(n int) int { return rand.IntN(n) }
+
+// AfterFunc calls f on a new goroutine once d has passed.
+func AfterFunc(d time.Duration, f func()) *Timer { return time.AfterFunc(d, f) }
 
 var epoch = time.Now()
 
