@@ -38,18 +38,23 @@ func bitsOf[K cmp.Ordered](k K) uint64 {
 	}
 }
 
-// encodeFloats gives both zeros one word and all NaNs the least, since a stable
-// sort must keep keys that compare equal in their order.
 func encodeFloats(words []uint64, sign, infinity uint64) {
 	for i, word := range words {
-		size := word &^ sign
-		encoded := sign + size
-		if word >= sign {
-			encoded = sign - size
-		}
-		if size > infinity {
-			encoded = 0
-		}
-		words[i] = encoded
+		words[i] = FloatWord(word, sign, infinity)
 	}
+}
+
+// FloatWord turns a float's bits into a word that compares as the float does,
+// given its type's sign bit and infinity. Both zeros get one word and all NaNs
+// the least, since a stable sort must keep keys that compare equal in their order.
+func FloatWord(bits, sign, infinity uint64) uint64 {
+	size := bits &^ sign
+	word := sign + size
+	if bits >= sign {
+		word = sign - size
+	}
+	if size > infinity {
+		word = 0
+	}
+	return word
 }

@@ -12,26 +12,24 @@ import (
 // SortByKey sorts xs stably by key, which it calls once for each element. Its
 // extra memory is the keys, two indexes for each, and then one copy of xs. If key
 // panics, xs is left as it was.
-func SortByKey[E any](w *sched.Worker, start sortkit.Starter, xs []E, key func(E) string) {
+func SortByKey[E any](w *sched.Worker, start sortkit.Starter, xs []E, load func(keys []string, first int)) {
 	switch {
 	case len(xs) <= insertionMax:
-		insertByKey(xs, key)
+		insertByKey(xs, load)
 	case len(xs) <= sortkit.MaxWords:
-		sortLeafByKey(start, xs, key)
+		sortLeafByKey(start, xs, load)
 	case uint64(len(xs)) <= math.MaxUint32:
-		sortByKey[uint32](w, start, xs, key)
+		sortByKey[uint32](w, start, xs, load)
 	default:
-		sortByKey[uint](w, start, xs, key)
+		sortByKey[uint](w, start, xs, load)
 	}
 }
 
 const insertionMax = 16
 
-func insertByKey[E any](xs []E, key func(E) string) {
+func insertByKey[E any](xs []E, load func(keys []string, first int)) {
 	var keys [insertionMax]string
-	for i := range xs {
-		keys[i] = key(xs[i])
-	}
+	load(keys[:len(xs)], 0)
 	for i := 1; i < len(xs); i++ {
 		for j := i; j > 0 && keys[j] < keys[j-1]; j-- {
 			keys[j], keys[j-1], xs[j], xs[j-1] = keys[j-1], keys[j], xs[j-1], xs[j]
@@ -39,28 +37,30 @@ func insertByKey[E any](xs []E, key func(E) string) {
 	}
 }
 
-func sortLeafByKey[E any](start sortkit.Starter, xs []E, key func(E) string) {
+func sortLeafByKey[E any](start sortkit.Starter, xs []E, load func(keys []string, first int)) {
 	scratch := sortkit.Borrow()
 	defer scratch.Return()
 	keys := scratch.Texts(len(xs))
-	complete := sortkit.EachKey(nil, start, len(xs), func(lo, hi int) {
-		for i := lo; i < hi; i++ {
-			keys[i] = key(xs[i])
-		}
-	})
+	complete := sortkit.EachKey(nil, start, len(xs), func(lo, hi int) { load(keys[lo:hi], lo) })
 	if complete && !slices.IsSorted(keys) {
 		sortkit.Permute(xs, scratch.Order(scratch.SortTexts(keys, 0)))
 	}
 }
 
-func sortByKey[I uint32 | uint, E any](w *sched.Worker, start sortkit.Starter, xs []E, key func(E) string) {
+func sortByKey[I uint32 | uint, E any](w *sched.Worker, start sortkit.Starter, xs []E, load func(keys []string, first int)) {
 	keys, order := make(keyTable, len(xs)>>keyBlockBits+1), sortkit.Uncleared[I](len(xs))
 	sortkit.Each(w, len(keys), func(_ *sched.Worker, i int) {
 		keys[i] = make([]string, min(1<<keyBlockBits, len(xs)-i<<keyBlockBits))
 	})
 	complete := sortkit.EachKey(w, start, len(xs), func(lo, hi int) {
 		for i := lo; i < hi; i++ {
-			*keyAt(keys, i), order[i] = key(xs[i]), I(i)
+			order[i] = I(i)
+		}
+		for lo < hi {
+			block := keys[lo>>keyBlockBits][lo&(1<<keyBlockBits-1):]
+			block = block[:min(len(block), hi-lo)]
+			load(block, lo)
+			lo += len(block)
 		}
 	})
 	if !complete {
