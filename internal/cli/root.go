@@ -1,13 +1,9 @@
-// Package cli assembles the magpie command from its subcommands, a package each.
 package cli
 
 import (
 	"context"
 	"fmt"
-	"os"
-	"os/signal"
 	"runtime/debug"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -27,11 +23,7 @@ const (
 // Main runs the command that os.Args names and returns its exit status.
 // An empty version stands for the one that the Go tool recorded in the binary.
 func Main(version string) int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	// The first Ctrl-C lets the command clean up; a second one kills it.
-	context.AfterFunc(ctx, stop)
-	return execute(ctx, newRoot(version))
+	return execute(catchSignals(), newRoot(version))
 }
 
 func newRoot(version string) *cobra.Command {

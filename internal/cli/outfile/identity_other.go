@@ -1,4 +1,4 @@
-//go:build !(linux || darwin || freebsd || netbsd)
+//go:build !linux
 
 package outfile
 
@@ -7,6 +7,6 @@ import (
 	"os"
 )
 
-// impersonate reports that temp cannot stand in for the old file: here a mode does not hold all of a
-// file's permissions, and only writing in place keeps them.
-func impersonate(*os.File, string, fs.FileInfo) bool { return false }
+// impersonate reports that temp cannot stand in for the old file. On macOS, the BSDs and Windows that file
+// may have an access control list that we cannot read, and only writing in place keeps it.
+func impersonate(_, _ *os.File, _ fs.FileInfo) bool { return false }

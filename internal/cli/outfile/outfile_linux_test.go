@@ -7,6 +7,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -50,7 +52,7 @@ func requireFile(t *testing.T, name, want string) fs.FileInfo {
 	got, err := os.ReadFile(name)
 	require.NoError(t, err)
 	require.Equal(t, want, string(got))
-	drafts, err := fs.Glob(os.DirFS("."), ".magpie-*")
+	drafts, err := fs.Glob(os.DirFS("."), "*.magpie-*")
 	require.NoError(t, err)
 	require.Empty(t, drafts)
 	info, err := os.Stat(name)
@@ -93,7 +95,74 @@ func TestAccessControlListIsKept(t *testing.T) {
 	}
 	require.NoError(t, write("f", "new\n"))
 	requireFile(t, "f", "new\n")
-	require.True(t, hasACL("f"))
+	kept, err := attributes("f")
+	require.NoError(t, err)
+	require.Equal(t, acl, kept[name])
+
+	// Nor does a file gain the list that its directory hands to new files.
+	require.NoError(t, os.WriteFile("plain", nil, 0o640))
+	require.NoError(t, unix.Setxattr(".", "system.posix_acl_default", []byte(acl), 0))
+	require.NoError(t, write("plain", "new\n"))
+	kept, err = attributes("plain")
+	require.NoError(t, err)
+	require.NotContains(t, kept, name)
+}
+
+func TestExtendedAttributesAreKept(t *testing.T) {
+	for _, name := range []string{"user.origin", "trusted.origin"} {
+		withOldFile(t)
+		if err := unix.Setxattr("f", name, []byte("survey"), 0); err != nil {
+			t.Skip("cannot set", name, err)
+		}
+		require.NoError(t, write("f", "new\n"))
+		requireFile(t, "f", "new\n")
+		kept, err := attributes("f")
+		require.NoError(t, err)
+		require.Equal(t, "survey", kept[name])
+	}
+}
+
+// onFlush calls see before each file or directory is put on the disk.
+func onFlush(t *testing.T, see func(*os.File)) {
+	original := flush
+	t.Cleanup(func() { flush = original })
+	flush = func(file *os.File) error {
+		see(file)
+		return original(file)
+	}
+}
+
+func TestWholeOutputIsOnTheDiskBeforeTheOldFileChanges(t *testing.T) {
+	withOldFile(t)
+	require.NoError(t, os.WriteFile("linked", []byte(oldText), 0o644))
+	require.NoError(t, os.Link("linked", "twin"))
+	for name, want := range map[string][]string{
+		"new":    {"new.magpie-partial: ", ".: new\n"},
+		"f":      {"f.magpie-partial: " + oldText, ".: new\n"},
+		"linked": {"linked.magpie-partial: " + oldText, ".: " + oldText + "spare new\n", "linked: new\nspare new\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var steps []string
+			onFlush(t, func(file *os.File) {
+				text, _ := os.ReadFile(name)
+				step := regexp.MustCompile(`-\w{8}$`).ReplaceAllString(file.Name(), "") + ": " + string(text)
+				if spares, _ := filepath.Glob(name + ".magpie-complete-*"); len(spares) > 0 {
+					text, _ = os.ReadFile(spares[0])
+					step += "spare " + string(text)
+				}
+				steps = append(steps, step)
+			})
+			require.NoError(t, write(name, "new\n"))
+			require.Equal(t, want, steps)
+		})
+	}
+}
+
+func TestLongestNameCanBeWritten(t *testing.T) {
+	withOldFile(t)
+	name := strings.Repeat("🐦", 63)
+	require.NoError(t, write(name, "new\n"))
+	requireFile(t, name, "new\n")
 }
 
 func TestNewFileFollowsTheUmask(t *testing.T) {
@@ -182,9 +251,19 @@ func TestWritableFileInAReadOnlyDirectory(t *testing.T) {
 	require.NoError(t, os.Chmod(".", 0o555))
 	t.Cleanup(func() { require.NoError(t, os.Chmod(".", 0o755)) })
 	t.Setenv("TMPDIR", "/tmp")
+	if os.Geteuid() == 0 {
+		_ = os.Chown("f", nobody, os.Getegid()) // the owner could give a draft the file's mode
+	}
 	dropRoot(t)
+	var draftModes []fs.FileMode
+	onFlush(t, func(file *os.File) {
+		if info, err := file.Stat(); err == nil && strings.HasPrefix(file.Name(), "/tmp/f.magpie-") {
+			draftModes = append(draftModes, info.Mode())
+		}
+	})
 	require.NoError(t, write("f", "new\n"))
 	requireFile(t, "f", "new\n")
+	require.Equal(t, []fs.FileMode{0o600}, draftModes, "in another directory, only its mode guards a draft")
 	_, err := Check("new")
 	require.ErrorIs(t, err, fs.ErrPermission)
 }

@@ -19,7 +19,7 @@ import (
 
 type command struct {
 	linesort.Config
-	output    string
+	output    []string
 	maxMemory string
 	stats     bool
 	workers   cmdkit.Workers
@@ -49,7 +49,7 @@ Output has LF line ends and no mark.`,
 	flags.BoolVarP(&c.Numeric, "numeric-sort", "n", false, "read each line as a number")
 	flags.BoolVarP(&c.Reverse, "reverse", "r", false, "put the greatest first")
 	flags.BoolVarP(&c.Unique, "unique", "u", false, "write only the first of equal lines")
-	flags.StringVarP(&c.output, "output", "o", "", "write to `FILE`, which may be an input; a failure leaves it as it was")
+	flags.StringArrayVarP(&c.output, "output", "o", nil, "write to `FILE`, which may be an input; a failure leaves it as it was")
 	flags.IntVar(&c.Header, "header", 0, "keep the first `N` lines of each file on top, and a repeated header once")
 	flags.StringVar(&c.maxMemory, "max-memory", defaultMaxMemory(), "refuse input that needs more than `SIZE` of memory")
 	flags.BoolVar(&c.stats, "stats", false, "report the time of each phase, and steals, on standard error")
@@ -70,6 +70,9 @@ func (c *command) configure(cmd *cobra.Command, files []string) error {
 	if c.Header < 0 {
 		return errors.New("--header takes a number of lines, 0 or more")
 	}
+	if len(c.output) > 1 {
+		return fmt.Errorf("-o is given twice, for %s and %s (name one output)", c.output[0], c.output[1])
+	}
 	limit, err := humanize.ParseBytes(c.maxMemory)
 	if err != nil {
 		return fmt.Errorf("--max-memory takes a size such as 500MB or 8GiB, not %q", c.maxMemory)
@@ -87,8 +90,8 @@ func (c *command) run(cmd *cobra.Command, files []string) (err error) {
 		return err
 	}
 	out := outfile.Stream(cmd.OutOrStdout())
-	if cmd.Flags().Changed("output") {
-		if out, err = outfile.Check(c.output); err != nil {
+	if len(c.output) > 0 {
+		if out, err = outfile.Check(c.output[0]); err != nil {
 			return err
 		}
 	}
