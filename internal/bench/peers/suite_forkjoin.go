@@ -31,36 +31,36 @@ func init() {
 			{
 				Name: "fib(35), Join", Group: recursions, Headline: true,
 				Targets: []contest.Target{contest.Faster(2.5, "Rayon"), contest.Faster(10, "oneTBB"), contest.Faster(4, "Java")},
-				Prepare: func() ([]contest.Contestant, error) { return fibField(workload.Fib(35), runner.All...), nil },
+				Prepare: func() ([]contest.Contestant, error) { return fibContestants(workload.Fib(35), runner.All...), nil },
 			},
 			{
 				Name: "fib(35), JoinTasks", Targets: []contest.Target{contest.Faster(2, "Rayon")},
-				Prepare: func() ([]contest.Contestant, error) { return fibField(workload.FibTasks(35), runner.Rayon), nil },
+				Prepare: func() ([]contest.Contestant, error) { return fibContestants(workload.FibTasks(35), runner.Rayon), nil },
 			},
 			{Name: "tree of 1,000, many sums in one job", Targets: aheadOfAll, Prepare: func() ([]contest.Contestant, error) {
-				return smallTreeField("tree", true, runner.All...), nil
+				return smallTreeContestants("tree", true, runner.All...), nil
 			}},
 			{Name: "tree of 1,000, a job for each sum", Targets: aheadOfAll[:1], Prepare: func() ([]contest.Contestant, error) {
-				return smallTreeField("tree-outside", false, runner.Rayon), nil
+				return smallTreeContestants("tree-outside", false, runner.Rayon), nil
 			}},
 			{Name: "tree of 10⁷", Group: recursions, Targets: aheadOfAll, Prepare: func() ([]contest.Contestant, error) {
-				return jobField(workload.Tree(1e7), "tree 10000000 1", runner.All...), nil
+				return besidePeers(workload.Tree(1e7), "tree 10000000 1", runner.All...), nil
 			}},
 			{Name: "nqueens 13", Group: recursions, Targets: aheadOfAll, Prepare: func() ([]contest.Contestant, error) {
-				return jobField(workload.NQueens(13), "nqueens 13", runner.All...), nil
+				return besidePeers(workload.NQueens(13), "nqueens 13", runner.All...), nil
 			}},
 			{Name: "skynet 10⁸", Group: recursions, Targets: aheadOfAll, Prepare: func() ([]contest.Contestant, error) {
-				return jobField(workload.Skynet(8), "skynet 100000000", runner.All...), nil
+				return besidePeers(workload.Skynet(8), "skynet 100000000", runner.All...), nil
 			}},
 			{Name: "UTS T1", Runs: 5, Targets: utsTargets, Prepare: func() ([]contest.Contestant, error) {
-				return ceilingField(workload.T1().Job(), "uts T1", runner.All...), nil
+				return besideCeiling(workload.T1().Instance(), "uts T1", runner.All...), nil
 			}},
 			{Name: "UTS T3", Runs: 5, Headline: true, Targets: utsTargets, Prepare: func() ([]contest.Contestant, error) {
-				return ceilingField(workload.T3().Job(), "uts T3", runner.All...), nil
+				return besideCeiling(workload.T3().Instance(), "uts T3", runner.All...), nil
 			}},
-			{Name: "UTS T3, 1 worker", Targets: []contest.Target{contest.Beside("Rayon")}, Prepare: oneWorkerField},
+			{Name: "UTS T3, 1 worker", Targets: []contest.Target{contest.Beside("Rayon")}, Prepare: oneWorkerContestants},
 			{Name: "matmul 512", Targets: []contest.Target{contest.Beside(contest.Ceiling)}, Prepare: func() ([]contest.Contestant, error) {
-				return ceilingField(workload.Matmul(512), ""), nil
+				return besideCeiling(workload.Matmul(512), ""), nil
 			}},
 			{Name: "Invoke, no fork", Targets: []contest.Target{contest.Within(3, "go + WaitGroup", 0)}, Prepare: invokeField},
 		},
@@ -80,41 +80,41 @@ func init() {
 	})
 }
 
-// answering enters a function that should return the job's answer.
-func answering(name string, job workload.Job, run func() (int64, error)) contest.Contestant {
+// answering enters a function that should return the workload's answer.
+func answering(name string, work workload.Instance, run func() (int64, error)) contest.Contestant {
 	var answer int64
 	var err error
 	return contest.Contestant{
 		Name:  name,
 		Run:   func() { answer, err = run() },
-		Check: func() error { return errors.Join(err, job.Check(answer)) },
+		Check: func() error { return errors.Join(err, work.Check(answer)) },
 	}
 }
 
-func invoking(job workload.Job, opts ...forkjoin.Option) contest.Contestant {
-	return answering(contest.Magpie, job, func() (int64, error) { return job.Invoke(context.Background(), opts...) })
+func invoking(work workload.Instance, opts ...forkjoin.Option) contest.Contestant {
+	return answering(contest.Magpie, work, func() (int64, error) { return work.Invoke(context.Background(), opts...) })
 }
 
-// jobField enters Magpie, serial Go, and the peers with their request for the same job.
-func jobField(job workload.Job, request string, peers ...*runner.Peer) []contest.Contestant {
-	field := []contest.Contestant{invoking(job), answering("serial", job, func() (int64, error) { return job.Serial(), nil })}
+// besidePeers enters Magpie, serial Go, and the peers with their request for the same work.
+func besidePeers(work workload.Instance, request string, peers ...*runner.Peer) []contest.Contestant {
+	contestants := []contest.Contestant{invoking(work), answering("serial", work, func() (int64, error) { return work.Serial(), nil })}
 	for _, peer := range peers {
-		field = append(field, peer.Contestant(request, job.Want))
+		contestants = append(contestants, peer.Contestant(request, work.Want))
 	}
-	return field
+	return contestants
 }
 
-func ceilingField(job workload.Job, request string, peers ...*runner.Peer) []contest.Contestant {
+func besideCeiling(work workload.Instance, request string, peers ...*runner.Peer) []contest.Contestant {
 	errs := make([]error, contest.Workers())
-	return append(jobField(job, request, peers...), contest.SerialCopies(
-		func(i int) { errs[i] = job.Check(job.Serial()) },
+	return append(besidePeers(work, request, peers...), contest.SerialCopies(
+		func(i int) { errs[i] = work.Check(work.Serial()) },
 		func() error { return errors.Join(errs...) },
 	))
 }
 
-func fibField(job workload.Job, peers ...*runner.Peer) []contest.Contestant {
-	field := jobField(job, "fib 35", peers...)
-	magpie := &field[0]
+func fibContestants(work workload.Instance, peers ...*runner.Peer) []contest.Contestant {
+	contestants := besidePeers(work, "fib 35", peers...)
+	magpie := &contestants[0]
 	magpie.Figures = func() []contest.Figure {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
@@ -122,17 +122,17 @@ func fibField(job workload.Job, peers ...*runner.Peer) []contest.Contestant {
 		runtime.ReadMemStats(&after)
 		// Whole allocations, as testing.AllocsPerRun counts them; the job's own few are given beside.
 		allocations := after.Mallocs - before.Mallocs
-		forks := uint64(rival.CountForks(job.Rival))
+		forks := uint64(rival.CountForks(work.Rival))
 		return []contest.Figure{
 			{Name: "allocations a fork", Value: float64(allocations / forks), AtMost: new(0.0)},
 			{Name: "allocations in the whole job", Value: float64(allocations)},
 		}
 	}
-	return field
+	return contestants
 }
 
-// smallTreeField sums a tree of 1,000 nodes many times: all inside one job, or entering the pool for each sum.
-func smallTreeField(request string, oneJob bool, peers ...*runner.Peer) []contest.Contestant {
+// smallTreeContestants sums a tree of 1,000 nodes many times: all inside one job, or entering the pool for each sum.
+func smallTreeContestants(request string, oneJob bool, peers ...*runner.Peer) []contest.Contestant {
 	const nodes, repeats = 1000, 2000
 	tree := workload.Tree(nodes)
 	repeat := func(sum func() int64) (total int64) {
@@ -141,14 +141,14 @@ func smallTreeField(request string, oneJob bool, peers ...*runner.Peer) []contes
 		}
 		return total
 	}
-	sums := workload.Job{
+	sums := workload.Instance{
 		Want:     repeats * tree.Want,
 		Serial:   func() int64 { return repeat(tree.Serial) },
 		Parallel: func(w *forkjoin.Worker) int64 { return repeat(func() int64 { return tree.Parallel(w) }) },
 	}
-	field := jobField(sums, fmt.Sprint(request, " ", nodes, " ", repeats), peers...)
+	contestants := besidePeers(sums, fmt.Sprint(request, " ", nodes, " ", repeats), peers...)
 	if !oneJob {
-		field[0] = answering(contest.Magpie, sums, func() (total int64, err error) {
+		contestants[0] = answering(contest.Magpie, sums, func() (total int64, err error) {
 			total = repeat(func() (sum int64) {
 				if err == nil {
 					sum, err = tree.Invoke(context.Background())
@@ -158,32 +158,32 @@ func smallTreeField(request string, oneJob bool, peers ...*runner.Peer) []contes
 			return total, err
 		})
 	}
-	for i := range field {
-		field[i].Ops = repeats
+	for i := range contestants {
+		contestants[i].Ops = repeats
 	}
-	return field
+	return contestants
 }
 
-// oneWorkerField shows how the leaves compare, with no stealing on either side.
-func oneWorkerField() ([]contest.Contestant, error) {
-	job := workload.T3().Job()
-	magpie, err := onPool(job, 1)
-	return append([]contest.Contestant{magpie}, jobField(job, "uts-alone T3", runner.Rayon)[1:]...), err
+// oneWorkerContestants shows how the leaves compare, with no stealing on either side.
+func oneWorkerContestants() ([]contest.Contestant, error) {
+	work := workload.T3().Instance()
+	magpie, err := onPool(work, 1)
+	return append([]contest.Contestant{magpie}, besidePeers(work, "uts-alone T3", runner.Rayon)[1:]...), err
 }
 
-func onPool(job workload.Job, workers int) (contest.Contestant, error) {
+func onPool(work workload.Instance, workers int) (contest.Contestant, error) {
 	pool, err := compute.New(compute.Workers(workers))
 	if err != nil {
 		return contest.Contestant{}, err
 	}
-	magpie := invoking(job, forkjoin.On(pool))
+	magpie := invoking(work, forkjoin.On(pool))
 	magpie.Close = func() { pool.Close() }
 	return magpie, nil
 }
 
 func invokeField() ([]contest.Contestant, error) {
 	const calls = 20_000
-	counted := workload.Job{Want: calls}
+	counted := workload.Instance{Want: calls}
 	magpie := answering(contest.Magpie, counted, func() (n int64, err error) {
 		for i := 0; i < calls && err == nil; i++ {
 			n, err = forkjoin.Invoke(context.Background(), func(_ *forkjoin.Worker, n int64) int64 { return n + 1 }, n)
@@ -208,7 +208,7 @@ func sleeperRow(name string, s workload.Sleeper) contest.Row {
 	const workers = 64
 	return contest.Row{Name: name, Runs: 3, Targets: []contest.Target{contest.Share(0.85, "bound")},
 		Prepare: func() ([]contest.Contestant, error) {
-			magpie, err := onPool(s.Job, workers)
+			magpie, err := onPool(s.Instance, workers)
 			return []contest.Contestant{magpie, {Name: "bound", Timed: func() (time.Duration, error) {
 				return time.Duration(float64(s.Bound(workers)) * oversleep(s.Nap, workers)), nil
 			}}}, err

@@ -90,7 +90,7 @@ func (k searchKind) problems(size int, stopEarly bool) problemSet {
 }
 
 func (s problemSet) solving(name string, solve func(search.Problem) error) contest.Contestant {
-	c := answering(name, workload.Job{Want: s.optima}, func() (total int64, err error) {
+	c := answering(name, workload.Instance{Want: s.optima}, func() (total int64, err error) {
 		for _, p := range s.problems {
 			enough := int64(math.MaxInt64)
 			if s.stopEarly {

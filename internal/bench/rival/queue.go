@@ -18,7 +18,7 @@ type task struct {
 }
 
 // sharedQueue puts every fork on one locked queue.
-func sharedQueue(workers int, job func(*Worker) int64) int64 {
+func sharedQueue(workers int, recursion func(*Worker) int64) int64 {
 	q := new(queue)
 	q.changed.L = &q.mu
 	root := new(task)
@@ -26,7 +26,7 @@ func sharedQueue(workers int, job func(*Worker) int64) int64 {
 	for range workers - 1 {
 		helpers.Go(func() { q.workUntil(root) })
 	}
-	answer := job(&Worker{fork: q.fork, admit: func(w *Worker) (_, _ *Worker) { return w, w }})
+	answer := recursion(&Worker{fork: q.fork, admit: func(w *Worker) (_, _ *Worker) { return w, w }})
 	q.mu.Lock()
 	root.done = true
 	q.mu.Unlock()

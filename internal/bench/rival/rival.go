@@ -30,10 +30,10 @@ func joinApart[A any](here, there *Worker, f func(*Worker, A) int64, a, b A) (x,
 	return x, y
 }
 
-// A Strategy runs a job on a number of workers.
+// A Strategy runs a recursion on a number of workers.
 type Strategy struct {
 	Name string
-	Run  func(workers int, job func(*Worker) int64) int64
+	Run  func(workers int, recursion func(*Worker) int64) int64
 }
 
 // GoPerFork names the one strategy that cannot limit how many tasks sleep at once.
@@ -49,9 +49,9 @@ func Strategies() []Strategy {
 	}
 }
 
-// CountForks runs job serially and returns how many times it forks.
-func CountForks(job func(*Worker) int64) (forks int64) {
-	job(&Worker{admit: func(*Worker) (_, _ *Worker) {
+// CountForks runs the recursion serially and returns how many times it forks.
+func CountForks(recursion func(*Worker) int64) (forks int64) {
+	recursion(&Worker{admit: func(*Worker) (_, _ *Worker) {
 		forks++
 		return nil, nil
 	}})
@@ -59,13 +59,13 @@ func CountForks(job func(*Worker) int64) (forks int64) {
 }
 
 // MaxGoroutines caps the goroutines that go-per-fork keeps alive. Go does not run
-// them depth first, so without a cap their stacks would grow in number with the job.
+// them depth first, so without a cap their stacks would grow in number with the forks.
 const MaxGoroutines = 100_000
 
 // goPerFork leaves all scheduling to Go, whose worker count is GOMAXPROCS.
-func goPerFork(workers int, job func(*Worker) int64) int64 {
+func goPerFork(workers int, recursion func(*Worker) int64) int64 {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(min(workers, runtime.GOMAXPROCS(0))))
-	return job(&Worker{fork: onGoroutine, admit: func(w *Worker) (_, _ *Worker) {
+	return recursion(&Worker{fork: onGoroutine, admit: func(w *Worker) (_, _ *Worker) {
 		if runtime.NumGoroutine() >= MaxGoroutines {
 			return nil, nil
 		}
@@ -74,10 +74,10 @@ func goPerFork(workers int, job func(*Worker) int64) int64 {
 }
 
 // goWhenFree starts a goroutine only while fewer than workers are computing.
-func goWhenFree(workers int, job func(*Worker) int64) int64 {
+func goWhenFree(workers int, recursion func(*Worker) int64) int64 {
 	var free atomic.Int64
 	free.Store(int64(workers - 1))
-	return job(&Worker{
+	return recursion(&Worker{
 		admit: func(w *Worker) (_, _ *Worker) {
 			if n := free.Load(); n > 0 && free.CompareAndSwap(n, n-1) {
 				return w, w
@@ -98,7 +98,7 @@ func goWhenFree(workers int, job func(*Worker) int64) int64 {
 }
 
 // staticSplit gives each half of a fork half of the workers, until each has one.
-func staticSplit(workers int, job func(*Worker) int64) int64 { return job(team(workers)) }
+func staticSplit(workers int, recursion func(*Worker) int64) int64 { return recursion(team(workers)) }
 
 func team(size int) *Worker {
 	var here, there *Worker

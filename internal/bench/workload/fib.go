@@ -6,19 +6,19 @@ import (
 )
 
 // Fib computes the nth Fibonacci number with a Join at every call.
-func Fib(n int) Job {
+func Fib(n int) Instance {
 	want, next := int64(0), int64(1)
 	for range n {
 		want, next = next, want+next
 	}
-	return jobOf(want, n, fibSerial, fibParallel, fibRival)
+	return instanceOf(want, n, fibSerial, fibParallel, fibRival)
 }
 
 // FibTasks is Fib through JoinTasks.
-func FibTasks(n int) Job {
-	job := Fib(n)
-	job.Parallel = fibTask(n).Compute
-	return job
+func FibTasks(n int) Instance {
+	work := Fib(n)
+	work.Parallel = fibTask(n).Compute
+	return work
 }
 
 func fibSerial(n int) int64 {

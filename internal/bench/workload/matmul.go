@@ -11,8 +11,8 @@ import (
 const MatmulBlock = 32
 
 // Matmul multiplies two n×n float32 matrices by 8-way recursion, where n is MatmulBlock
-// times a power of two. Its answer is a checksum that weighs each cell by its place.
-func Matmul(n int) Job {
+// times a power of two. Its answer is a checksum that weighs each cell by its position.
+func Matmul(n int) Instance {
 	a, b := factors(n)
 	// With row weights u and column weights v, u(AB)v = (uA)(Bv), which needs no product.
 	var want int64
@@ -34,7 +34,7 @@ func Matmul(n int) Job {
 		}
 		return checksum
 	}
-	return Job{
+	return Instance{
 		Want:   want,
 		Serial: func() int64 { return multiply(matmulSerial) },
 		Parallel: func(w *forkjoin.Worker) int64 {

@@ -11,9 +11,9 @@ const MaxQueens = len(placements) - 1
 var placements = [...]int64{1: 1, 0, 0, 2, 10, 4, 40, 92, 352, 724, 2_680, 14_200, 73_712, 365_596}
 
 // NQueens counts the ways to place n queens, with one task for each legal square.
-func NQueens(n int) Job {
+func NQueens(n int) Instance {
 	all := uint32(1)<<n - 1
-	return jobOf(placements[n], board{free: all, squares: all}, queensSerial, queensParallel, queensRival)
+	return instanceOf(placements[n], board{free: all, squares: all}, queensSerial, queensParallel, queensRival)
 }
 
 // A board has a bit for each column of the row being filled.

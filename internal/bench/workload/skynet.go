@@ -6,12 +6,12 @@ import (
 )
 
 // Skynet sums the indexes of the 10^depth leaves of a 10-way tree, for depth ≤ 9.
-func Skynet(depth int) Job {
+func Skynet(depth int) Instance {
 	leaves := int64(1)
 	for range depth {
 		leaves *= 10
 	}
-	return jobOf(leaves*(leaves-1)/2, actors{0, 1, leaves}, skynetSerial, skynetParallel, skynetRival)
+	return instanceOf(leaves*(leaves-1)/2, actors{0, 1, leaves}, skynetSerial, skynetParallel, skynetRival)
 }
 
 // actors are count siblings, each above the same number of leaves, the lowest of which is first.

@@ -8,11 +8,11 @@ import (
 	"github.com/magpie/magpie/internal/bench/rival"
 )
 
-// A Sleeper is a job whose tasks sleep instead of computing, so that it can occupy more
+// A Sleeper is a workload whose tasks sleep instead of computing, so that it can occupy more
 // workers than there are cores. It shows load balance, not contention or memory traffic.
-// The job's answer is its number of naps.
+// Its answer is its number of naps.
 type Sleeper struct {
-	Job
+	Instance
 	Nap        time.Duration
 	Work, Span int // naps in all, and on the longest chain
 }
@@ -31,7 +31,7 @@ func SleepingBalanced(leaves int, nap time.Duration) Sleeper {
 		time.Sleep(nap)
 		return 1, 0, 0, false
 	}
-	return Sleeper{steppedJob(int64(leaves), leaves, step), nap, leaves, 1}
+	return Sleeper{steppedInstance(int64(leaves), leaves, step), nap, leaves, 1}
 }
 
 // SleepingLoop is a forkjoin.For over items that nap once each, for items ≥ 1.
@@ -68,8 +68,8 @@ func SleepingT3Nodes(nap time.Duration) Sleeper {
 
 func nappingNodesTree() *UTS { return &UTS{26_689, 141, binomial(2000, 0.118, 8)} }
 
-func (t *UTS) napping(want int64, nap time.Duration, innerNodesToo bool) Job {
-	return steppedJob(want, t.root(), func(s siblings) (naps int64, a, b siblings, forks bool) {
+func (t *UTS) napping(want int64, nap time.Duration, innerNodesToo bool) Instance {
+	return steppedInstance(want, t.root(), func(s siblings) (naps int64, a, b siblings, forks bool) {
 		s, visited := t.descend(s)
 		if innerNodesToo {
 			naps = visited
@@ -81,8 +81,8 @@ func (t *UTS) napping(want int64, nap time.Duration, innerNodesToo bool) Job {
 	})
 }
 
-// steppedJob builds all three forms from one step, for jobs whose tasks dwarf an indirect call.
-func steppedJob[A any](want int64, root A, step func(A) (own int64, a, b A, forks bool)) Job {
+// steppedInstance builds all three forms from one step, for workloads whose tasks dwarf an indirect call.
+func steppedInstance[A any](want int64, root A, step func(A) (own int64, a, b A, forks bool)) Instance {
 	visit := func(task A, join func(a, b A) (int64, int64)) int64 {
 		own, a, b, forks := step(task)
 		if !forks {
@@ -103,5 +103,5 @@ func steppedJob[A any](want int64, root A, step func(A) (own int64, a, b A, fork
 	onRival = func(w *rival.Worker, task A) int64 {
 		return visit(task, func(a, b A) (int64, int64) { return rival.Join(w, onRival, a, b) })
 	}
-	return jobOf(want, root, serial, parallel, onRival)
+	return instanceOf(want, root, serial, parallel, onRival)
 }

@@ -6,9 +6,9 @@ import (
 )
 
 // Tree sums a balanced, pointer-linked binary tree that holds 1…n, for n ≥ 1.
-func Tree(n int) Job {
+func Tree(n int) Instance {
 	last := int64(n)
-	return jobOf(last*(last+1)/2, buildTree(1, last), treeSerial, treeParallel, treeRival)
+	return instanceOf(last*(last+1)/2, buildTree(1, last), treeSerial, treeParallel, treeRival)
 }
 
 // A node's right subtree is never the smaller, so one without a left has at most a leaf below it.

@@ -54,8 +54,8 @@ func binomial(ofRoot uint32, chance float64, count uint32) func(float64, uint32)
 	}
 }
 
-// Job counts the tree's nodes.
-func (t *UTS) Job() Job {
+// Instance returns the workload that counts the tree's nodes.
+func (t *UTS) Instance() Instance {
 	var parallel func(*forkjoin.Worker, siblings) int64
 	parallel = func(w *forkjoin.Worker, s siblings) int64 {
 		s, visited := t.descend(s)
@@ -74,7 +74,7 @@ func (t *UTS) Job() Job {
 		a, b := rival.Join(w, onRival, s.lower(), s.upper())
 		return visited + a + b
 	}
-	return jobOf(t.Nodes, t.root(), t.serial, parallel, onRival)
+	return instanceOf(t.Nodes, t.root(), t.serial, parallel, onRival)
 }
 
 // root is the only child, with the seed as its index, of a parent of 16 zeros.

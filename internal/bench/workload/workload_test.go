@@ -17,19 +17,19 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-func invoke(t *testing.T, job Job, workers int) int64 {
+func invoke(t *testing.T, work Instance, workers int) int64 {
 	t.Helper()
 	pool, err := compute.New(compute.Workers(workers))
 	require.NoError(t, err)
 	defer pool.Close()
-	answer, err := job.Invoke(t.Context(), forkjoin.On(pool))
+	answer, err := work.Invoke(t.Context(), forkjoin.On(pool))
 	require.NoError(t, err)
 	return answer
 }
 
 func TestEveryFormGivesTheKnownAnswer(t *testing.T) {
 	for name, c := range map[string]struct {
-		job  Job
+		work Instance
 		want int64
 	}{
 		"fib":       {Fib(16), 987},
@@ -42,19 +42,19 @@ func TestEveryFormGivesTheKnownAnswer(t *testing.T) {
 		"8 queens":  {NQueens(8), 92},
 		"skynet":    {Skynet(3), 499_500},
 		"matmul":    {Matmul(64), naiveMatmulChecksum(64)},
-		"uts":       {(&UTS{4_067, 67, binomial(50, 0.124875, 8)}).Job(), 4_067},
-		"balanced":  {SleepingBalanced(100, 0).Job, 100},
-		"loop":      {SleepingLoop(100, 0).Job, 100},
-		"t3 leaves": {SleepingT3(0).Job, 3_564},
+		"uts":       {(&UTS{4_067, 67, binomial(50, 0.124875, 8)}).Instance(), 4_067},
+		"balanced":  {SleepingBalanced(100, 0).Instance, 100},
+		"loop":      {SleepingLoop(100, 0).Instance, 100},
+		"t3 leaves": {SleepingT3(0).Instance, 3_564},
 	} {
 		t.Run(name, func(t *testing.T) {
-			require.Equal(t, c.want, c.job.Want)
-			require.NoError(t, c.job.Check(c.job.Serial()))
-			require.Error(t, c.job.Check(c.want+1))
+			require.Equal(t, c.want, c.work.Want)
+			require.NoError(t, c.work.Check(c.work.Serial()))
+			require.Error(t, c.work.Check(c.want+1))
 			for _, workers := range []int{1, 3} {
-				require.Equal(t, c.want, invoke(t, c.job, workers))
+				require.Equal(t, c.want, invoke(t, c.work, workers))
 				for _, strategy := range rival.Strategies() {
-					require.Equal(t, c.want, strategy.Run(workers, c.job.Rival), strategy.Name)
+					require.Equal(t, c.want, strategy.Run(workers, c.work.Rival), strategy.Name)
 				}
 			}
 		})
@@ -74,12 +74,12 @@ func naiveMatmulChecksum(n int) (checksum int64) {
 }
 
 func TestDeeperRecursionsGiveTheKnownAnswers(t *testing.T) {
-	jobs := []Job{Matmul(128)}
+	instances := []Instance{Matmul(128)}
 	for n := 1; n <= 11; n++ {
-		jobs = append(jobs, NQueens(n))
+		instances = append(instances, NQueens(n))
 	}
-	for _, job := range jobs {
-		require.Equal(t, job.Want, invoke(t, job, 2))
+	for _, work := range instances {
+		require.Equal(t, work.Want, invoke(t, work, 2))
 	}
 }
 
@@ -87,8 +87,8 @@ func TestUTSTreesHaveThePublishedNodeCounts(t *testing.T) {
 	if race.Enabled {
 		t.Skip("8 million hashes take too long under the race detector")
 	}
-	require.EqualValues(t, 4_130_071, invoke(t, T1().Job(), 2))
-	require.EqualValues(t, 4_112_897, invoke(t, T3().Job(), 2))
+	require.EqualValues(t, 4_130_071, invoke(t, T1().Instance(), 2))
+	require.EqualValues(t, 4_112_897, invoke(t, T3().Instance(), 2))
 }
 
 func sleepers() map[string]Sleeper {

@@ -21,6 +21,9 @@ import (
 const (
 	maxWorkers = 1024
 	maxRuns    = 1000
+
+	// benchstatRuns is the default under --benchstat. With fewer than 6, benchstat gives no confidence interval.
+	benchstatRuns = 10
 )
 
 type command struct {
@@ -63,13 +66,13 @@ Columns:
 		Example: `  magpie bench
   magpie bench fib=35 uts-t3 --workers 1,2,8 --strategies stealing,static-split
   magpie bench sleep-t3 --workers 64
-  magpie bench --benchstat --runs 10 > new.txt`,
+  magpie bench --benchstat > new.txt && benchstat -col /strategy new.txt`,
 		RunE: c.run,
 	}
 	flags := cmd.Flags()
 	flags.IntSliceVar(&c.workers, "workers", nil, "worker `COUNTS` (default 1,2,4…GOMAXPROCS; sleep-*: 8,64)")
 	flags.StringSliceVar(&c.strategies, "strategies", nil, "`NAMES` of the strategies to run beside serial (default all)")
-	flags.IntVar(&c.runs, "runs", 0, "time each line `N` times (default 3 to 15, by how long it takes)")
+	flags.IntVar(&c.runs, "runs", 0, "time each line `N` times (default 3 to 15, by how long it takes; --benchstat: 10)")
 	flags.BoolVar(&c.json, "json", false, "write JSON")
 	flags.BoolVar(&c.benchstat, "benchstat", false, "write Go's benchmark format, which benchstat reads")
 	cmd.MarkFlagsMutuallyExclusive("json", "benchstat")
@@ -94,6 +97,9 @@ func (c *command) checkFlags() error {
 	}
 	if c.runs < 0 || c.runs > maxRuns {
 		return fmt.Errorf("--runs takes a number from 1 to %d, not %d", maxRuns, c.runs)
+	}
+	if c.runs == 0 && c.benchstat {
+		c.runs = benchstatRuns
 	}
 	return nil
 }
@@ -154,7 +160,7 @@ func (c *command) run(cmd *cobra.Command, args []string) error {
 }
 
 func (c *command) measure(ctx context.Context, b benchmark) ([]result, error) {
-	entries, err := b.field(c, b)
+	entries, err := b.entries(c, b)
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"os"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -75,11 +77,28 @@ func TestIdleWorkersLowerTheBalance(t *testing.T) {
 	})
 }
 
-func TestBenchstatFormatHasALineForEachRun(t *testing.T) {
-	out, err := bench(t.Context(), "--benchstat --runs 3 --workers 2 --strategies stealing fib=10")
+// benchstat takes a table's first column as its baseline, and warns unless every column has the same rows,
+// with at least six samples in each cell.
+func TestBenchstatTablesAreWholeAndStartWithSerial(t *testing.T) {
+	out, err := bench(t.Context(), "--benchstat --workers 1,3 --strategies stealing,static-split deque=100 fib=10 sort=100")
 	require.NoError(t, err)
-	require.Regexp(t, `^goos: .+\ngoarch: .+\ncpu: .+\ngo: .+\ngomaxprocs: \d+\n`+
-		`(BenchmarkMagpie/workload=fib/size=10/strategy=\w+/workers=\d\t1(\t\S+ \S+)+\n){6}$`, out)
+	line := regexp.MustCompile(`^BenchmarkMagpie/workload=\w+/size=\d+/(\S+)/workers=(\d)\t1\t[\d.]+ ns/op$`)
+	var got []string
+	for _, table := range strings.Split(out, "\nworkload: ")[1:] {
+		lines := strings.Split(strings.TrimSpace(table), "\n")
+		var cells []string
+		for _, text := range lines[1:] {
+			cells = append(cells, line.ReplaceAllString(text, "$1@$2"))
+		}
+		cells = slices.Compact(cells)
+		require.Len(t, lines[1:], benchstatRuns*len(cells))
+		got = append(got, lines[0]+": "+strings.ReplaceAll(strings.Join(cells, " "), "strategy=", ""))
+	}
+	require.Equal(t, []string{
+		"deque=100: operation=push+pop@1 operation=steal@1 operation=steal@3",
+		"fib=10: serial@1 stealing@1 static-split@1 serial@3 stealing@3 static-split@3",
+		"sort=100: serial@1 stealing@1 serial@3 stealing@3",
+	}, got)
 }
 
 func TestTraceFileHoldsEvents(t *testing.T) {
@@ -93,8 +112,8 @@ func TestTraceFileHoldsEvents(t *testing.T) {
 }
 
 func TestWrongAnswerIsAnError(t *testing.T) {
-	job := workload.Fib(5)
-	_, err := subject{Job: job}.trial(1, func() (int64, error) { return 6, nil })()
+	work := workload.Fib(5)
+	_, err := subject{Instance: work}.trial(1, func() (int64, error) { return 6, nil })()
 	require.EqualError(t, err, "wrong answer: got 6, want 5")
 }
 

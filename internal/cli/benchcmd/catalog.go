@@ -21,7 +21,7 @@ type benchmark struct {
 	least, most int
 	onRequest   bool // too slow to run by default
 	sleeps      bool
-	field       func(c *command, b benchmark) ([]*entry, error)
+	entries     func(c *command, b benchmark) ([]*entry, error)
 }
 
 const nap = time.Millisecond
@@ -29,27 +29,27 @@ const nap = time.Millisecond
 // The limits keep each benchmark within 2 GB, and its answer within 64 bits.
 func catalog() []benchmark {
 	uts := func(tree func() *workload.UTS) func(*command, benchmark) ([]*entry, error) {
-		return comparing(func(int) workload.Job { return tree().Job() })
+		return comparing(func(int) workload.Instance { return tree().Instance() })
 	}
 	return []benchmark{
-		{name: "fib", about: "Fibonacci number SIZE, with a fork at every call", size: 30, least: 1, most: 45, field: comparing(workload.Fib)},
-		{name: "tree", about: "sum of a binary tree of SIZE nodes", size: 1_000_000, least: 1, most: 50_000_000, field: comparing(workload.Tree)},
-		{name: "nqueens", about: "placements of SIZE queens", size: 12, least: 1, most: workload.MaxQueens, field: comparing(workload.NQueens)},
-		{name: "skynet", about: "10-way tree, SIZE levels deep", size: 6, least: 1, most: 9, field: comparing(workload.Skynet)},
-		{name: "matmul", about: "product of matrices of side SIZE, a power of two", size: 512, least: workload.MatmulBlock, most: 4096, field: comparing(workload.Matmul)},
-		{name: "uts-t1", about: "unbalanced tree search, wide", field: uts(workload.T1)},
-		{name: "uts-t3", about: "unbalanced tree search, deep and thin", field: uts(workload.T3)},
-		{name: "sort", about: "forkjoin.Sort of SIZE integers in the shape --shape", size: 2_000_000, least: 1, most: 50_000_000, field: (*command).sortField},
-		{name: "deque", about: "SIZE pushes and pops, then steals by 1 to N thieves", size: 1_000_000, least: 1, most: 10_000_000, field: (*command).dequeField},
-		{name: "wake", about: "delay from a fork to its steal, on a sleeping pool", field: (*command).wakeField},
-		{name: "uts-t1l", about: "uts-t1 with 102 million nodes", onRequest: true, field: uts(workload.T1L)},
-		{name: "uts-t3l", about: "uts-t3 with 111 million nodes", onRequest: true, field: uts(workload.T3L)},
+		{name: "fib", about: "Fibonacci number SIZE, with a fork at every call", size: 30, least: 1, most: 45, entries: comparing(workload.Fib)},
+		{name: "tree", about: "sum of a binary tree of SIZE nodes", size: 1_000_000, least: 1, most: 50_000_000, entries: comparing(workload.Tree)},
+		{name: "nqueens", about: "placements of SIZE queens", size: 12, least: 1, most: workload.MaxQueens, entries: comparing(workload.NQueens)},
+		{name: "skynet", about: "10-way tree, SIZE levels deep", size: 6, least: 1, most: 9, entries: comparing(workload.Skynet)},
+		{name: "matmul", about: "product of matrices of side SIZE, a power of two", size: 512, least: workload.MatmulBlock, most: 4096, entries: comparing(workload.Matmul)},
+		{name: "uts-t1", about: "unbalanced tree search, wide", entries: uts(workload.T1)},
+		{name: "uts-t3", about: "unbalanced tree search, deep and thin", entries: uts(workload.T3)},
+		{name: "sort", about: "forkjoin.Sort of SIZE integers in the shape --shape", size: 2_000_000, least: 1, most: 50_000_000, entries: (*command).sortEntries},
+		{name: "deque", about: "SIZE pushes and pops, then steals by 1 to N thieves", size: 1_000_000, least: 1, most: 10_000_000, entries: (*command).dequeEntries},
+		{name: "wake", about: "delay from a fork to its steal, on a sleeping pool", entries: (*command).wakeEntries},
+		{name: "uts-t1l", about: "uts-t1 with 102 million nodes", onRequest: true, entries: uts(workload.T1L)},
+		{name: "uts-t3l", about: "uts-t3 with 111 million nodes", onRequest: true, entries: uts(workload.T3L)},
 		{name: "sleep-balanced", about: "balanced tree of SIZE leaves that sleep 1 ms", size: 1000, least: 1, most: 100_000, onRequest: true, sleeps: true,
-			field: comparing(func(n int) workload.Job { return workload.SleepingBalanced(n, nap).Job })},
+			entries: comparing(func(n int) workload.Instance { return workload.SleepingBalanced(n, nap).Instance })},
 		{name: "sleep-loop", about: "loop over SIZE items that sleep 1 ms", size: 1000, least: 1, most: 100_000, onRequest: true, sleeps: true,
-			field: comparing(func(n int) workload.Job { return workload.SleepingLoop(n, nap).Job })},
+			entries: comparing(func(n int) workload.Instance { return workload.SleepingLoop(n, nap).Instance })},
 		{name: "sleep-t3", about: "deep, thin tree whose leaves sleep 1 ms", onRequest: true, sleeps: true,
-			field: comparing(func(int) workload.Job { return workload.SleepingT3(nap).Job })},
+			entries: comparing(func(int) workload.Instance { return workload.SleepingT3(nap).Instance })},
 	}
 }
 
@@ -113,11 +113,11 @@ func (b *benchmark) resize(text string) error {
 	return nil
 }
 
-func (c *command) sortField(b benchmark) ([]*entry, error) {
+func (c *command) sortEntries(b benchmark) ([]*entry, error) {
 	input := c.shape.Make(b.size, 1)
 	want, xs := slices.Sorted(slices.Values(input)), make([]int, b.size)
 	entries, err := c.compare(b, subject{
-		Job: workload.Job{
+		Instance: workload.Instance{
 			Serial:   func() int64 { slices.Sort(xs); return 0 },
 			Parallel: func(w *forkjoin.Worker) int64 { forkjoin.Sort(xs, forkjoin.In(w)); return 0 },
 		},

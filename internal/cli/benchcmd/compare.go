@@ -28,16 +28,16 @@ func strategyNames() []string {
 	return names
 }
 
-// A subject is a job to compare strategies on. One that works in place also has
+// A subject is a workload to compare strategies on. One that works in place also has
 // untimed steps before and after each run, and no Rival form.
 type subject struct {
-	workload.Job
+	workload.Instance
 	reset  func()
 	verify func() error
 }
 
-func comparing(job func(size int) workload.Job) func(*command, benchmark) ([]*entry, error) {
-	return func(c *command, b benchmark) ([]*entry, error) { return c.compare(b, subject{Job: job(b.size)}) }
+func comparing(work func(size int) workload.Instance) func(*command, benchmark) ([]*entry, error) {
+	return func(c *command, b benchmark) ([]*entry, error) { return c.compare(b, subject{Instance: work(b.size)}) }
 }
 
 // compare enters s as serial code, and under each chosen strategy at each worker count.
@@ -45,7 +45,7 @@ func (c *command) compare(b benchmark, s subject) ([]*entry, error) {
 	var forks int64
 	repeats := 1
 	if s.Rival != nil && !b.sleeps {
-		// A job too short for the clock is repeated for about a millisecond.
+		// A workload too short for the clock is repeated for about a millisecond.
 		start := time.Now()
 		forks = rival.CountForks(s.Rival)
 		repeats = int(time.Millisecond/max(time.Since(start), time.Microsecond)) + 1
@@ -67,7 +67,8 @@ func (c *command) compare(b benchmark, s subject) ([]*entry, error) {
 		}
 		for _, strategy := range rival.Strategies() {
 			// One worker has no load to balance, and Go puts no limit on sleeping goroutines.
-			pointless := workers == 1 && len(counts) > 1 || b.sleeps && strategy.Name == rival.GoPerFork
+			// But benchstat needs every strategy at every count.
+			pointless := workers == 1 && len(counts) > 1 && !c.benchstat || b.sleeps && strategy.Name == rival.GoPerFork
 			if s.Rival == nil || pointless || !slices.Contains(c.strategies, strategy.Name) {
 				continue
 			}

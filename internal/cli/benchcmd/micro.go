@@ -15,15 +15,15 @@ import (
 	"github.com/magpie/magpie/runtime/compute"
 )
 
-// dequeField times the deque alone, for one element. The elements are 1…n, and their sum is the answer.
-func (c *command) dequeField(b benchmark) ([]*entry, error) {
+// dequeEntries times the deque alone, for one element. The elements are 1…n, and their sum is the answer.
+func (c *command) dequeEntries(b benchmark) ([]*entry, error) {
 	n := int64(b.size)
-	sum := workload.Job{Want: n * (n + 1) / 2}
+	sum := workload.Instance{Want: n * (n + 1) / 2}
 	owner, thief := deque.New[int64]()
-	entries := []*entry{newEntry("push+pop", 1, b.size, subject{Job: sum}.trial(1, func() (int64, error) {
+	entries := []*entry{newEntry("push+pop", 1, b.size, subject{Instance: sum}.trial(1, func() (int64, error) {
 		return pushAndPop(owner, n), nil
 	}))}
-	full := subject{Job: sum, reset: func() {
+	full := subject{Instance: sum, reset: func() {
 		for i := range n {
 			owner.Push(i + 1)
 		}
@@ -81,9 +81,9 @@ func drain(thief deque.Thief[int64], thieves int, lost *atomic.Int64) int64 {
 	return total.Load()
 }
 
-// wakeField times how long a forked task waits for a thief, when the pool has had time
+// wakeEntries times how long a forked task waits for a thief, when the pool has had time
 // to fall asleep. Beside it stands the same wait for a plain goroutine, which is Go's and the kernel's share.
-func (c *command) wakeField(benchmark) ([]*entry, error) {
+func (c *command) wakeEntries(benchmark) ([]*entry, error) {
 	pool, err := compute.New(compute.Workers(2), compute.Name("bench"))
 	if err != nil {
 		return nil, err

@@ -53,9 +53,9 @@ func jsonReport(r report) string {
 
 // A column is one of the figures that only some results have.
 type column struct {
-	heading, unit string // in the table, and for benchstat
-	value         func(result) *float64
-	text          func(float64) string
+	heading string
+	value   func(result) *float64
+	text    func(float64) string
 }
 
 func percent(x float64) string { return fmt.Sprintf("%.0f%%", 100*x) }
@@ -63,12 +63,12 @@ func percent(x float64) string { return fmt.Sprintf("%.0f%%", 100*x) }
 func columns() []column {
 	count := func(x float64) string { return fmt.Sprintf("%.0f", x) }
 	return []column{
-		{"speed-up", "speedup", func(r result) *float64 { return r.Speedup }, func(x float64) string { return measure.Digits(x) + "×" }},
-		{"effic.", "efficiency", func(r result) *float64 { return r.Efficiency }, percent},
-		{"ns/fork", "ns/fork", func(r result) *float64 { return r.NanosPerFork }, func(x float64) string { return fmt.Sprintf("%.1f", x) }},
-		{"steals", "steals/op", func(r result) *float64 { return r.Steals }, count},
-		{"failed", "failed-steals/op", func(r result) *float64 { return r.FailedSteals }, count},
-		{"balance", "balance", func(r result) *float64 { return r.Balance }, percent},
+		{"speed-up", func(r result) *float64 { return r.Speedup }, func(x float64) string { return measure.Digits(x) + "×" }},
+		{"effic.", func(r result) *float64 { return r.Efficiency }, percent},
+		{"ns/fork", func(r result) *float64 { return r.NanosPerFork }, func(x float64) string { return fmt.Sprintf("%.1f", x) }},
+		{"steals", func(r result) *float64 { return r.Steals }, count},
+		{"failed", func(r result) *float64 { return r.FailedSteals }, count},
+		{"balance", func(r result) *float64 { return r.Balance }, percent},
 	}
 }
 
@@ -106,19 +106,29 @@ func benchstatHeader(m measure.Machine) string {
 	return fmt.Sprintf("goos: %s\ngoarch: %s\ncpu: %s\ngo: %s\ngomaxprocs: %d\n", m.OS, m.Arch, m.CPU, m.Go, m.GOMAXPROCS)
 }
 
-// benchstatLines gives each timed run a line. The other figures are known once for all runs.
+// benchstatLines gives each timed run a line, laid out for "benchstat -col /strategy". That command
+// compares columns that have the same rows, so each workload opens a table of its own, and the serial
+// times stand first at every worker count. A figure that is known only once for all runs is left out.
 func benchstatLines(results []result) string {
 	var text strings.Builder
-	for _, r := range results {
-		name := strings.Replace(r.Workload, "=", "/size=", 1)
-		for i, nanos := range r.Samples {
-			fmt.Fprintf(&text, "BenchmarkMagpie/workload=%s/strategy=%s/workers=%d\t1\t%.2f ns/op", name, r.Strategy, r.Workers, nanos)
-			for _, c := range columns() {
-				if value := c.value(r); value != nil && i == 0 {
-					fmt.Fprintf(&text, "\t%.6g %s", *value, c.unit)
-				}
-			}
-			text.WriteString("\n")
+	workload := results[0].Workload
+	fmt.Fprintf(&text, "\nworkload: %s\n", workload)
+	lines := func(key string, r result, workers int) {
+		for _, nanos := range r.Samples {
+			fmt.Fprintf(&text, "BenchmarkMagpie/workload=%s/%s=%s/workers=%d\t1\t%.2f ns/op\n",
+				strings.Replace(workload, "=", "/size=", 1), key, r.Strategy, workers, nanos)
+		}
+	}
+	baseline := results[0]
+	for i, r := range results {
+		switch {
+		case baseline.Strategy != serial: // deque and wake have nothing to compare with
+			lines("operation", r, r.Workers)
+		case i == 1 || i > 1 && r.Workers != results[i-1].Workers:
+			lines("strategy", baseline, r.Workers)
+			fallthrough
+		case i > 0 || len(results) == 1:
+			lines("strategy", r, r.Workers)
 		}
 	}
 	return text.String()
