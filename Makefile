@@ -4,11 +4,13 @@ LINT_VERSION := v2.15.0
 LINT         := $(CURDIR)/bin/$(LINT_VERSION)/golangci-lint
 VERSION      ?= $(shell git describe --tags --always --dirty)
 TIME         ?= 1m
+PACKAGES     ?= ./...
+NEWEST_GO    ?= go$(shell go list -m -f '{{.Version}}' go@latest)
 
 # $(call each,COMMAND) runs COMMAND in every module.
 each = set -e; for module in $(MODULES); do (cd $$module && $(1)); done
 
-.PHONY: build test test-386 test-arm64 explore stress mutants fuzz lint cross bench dist clean
+.PHONY: build test test-386 test-arm64 test-newest explore stress mutants fuzz lint cross bench dist clean
 
 build: ## type-check every module, and build bin/magpie
 	$(call each,go build -o /dev/null ./...)
@@ -27,6 +29,9 @@ test-386: ## the tests with 32-bit words
 
 test-arm64: ## the deque, scheduler and sort tests on arm64; needs Debian's qemu-user
 	GOARCH=arm64 go test -exec qemu-aarch64 ./deque ./forkjoin/... ./internal/check/stress ./internal/sched/... ./internal/sort/...
+
+test-newest: ## the tests of PACKAGES on the newest Go release, whose compiler may inline differently
+	GOTOOLCHAIN=$(NEWEST_GO) go test $(PACKAGES)
 
 stress: ## random programs for TIME each, without and with the race detector
 	STRESS_TIME=$(TIME) go test -count=1 -timeout 0 ./internal/check/stress
