@@ -10,7 +10,7 @@ NEWEST_GO    ?= go$(shell go list -m -f '{{.Version}}' go@latest)
 # $(call each,COMMAND) runs COMMAND in every module.
 each = set -e; for module in $(MODULES); do (cd $$module && $(1)); done
 
-.PHONY: build test test-386 test-arm64 test-newest explore stress mutants fuzz lint cross bench dist clean
+.PHONY: build test test-386 test-arm64 test-newest explore simulate stress mutants fuzz lint cross bench dist clean
 
 build: ## type-check every module, and build bin/magpie
 	$(call each,go build -o /dev/null ./...)
@@ -23,6 +23,9 @@ test: explore ## every test, without and with the race detector
 
 explore: ## the deque and the scheduler under every schedule with up to two preemptions
 	go test -tags explore -run Explore ./deque ./internal/sched
+
+simulate: ## speed-up on a model of up to 192 cores; ROWS selects some, STALLS=5 lists the hot lines
+	@go run -tags simulate ./internal/check/simulate/table -run '$(ROWS)' $(if $(CORES),-cores $(CORES)) $(if $(STALLS),-stalls $(STALLS))
 
 test-386: ## the tests with 32-bit words
 	GOARCH=386 go test -vet=off ./...

@@ -5,6 +5,7 @@ package shim
 import (
 	"runtime"
 	"time"
+	"unsafe"
 
 	"github.com/magpie/magpie/internal/check/explore"
 )
@@ -12,61 +13,8 @@ import (
 // Exploring reports whether this build runs under the interleaving explorer.
 const Exploring = true
 
-// One thread runs at a time, so a plain variable behind a yield is atomic.
-type word[T comparable] struct{ value T }
-
-func (w *word[T]) Load() T {
-	explore.Yield()
-	return w.value
-}
-
-func (w *word[T]) Store(v T) { w.Swap(v) }
-
-func (w *word[T]) Swap(v T) (old T) {
-	explore.Yield()
-	old, w.value = w.value, v
-	return old
-}
-
-func (w *word[T]) CompareAndSwap(old, v T) bool {
-	if w.Load() != old {
-		return false
-	}
-	w.value = v
-	return true
-}
-
-type number[T int32 | int64 | uint32 | uint64] struct{ word[T] }
-
-func (n *number[T]) Add(delta T) T {
-	explore.Yield()
-	n.value += delta
-	return n.value
-}
-
-func (n *number[T]) Or(mask T) (old T) {
-	old = n.Load()
-	n.value |= mask
-	return old
-}
-
-func (n *number[T]) And(mask T) (old T) {
-	old = n.Load()
-	n.value &= mask
-	return old
-}
-
-// Stand-ins for the types of sync/atomic.
-//
-//nolint:revive // one comment covers the group
-type (
-	Bool           = word[bool]
-	Int32          = number[int32]
-	Int64          = number[int64]
-	Uint32         = number[uint32]
-	Uint64         = number[uint64]
-	Pointer[T any] = word[*T]
-)
+func beforeLoad(unsafe.Pointer)  { explore.Yield() }
+func beforeWrite(unsafe.Pointer) { explore.Yield() }
 
 // Mutex stands in for sync.Mutex.
 type Mutex struct{ held bool }

@@ -1,4 +1,4 @@
-//go:build !explore
+//go:build !explore && !simulate
 
 package shim
 
@@ -13,7 +13,7 @@ import (
 // Exploring reports whether this build runs under the interleaving explorer.
 const Exploring = false
 
-// The standard types, under the names that the explorer replaces.
+// The standard types, under the names that the explorer and the simulator replace.
 //
 //nolint:revive // one comment covers the group
 type (
