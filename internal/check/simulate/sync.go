@@ -159,13 +159,22 @@ func (g *WaitGroup) Wait() {
 
 // Pool stands in for a sync.Pool that is empty when a run starts, and drops nothing.
 type Pool struct {
-	_ [0]uintptr
-	_ [unsafe.Sizeof(sync.Pool{})]byte
+	_   [unsafe.Sizeof(sync.Pool{}) - unsafe.Sizeof(uintptr(0))]byte
+	New func() any
 }
 
-// Get returns the value that this core last put. Failing that, it takes one from
+// Get returns a value that was put, or else a new one, or nil.
+func (p *Pool) Get() any {
+	v := p.take()
+	if v == nil && p.New != nil {
+		return p.New()
+	}
+	return v
+}
+
+// take returns the value that this core last put. Failing that, it takes one from
 // another core, which as in sync.Pool keeps one for itself.
-func (p *Pool) Get() (v any) {
+func (p *Pool) take() (v any) {
 	m := active
 	if m == nil {
 		return nil

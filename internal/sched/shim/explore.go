@@ -88,13 +88,15 @@ func (g *WaitGroup) Go(f func()) {
 func (g *WaitGroup) Wait() { explore.Await(func() bool { return g.count.value == 0 }) }
 
 // Pool stands in for a sync.Pool that drops nothing, and is empty when a run starts.
-type Pool struct{ _ byte }
+type Pool struct{ New func() any }
 
-// Get returns the value last put, or nil.
+// Get returns the value last put, or else a new one, or nil.
 func (p *Pool) Get() (v any) {
 	explore.Yield()
 	if kept := explore.Local[[]any](p); len(*kept) > 0 {
 		v, *kept = (*kept)[len(*kept)-1], (*kept)[:len(*kept)-1]
+	} else if p.New != nil {
+		v = p.New()
 	}
 	return v
 }
