@@ -10,7 +10,7 @@ NEWEST_GO    ?= go$(shell go list -m -f '{{.Version}}' go@latest)
 # $(call each,COMMAND) runs COMMAND in every module.
 each = set -e; for module in $(MODULES); do (cd $$module && $(1)); done
 
-.PHONY: build test test-386 test-arm64 test-newest explore simulate stress mutants fuzz lint cross bench dist clean
+.PHONY: build test test-386 test-arm64 test-newest explore simulate simulate-real stress mutants fuzz lint cross bench dist clean
 
 build: ## type-check every module, and build bin/magpie
 	$(call each,go build -o /dev/null ./...)
@@ -26,6 +26,10 @@ explore: ## the deque and the scheduler under every schedule with up to two pree
 
 simulate: ## speed-up on a model of up to 192 cores; ROWS selects some, STALLS=5 lists the hot lines
 	@go run -tags simulate ./internal/check/simulate/table -run '$(ROWS)' $(if $(CORES),-cores $(CORES)) $(if $(STALLS),-stalls $(STALLS))
+
+simulate-real: ## the model beside real runs of the same programs, at 2 workers
+	@mkdir -p bin && go run ./internal/check/simulate/table -run '$(ROWS)' -json bin/real.json
+	@go run -tags simulate ./internal/check/simulate/table -beside bin/real.json
 
 test-386: ## the tests with 32-bit words
 	GOARCH=386 go test -vet=off ./...

@@ -2,7 +2,6 @@ package simulate
 
 import (
 	"container/heap"
-	"math"
 	"time"
 )
 
@@ -14,10 +13,11 @@ type agenda struct {
 
 func (a *agenda) empty() bool { return len(a.threads) == 0 }
 
-// next returns the earliest thread's time.
+// next returns the earliest thread's time. With none it returns timeLimit, so that
+// a lone thread stops there too.
 func (a *agenda) next() time.Duration {
 	if a.empty() {
-		return math.MaxInt64
+		return timeLimit
 	}
 	return a.threads[0].now
 }

@@ -118,9 +118,14 @@ func newMachine(cores int) *machine {
 	return m
 }
 
-// Work declares that the caller computes for d.
+// Work declares that the caller computes for d. Outside a run it really does, so
+// that one program can be both simulated and timed.
 func Work(d time.Duration) {
 	m := active
+	if m == nil {
+		compute(d)
+		return
+	}
 	t := m.current
 	if c := &m.cores[t.core]; !c.worked {
 		c.worked, c.firstWork = true, t.now

@@ -1,10 +1,10 @@
 //go:build simulate
 
-// Table prints how Magpie scales on the model of package simulate.
 package main
 
 import (
 	"cmp"
+	"encoding/json"
 	"flag"
 	"fmt"
 	"io"
@@ -25,8 +25,16 @@ func main() {
 	flag.TextVar(t.rows, "run", t.rows, "run only the rows whose names match this `regexp`")
 	flag.Func("cores", "the core counts, separated by commas (default 2,16,64,192)", t.setCores)
 	flag.IntVar(&t.stalls, "stalls", 0, "list this many of the source lines that stall most, for each run")
+	flag.StringVar(&t.saveAs, "json", "", "also write the speed-ups to this `file`, for the chart")
+	realRuns := flag.String("beside", "", "compare the model with the real runs in this `file`")
 	flag.Parse()
-	if err := t.print(os.Stdout); err != nil {
+	var err error
+	if *realRuns != "" {
+		err = compare(os.Stdout, *realRuns)
+	} else {
+		err = t.print(os.Stdout)
+	}
+	if err != nil {
 		log.Fatal(err)
 	}
 }
@@ -35,6 +43,7 @@ type table struct {
 	rows   *regexp.Regexp
 	cores  []int // ascending
 	stalls int
+	saveAs string
 }
 
 func (t *table) setCores(list string) error {
@@ -61,6 +70,7 @@ func (t *table) print(out io.Writer) error {
 		fmt.Fprintf(out, "%7d", cores)
 	}
 	fmt.Fprintf(out, tail, "target", "", "half busy", "all busy", "stalls most")
+	var curves []curve
 	for _, r := range rows {
 		if !t.rows.MatchString(r.name) {
 			continue
@@ -70,9 +80,37 @@ func (t *table) print(out io.Writer) error {
 			return err
 		}
 		printRow(out, r.name, results)
+		c := curve{Name: r.name, Cores: t.cores}
 		for _, res := range results {
+			c.Speedups = append(c.Speedups, res.speedup)
 			printStalls(out, res.Report, t.stalls)
 		}
+		curves = append(curves, c)
+	}
+	if t.saveAs == "" {
+		return nil
+	}
+	return save(t.saveAs, curves)
+}
+
+// compare prints each row's gain from a second core, in real runs and on the model.
+func compare(out io.Writer, realRuns string) error {
+	curves, err := load(realRuns)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "%-36s%7s%11s\n", "2 workers against 1", "real", "simulated")
+	for _, r := range rows {
+		i := slices.IndexFunc(curves, func(c curve) bool { return c.Name == r.name })
+		if i < 0 {
+			continue
+		}
+		r.overOneCore = true
+		results, err := r.measure(curves[i].Cores)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(out, "%-36s%7.2f%11.2f\n", r.name, curves[i].Speedups[0], results[0].speedup)
 	}
 	return nil
 }
@@ -113,4 +151,13 @@ func micros(d time.Duration) string {
 		return "never"
 	}
 	return fmt.Sprintf("%d µs", d.Microseconds())
+}
+
+func load(file string) (curves []curve, err error) {
+	text, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	err = json.Unmarshal(text, &curves)
+	return curves, err
 }

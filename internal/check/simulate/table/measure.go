@@ -56,6 +56,9 @@ func (r row) run(cores int) (simulate.Report, error) {
 	key := runKey{r.name, cores}
 	if _, ok := finished[key]; !ok {
 		report, err := simulate.Run(cores, r.program)
+		if err == nil && r.work != 0 && report.Work != r.work {
+			err = fmt.Errorf("did %v of work, not %v", report.Work, r.work)
+		}
 		if err != nil {
 			return report, fmt.Errorf("%s, at %d cores: %w", r.name, cores, err)
 		}

@@ -1,5 +1,3 @@
-//go:build simulate
-
 package main
 
 import (
@@ -15,6 +13,7 @@ import (
 type row struct {
 	name    string
 	program func()
+	work    time.Duration   // what the program must declare in all; 0 if that may vary
 	targets map[int]float64 // by cores
 	// likeFor asks, in place of targets, for most of the first row's speed-up.
 	likeFor bool
@@ -26,24 +25,25 @@ func at64and192(a, b float64) map[int]float64 { return map[int]float64{64: a, 19
 
 const (
 	item  = 10 * time.Nanosecond
-	items = int(100 * time.Millisecond / item)
+	total = 100 * time.Millisecond
+	items = int(total / item)
 )
 
 var rows = []row{
-	{name: "For, 100 ms of 10 ns items", program: loop(items), targets: at64and192(60, 155)},
-	{name: "For, 10 ms", program: loop(items / 10), targets: at64and192(45, 75)},
-	{name: "For, 1 ms", program: loop(items / 100), targets: at64and192(14, 14)},
-	{name: "Fold, 100 ms", program: fold, targets: at64and192(58, 150)},
-	{name: "IndexFunc, 10 ms of 500 ns items", program: search, targets: at64and192(35, 50)},
-	{name: "Join, 2^17 leaves of 1 µs", program: inJob(joinTree), targets: at64and192(58, 130)},
-	{name: "Scope, the same tree task by task", program: inJob(scopeTree), targets: at64and192(55, 120)},
-	{name: "Scope, one spawner, 10,000 of 10 µs", program: inJob(oneSpawner), targets: at64and192(45, 80)},
-	{name: "Reduce, 100 ms", program: reduce, likeFor: true},
-	{name: "Map, 100 ms", program: mapItems, likeFor: true},
-	{name: "Filter, 100 ms", program: filter, likeFor: true},
+	{name: "For, 100 ms of 10 ns items", program: loop(items), work: total, targets: at64and192(60, 155)},
+	{name: "For, 10 ms", program: loop(items / 10), work: total / 10, targets: at64and192(45, 75)},
+	{name: "For, 1 ms", program: loop(items / 100), work: total / 100, targets: at64and192(14, 14)},
+	{name: "Fold, 100 ms", program: fold, work: total, targets: at64and192(58, 150)},
+	{name: "IndexFunc, 10 ms of 500 ns items", program: search, work: total / 10, targets: at64and192(35, 50)},
+	{name: "Join, 2^17 leaves of 1 µs", program: inJob(joinTree), work: time.Microsecond << treeDepth, targets: at64and192(58, 130)},
+	{name: "Scope, the same tree task by task", program: inJob(scopeTree), work: time.Microsecond << treeDepth, targets: at64and192(55, 120)},
+	{name: "Scope, one spawner, 10,000 of 10 µs", program: inJob(oneSpawner), work: total, targets: at64and192(45, 80)},
+	{name: "Reduce, 100 ms", program: reduce, work: total, likeFor: true},
+	{name: "Map, 100 ms", program: mapItems, work: total, likeFor: true},
+	{name: "Filter, 100 ms", program: filter, work: total, likeFor: true},
 	{name: "Scan, 100 ms, twice over", program: scan, likeFor: true},
-	{name: "ForEach, 100 ms", program: forEach, likeFor: true},
-	{name: "JoinAll, 10,000 of 10 µs", program: inJob(joinAll), likeFor: true},
+	{name: "ForEach, 100 ms", program: forEach, work: total, likeFor: true},
+	{name: "JoinAll, 10,000 of 10 µs", program: inJob(joinAll), work: total, likeFor: true},
 	{name: "192 callers, 50 µs jobs", program: callers, targets: map[int]float64{192: 0.85 * 192}, overOneCore: true},
 }
 
@@ -67,11 +67,7 @@ func inJob(f func(*forkjoin.Worker) error) func() {
 }
 
 func loop(n int) func() {
-	return func() {
-		done := 0 // one goroutine of the model runs at a time
-		forkjoin.For(n, func(lo, hi int) { done += workOn(lo, hi) })
-		must(done == n)
-	}
+	return func() { forkjoin.For(n, func(lo, hi int) { workOn(lo, hi) }) }
 }
 
 func fold() {
@@ -101,14 +97,12 @@ func leavesBelow(w *forkjoin.Worker, depth int) int {
 }
 
 func scopeTree(w *forkjoin.Worker) error {
-	leaves := 0
-	defer func() { must(leaves == 1<<treeDepth) }()
 	return forkjoin.Scope(w, func(w *forkjoin.Worker, g *forkjoin.Group) error {
 		var node func(depth int) func(*forkjoin.Worker) error
 		node = func(depth int) func(*forkjoin.Worker) error {
 			return func(w *forkjoin.Worker) error {
 				if depth == 0 {
-					leaves += leavesBelow(w, 0)
+					simulate.Work(time.Microsecond)
 				} else {
 					g.Go(w, node(depth-1))
 					g.Go(w, node(depth-1))
@@ -126,12 +120,10 @@ const (
 )
 
 func oneSpawner(w *forkjoin.Worker) error {
-	done := 0
-	defer func() { must(done == items) }()
 	return forkjoin.Scope(w, func(w *forkjoin.Worker, g *forkjoin.Group) error {
 		for range tasks {
 			g.Go(w, func(*forkjoin.Worker) error {
-				done += workOn(0, itemsPerTask)
+				workOn(0, itemsPerTask)
 				return nil
 			})
 		}
