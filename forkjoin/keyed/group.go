@@ -1,0 +1,110 @@
+package keyed
+
+import (
+	"slices"
+
+	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/sched"
+	"github.com/magpie/magpie/internal/sched/shim"
+	"github.com/magpie/magpie/internal/sort/sortkit"
+)
+
+// Group returns the distinct keys of xs, and for each a slice of the elements that
+// have it, in their order.
+//
+// The groups are cut from one copy of xs, so keeping one keeps the memory of all;
+// appending to one does not disturb the others. The extra memory is that of [Reduce]
+// with two ints for a value, and 2 bytes an element.
+func Group[E any, K comparable](xs []E, key func(E) K, opts ...forkjoin.Option) (keys []K, groups [][]E) {
+	inJob(opts, func(w *sched.Worker, grain int) {
+		var members []E
+		var spans []span
+		keys, spans, members = arrange(w, grain, xs, key)
+		groups = make([][]E, len(spans))
+		sched.Blocks{N: len(spans), Size: shortBlock}.Each(w, func(_, lo, hi int) {
+			for i, s := range spans[lo:hi] {
+				groups[lo+i] = members[s.start : s.start+s.size : s.start+s.size]
+			}
+		})
+	})
+	return keys, groups
+}
+
+// A span is where the members of a group lie.
+type span struct{ start, size int }
+
+// arrange copies xs so that the elements with equal keys lie together. It counts
+// each key, gives each entry of each sheet the start of its share of the group's
+// span, and then has the sheets move their rows there.
+func arrange[E any, K comparable](w *sched.Worker, grain int, xs []E, key func(E) K) (keys []K, spans []span, members []E) {
+	var taken shim.Int64
+	t := &tally[K, span]{
+		n: len(xs),
+		read: func(keys []K, spans []span, lo int) {
+			apply(keys, xs[lo:], key)
+			for i := range spans {
+				spans[i] = span{size: 1}
+			}
+		},
+		fold:      addSizes,
+		entries:   sortkit.Uncleared[uint16](len(xs)),
+		complete:  func(totals []span) { layOut(totals, &taken) },
+		writeBack: shareOut,
+	}
+	keys, spans = t.run(w, grain)
+	members = sortkit.Uncleared[E](len(xs))
+	if t.sheets == nil {
+		move(members, xs, t.entries, slices.Clone(spans))
+	}
+	sched.Blocks{N: len(t.sheets), Size: 1}.Each(w, func(i, _, _ int) {
+		s := t.sheets[i]
+		entries := s.places
+		if !s.raw {
+			entries = t.entries[s.lo:s.hi]
+			for row, entry := range entries {
+				entries[row] = s.places[entry]
+			}
+		}
+		move(members, xs[s.lo:s.hi], entries, s.values)
+	})
+	return keys, spans, members
+}
+
+func addSizes(totals []span, ids []uint32, spans []span) {
+	for i, id := range ids {
+		totals[id].size += spans[i].size
+	}
+}
+
+// layOut starts the spans one after another, in room that it adds to taken.
+func layOut(spans []span, taken *shim.Int64) {
+	size := 0
+	for _, s := range spans {
+		size += s.size
+	}
+	start := int(taken.Add(int64(size))) - size
+	for i := range spans {
+		spans[i].start = start
+		start += spans[i].size
+	}
+}
+
+// shareOut gives each entry the start of its share of a group, and the size of
+// the whole. So a key's first entry ends up with the span of its group.
+func shareOut(entries []span, ids []uint32, groups []span) {
+	for i, id := range ids[:len(entries)] {
+		share := entries[i].size
+		entries[i] = groups[id]
+		groups[id].start += share
+	}
+}
+
+// move puts each element at the start of its entry's span, and advances that.
+func move[E any](members, xs []E, entries []uint16, spans []span) {
+	xs = xs[:len(entries)]
+	for i, entry := range entries {
+		next := &spans[entry].start
+		members[*next] = xs[i]
+		*next++
+	}
+}

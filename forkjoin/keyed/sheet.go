@@ -1,0 +1,124 @@
+package keyed
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/magpie/magpie/internal/sort/sortkit"
+)
+
+// sheetKeys is the number of keys at which a sheet is full: few enough for its
+// table to stay in cache, and for its entries to be counted in 16 bits.
+const sheetKeys = 1 << 14
+
+// A sheet sums up the rows from lo to hi. It has an entry for each of their keys,
+// or, if it is raw, for each row. Entries are numbered in the order of their rows,
+// and stored part by part.
+type sheet[K comparable, V any] struct {
+	lo, hi int
+	raw    bool
+	bounds []uint16 // where each part starts, and the last ends
+	places []uint16 // where each entry is stored
+
+	keys   []K
+	values []V
+	hashes []uint32 // nil for word keys
+	first  []byte   // 1 if no earlier entry of any sheet has this key, or else 0
+}
+
+func (s *sheet[K, V]) part(p int) (lo, hi int) { return int(s.bounds[p]), int(s.bounds[p+1]) }
+
+// sumUp turns the rows of ws's block into sheets. Once a table fills with hardly
+// a repeated key, the rest of the block is not worth one, and its sheets are raw.
+func (t *tally[K, V]) sumUp(ws *workspace[K, V]) (sheets []*sheet[K, V]) {
+	for raw := false; ws.rows.left() > 0; {
+		s := &sheet[K, V]{lo: ws.rows.at, raw: raw}
+		if raw {
+			keys, values := ws.rows.next(sheetKeys)
+			s.store(t.partBits, keys, values, ws.hashesOf(keys), !t.word)
+		} else {
+			t.fillTable(ws, sheetKeys)
+			count := ws.table.count
+			s.store(t.partBits, ws.table.keys[1:1+count], ws.table.totals[1:], ws.table.allHashes(), !t.word)
+			raw = ws.rows.at-s.lo < count+count/8
+		}
+		s.hi = ws.rows.at
+		sheets = append(sheets, s)
+	}
+	return sheets
+}
+
+// fillTable adds rows to an empty table until it has so many keys, or they run out.
+func (t *tally[K, V]) fillTable(ws *workspace[K, V], enough int) {
+	ws.table.reset()
+	room := make([]uint32, min(batch, t.n))
+	for ws.rows.left() > 0 && ws.table.count < enough {
+		lo := ws.rows.at
+		keys, values := ws.rows.next(batch)
+		var hashes []uint32
+		if !t.word {
+			hashes = ws.hashesOf(keys)
+		}
+		ids := room[:len(keys)]
+		ws.table.add(ids, keys, hashes, values)
+		if t.entries != nil {
+			entries := t.entries[lo:][:len(ids)]
+			for i, id := range ids {
+				entries[i] = uint16(id - 1)
+			}
+		}
+	}
+}
+
+// hashesOf returns hashes that are good until ws.ids is next used.
+func (ws *workspace[K, V]) hashesOf(keys []K) []uint32 {
+	ws.ids = slices.Grow(ws.ids[:0], len(keys))[:len(keys)]
+	ws.table.hashAll(ws.ids, keys)
+	return ws.ids
+}
+
+// store copies the entries into s. The high bits of a hash name the part, which
+// leaves the low ones to name a slot.
+func (s *sheet[K, V]) store(partBits int, keys []K, values []V, hashes []uint32, keepHashes bool) {
+	n, shift := len(keys), uint(32-partBits)%32
+	bounds, places := make([]uint16, 1<<partBits+2), make([]uint16, n)
+	counts := bounds[2:]
+	for _, hash := range hashes {
+		counts[hash>>shift]++
+	}
+	accumulate(counts)
+	next := bounds[1:] // each part's start, which ends up as the next one's
+	for i, hash := range hashes[:n] {
+		at := &next[hash>>shift]
+		places[i] = *at
+		*at++
+	}
+	s.bounds, s.places, s.first = bounds, places, make([]byte, n)
+	s.keys, s.values = scattered(keys, places), scattered(values, places)
+	if keepHashes {
+		s.hashes = scattered(hashes, places)
+	}
+}
+
+func scattered[E any](xs []E, places []uint16) []E {
+	out := sortkit.Uncleared[E](len(places))
+	xs = xs[:len(places)]
+	for i, at := range places {
+		out[at] = xs[i]
+	}
+	return out
+}
+
+func (s *sheet[K, V]) countFirsts() int { return bytes.Count(s.first, []byte{1}) }
+
+// copyFirsts fills keys and totals with the marked entries. It copies every entry
+// and moves on only after a marked one, because a branch would mispredict.
+func (s *sheet[K, V]) copyFirsts(keys []K, totals []V) {
+	places, first, fromKeys, fromValues := s.places, s.first, s.keys, s.values
+	totals = totals[:len(keys)]
+	for i, n := 0, 0; n < len(keys); i++ {
+		at := places[i]
+		keys[n], totals[n] = fromKeys[at], fromValues[at]
+		n += int(first[at])
+	}
+}
