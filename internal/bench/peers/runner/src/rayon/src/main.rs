@@ -1,4 +1,5 @@
 //! The Rayon runner. The Go package `runner` describes the protocol.
+mod keyed;
 mod sorts;
 mod workloads;
 
@@ -26,6 +27,7 @@ fn main() {
     println!("{}", env!("VERSIONS"));
 
     let mut input: Option<Box<dyn sorts::Input>> = None;
+    let mut rows = keyed::Rows::default();
     let (mut tree, mut tree_size) = (None, 0);
     for line in std::io::stdin().lines() {
         let line = line.unwrap();
@@ -46,11 +48,13 @@ fn main() {
                 let sums = || (0..number(2)).map(|_| workloads::sum_tree(black_box(root))).sum();
                 if words[0] == "tree" { timed(sums) } else { timed_here(sums) }
             }
+            "load" if words[1] == "rows" => (Duration::ZERO, rows.load(std::fs::read(words[2]).unwrap())),
             "load" => {
                 let loaded = input.insert(sorts::load(words[1], std::fs::read(words[2]).unwrap()));
                 (Duration::ZERO, loaded.len() as u64)
             }
             "sort" => input.as_mut().unwrap().sort(words[1], number(2) as usize),
+            "rows" => rows.answer(words[1]),
             _ => panic!("unknown request {line}"),
         };
         println!("{} {answer}", took.as_nanos());
