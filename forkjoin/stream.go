@@ -1,259 +1,132 @@
 package forkjoin
 
 import (
-	"cmp"
 	"context"
 	"iter"
-	"slices"
-	"sync"
-	"sync/atomic"
 	"time"
 
+	"github.com/magpie/magpie/internal/executor/stream"
 	"github.com/magpie/magpie/internal/sched"
-	"github.com/magpie/magpie/internal/sched/shim"
 )
 
-const (
-	batchesPerWorker = 4
-	largestBatch     = 256
-	clockEvery       = 8 // items read into a batch
-	slowSourceFactor = 16
-)
+// Unordered makes a stream yield each result as soon as it is ready, so that a
+// slow item holds up no other.
+func Unordered() Option { return with(sched.Options{Unordered: true}) }
 
-// Stream returns f of each item of seq, computed in parallel and yielded in
-// order. It holds a bounded number of items at a time; see [Window].
+// Stream returns f of each item of seq, computed in parallel and yielded in order,
+// unless it is [Unordered]. It holds a bounded number of items; see [Window].
 //
-// An error from f is yielded in its item's place and ends the stream, as does
-// ctx's error when ctx ends. However the loop over the stream ends, by a break, an
-// error or a panic, the context that f was given is cancelled and the calls under
-// way are waited for.
+// Items outlive the yield that gave them, so seq must not reuse their memory, as
+// [bufio.Scanner.Bytes] does. To map the lines of a reader, use [StreamReader].
+//
+// An error from f is yielded in its item's place and ends the stream, unless it is
+// to [KeepGoing]. When ctx ends, the stream ends with its error and cause. However
+// the loop over the stream ends, by a break, an error or a panic, the context that
+// f was given is cancelled and the calls under way are waited for.
 //
 // seq is read on the goroutine that ranges over the stream, so nothing is yielded
-// while seq waits, and seq must not wait for a result.
+// while seq waits, and seq must not wait for a result. [StreamChan] has no such limit.
 func Stream[T, U any](ctx context.Context, seq iter.Seq[T], f func(context.Context, T) (U, error), opts ...Option) iter.Seq2[U, error] {
-	all := configOf(opts)
-	return func(yield func(U, error) bool) {
-		cfg := all
-		sched.Enter(ctx, &cfg, func(w *sched.Worker) {
-			s := &stream[T, U]{f: f, outer: ctx, yield: yield, w: w, size: 1}
-			s.window = cmp.Or(all.Window, batchesPerWorker*largestBatch*w.Width())
-			s.ctx, s.cancel = context.WithCancel(ctx)
-			if cfg.In != nil {
-				defer context.AfterFunc(w.Context(), s.cancel)()
-			}
-			err := sched.Scope(w, func(g *sched.Group) error {
-				defer s.cancel()
-				defer g.Stop()
-				s.group = g
-				return s.pump(seq)
-			})
-			if err != nil && !s.brokeOff {
-				var zero U
-				yield(zero, err)
-			}
-		})
-	}
+	return streamOf(ctx, stream.Seq(seq), f, configOf(opts))
 }
 
-// Stream2 is [Stream] for a sequence of pairs. If the second of each pair is an
-// error, have f return it.
+// Stream2 is [Stream] for a sequence of pairs, which likewise outlive their yield.
+// If the second of each pair is an error, have f return it.
+//
+// It is how streams chain, on either kind of pool. If seq is itself a stream,
+// results are yielded while that one waits, and an error or a break stops both.
 func Stream2[K, V, U any](ctx context.Context, seq iter.Seq2[K, V], f func(context.Context, K, V) (U, error), opts ...Option) iter.Seq2[U, error] {
-	type pair struct {
-		k K
-		v V
-	}
-	pairs := func(yield func(pair) bool) {
-		seq(func(k K, v V) bool { return yield(pair{k, v}) })
-	}
-	return Stream(ctx, pairs, func(ctx context.Context, p pair) (U, error) { return f(ctx, p.k, p.v) }, opts...)
+	return streamOf(ctx, stream.Pairs(seq), stream.OnPairs(f), configOf(opts))
 }
 
-// A stream is one pass over a sequence.
-type stream[T, U any] struct {
-	f      func(context.Context, T) (U, error)
-	ctx    context.Context // f's
-	cancel context.CancelFunc
+// StreamChan is [Stream] for the items of a channel, until that is closed. It
+// yields results, and notices the end of ctx, while the channel is quiet.
+//
+// Items outlive their receipt, so the sender must not reuse their memory. A stream
+// that ends early drops the items it holds, and leaves the rest in the channel.
+func StreamChan[T, U any](ctx context.Context, ch <-chan T, f func(context.Context, T) (U, error), opts ...Option) iter.Seq2[U, error] {
+	return streamOf(ctx, stream.Chan(ch), f, configOf(opts))
+}
 
-	mu         sync.Mutex
-	unfinished []*batch[T, U] // from the oldest batch that is still being mapped
+func streamOf[T, U any](ctx context.Context, source stream.Source[T], f func(context.Context, T) (U, error), cfg sched.Config) iter.Seq2[U, error] {
+	return func(yield func(U, error) bool) {
+		p := pass[T, U]{config: cfg, mapper: func(*sched.Worker) func(context.Context, T) (U, error) { return f }}
+		p.run(ctx, source, yield)
+	}
+}
 
-	// The rest is the consumer's alone.
-	outer    context.Context
-	yield    func(U, error) bool
-	w        *sched.Worker
+// streamTask is how long a worker maps before it ends its task, which is when the
+// scheduler can give the worker's place to another job.
+const streamTask = 500 * time.Microsecond
+
+// A pass is one loop over a stream, and that stream's crew: the tasks of a scope.
+type pass[T, U any] struct {
+	config sched.Config
+	mapper func(*sched.Worker) func(context.Context, T) (U, error)
+	large  bool // the items are too large to hold many, however quick they are
+
+	stream   *stream.Stream[T, U]
+	calls    context.Context
+	consumer *sched.Worker
 	group    *sched.Group
-	window   int
-	size     int            // items that the next batch should hold
-	held     int            // items in flight
-	flight   []*batch[T, U] // oldest first
-	spare    *batch[T, U]
-	lastMap  time.Duration // how long the last batch yielded took to map
-	brokeOff bool          // the consumer must not be called again
 }
 
-// A batch is a run of items that one task maps.
-type batch[T, U any] struct {
-	stream           *stream[T, U]
-	in               []T
-	out              []U // shorter than in if the task ended early
-	err              error
-	reading, mapping time.Duration
-	finished         bool        // under the stream's lock
-	ready            atomic.Bool // the fields above are the consumer's again
-	wait             sync.WaitGroup
+func (p *pass[T, U]) run(ctx context.Context, source stream.Source[T], yield func(U, error) bool) {
+	sched.Enter(ctx, &p.config, func(w *sched.Worker) { p.runOn(ctx, w, source, yield) })
 }
 
-// pump reads, dispatches and yields until the input or the stream ends.
-func (s *stream[T, U]) pump(seq iter.Seq[T]) error {
-	if err := s.outer.Err(); err != nil {
-		return err
+func (p *pass[T, U]) runOn(ctx context.Context, w *sched.Worker, source stream.Source[T], yield func(U, error) bool) {
+	calls, cancel := context.WithCancel(ctx)
+	defer cancel()
+	p.calls, p.consumer = calls, w
+	o := &p.config.Options
+	config := stream.Config{
+		Crew: p, Consumer: w, Calls: calls, Cancel: cancel,
+		Window: o.Window, Unordered: o.Unordered, KeepGoing: o.KeepGoing,
 	}
-	b, start := s.newBatch(), shim.Now()
-	for item := range seq {
-		b.in = append(b.in, item)
-		// A source that slows down must not be waited on for a whole batch.
-		if n := len(b.in); n < s.size && (n%clockEvery != 0 || shim.Now()-start < sched.ChunkTime) {
-			continue
-		}
-		reading := shim.Now() - start
-		b.reading = reading
-		s.dispatch(b)
-		// When the source is far slower than f, reading ahead only delays results.
-		slowSource := s.lastMap > 0 && reading > slowSourceFactor*max(s.lastMap, sched.ChunkTime)
-		if slowSource {
-			s.size = 1
-		}
-		for len(s.flight) > 0 && (slowSource || s.full() || s.flight[0].ready.Load()) {
-			if more, err := s.yieldOldest(); !more {
-				return err
-			}
-		}
-		if err := s.outer.Err(); err != nil {
-			return err
-		}
-		b, start = s.newBatch(), shim.Now()
+	if !p.large {
+		config.Widest = stream.Widest * w.Width()
 	}
-	if len(b.in) > 0 {
-		s.dispatch(b)
+	// A consumer that maps can be caught in a slow item while results wait, so it
+	// lends its place instead. But inside another job, whoever borrows the place
+	// might take a task that waits for a lock of the consumer's.
+	if o.In != nil || w.Width() == 1 || o.Pool != nil && o.Pool.Closed() {
+		config.Help = func() bool { return p.work(w, 0) }
 	}
-	for len(s.flight) > 0 {
-		if more, err := s.yieldOldest(); !more {
-			return err
-		}
+	p.stream = stream.New[T](ctx, config, yield)
+	if o.In != nil {
+		defer context.AfterFunc(w.Context(), func() { p.stream.Abort(nil) })()
 	}
-	// A sequence that watches the context may have ended early because of it.
-	return s.outer.Err()
+	p.stream.Finish(sched.Scope(w, func(g *sched.Group) error {
+		defer g.Stop()
+		p.group = g
+		p.stream.Pump(source)
+		return nil
+	}))
 }
 
-func (s *stream[T, U]) full() bool {
-	return len(s.flight) >= batchesPerWorker*s.w.Width() || s.held+s.size > s.window
-}
-
-func (s *stream[T, U]) newBatch() *batch[T, U] {
-	b := s.spare
-	if s.spare = nil; b == nil {
-		b = &batch[T, U]{stream: s}
-	}
-	return b
-}
-
-func (s *stream[T, U]) dispatch(b *batch[T, U]) {
-	b.wait.Add(1)
-	s.held += len(b.in)
-	s.flight = append(s.flight, b)
-	s.mu.Lock()
-	b.finished = false
-	s.unfinished = append(s.unfinished, b)
-	s.mu.Unlock()
-	s.group.Go(s.w, b)
-}
-
-// yieldOldest yields the oldest batch's results, mapping batches itself until
-// those are ready. It reports whether the stream goes on.
-func (s *stream[T, U]) yieldOldest() (more bool, err error) {
-	b := s.flight[0]
-	for !b.ready.Load() {
-		if s.group.Stopped() {
-			return false, nil // Scope reports why
-		}
-		if !s.group.RunOldest(s.w) && !sched.Spin(s.w, b.ready.Load) {
-			break
-		}
-	}
-	b.wait.Wait()
-
-	for _, result := range b.out {
-		if err := s.outer.Err(); err != nil {
-			return false, err
-		}
-		if s.brokeOff = !s.yield(result, nil); s.brokeOff {
-			return false, nil
-		}
-	}
-	if len(b.out) < len(b.in) {
-		return false, b.cause()
-	}
-	s.retire(b)
-	return true, nil
-}
-
-// retire sizes the batches to come by the oldest one, and keeps that for reuse.
-func (s *stream[T, U]) retire(b *batch[T, U]) {
-	s.flight[0] = nil
-	s.flight = s.flight[1:]
-	s.held -= len(b.in)
-	s.lastMap = max(1, b.mapping)
-	largest := max(1, min(largestBatch, s.window/(batchesPerWorker*s.w.Width())))
-	s.size = min(sched.Allowance(len(b.in), b.reading+b.mapping), largest)
-	clear(b.in)
-	clear(b.out)
-	b.in, b.out = b.in[:0], b.out[:0]
-	b.ready.Store(false)
-	s.spare = b
-}
-
-// Run maps the batch. An error waits its turn in the batch; a panic ends the
-// stream at once.
-func (b *batch[T, U]) Run(*sched.Worker) error {
-	s, start, returned := b.stream, shim.Now(), false
-	defer func() {
-		if !returned {
-			s.cancel()
-		}
-		b.mapping = shim.Now() - start
-		s.finish(b)
-		b.ready.Store(true)
-		b.wait.Done()
-	}()
+func (p *pass[T, U]) work(w *sched.Worker, atMost time.Duration) bool {
 	defer sched.WrapPanic()
-	out, err := b.out, error(nil)
-	for i := 0; i < len(b.in) && err == nil && s.ctx.Err() == nil; i++ {
-		var result U
-		if result, err = s.f(s.ctx, b.in[i]); err == nil {
-			out = append(out, result)
-		}
+	mapped, _ := p.stream.Work(p.calls, w, p.mapper(w), atMost)
+	return mapped
+}
+
+func (p *pass[T, U]) Run(w *sched.Worker) error {
+	if p.work(w, streamTask); p.stream.Stay() {
+		p.Hire(w)
 	}
-	b.out, b.err, returned = out, err, true
 	return nil
 }
 
-// finish cancels the later calls of f once an error is the next thing to yield.
-// The consumer cannot, because it may be inside one of them.
-func (s *stream[T, U]) finish(b *batch[T, U]) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	b.finished = true
-	for len(s.unfinished) > 0 && s.unfinished[0].finished {
-		if s.unfinished[0].err != nil {
-			s.cancel()
-		}
-		s.unfinished = slices.Delete(s.unfinished, 0, 1)
-	}
-}
+func (p *pass[T, U]) Width() int { return p.consumer.Width() }
 
-func (b *batch[T, U]) cause() error {
-	if b.err != nil {
-		return b.err
+func (p *pass[T, U]) Rest(wait func()) { p.consumer.Block(wait) }
+
+func (p *pass[T, U]) Hire(by *sched.Worker) {
+	if by != nil {
+		p.group.Go(by, p)
+		return
 	}
-	return b.stream.ctx.Err()
+	// The stream's timer has no worker, so it is a job for as long as this takes.
+	sched.Enter(context.Background(), new(sched.Config), p.Hire)
 }

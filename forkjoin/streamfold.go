@@ -1,36 +1,80 @@
 package forkjoin
 
 import (
+	"cmp"
 	"context"
+	"io"
 	"iter"
 
+	"github.com/magpie/magpie/internal/executor/stream"
 	"github.com/magpie/magpie/internal/sched"
 )
 
+// readerBlock is the default size of a reader's blocks: small enough to be in a
+// core's cache still when it is mapped, and large enough to make its handling free.
+const readerBlock = 256 << 10
+
 // FoldStream is [Fold] over a sequence of unknown length, which it reads as
 // [Stream] does. It stops at the first error that seq yields, or when ctx ends,
-// and returns that error and no state. Each item takes a lock twice, so yield
-// blocks of lines rather than single ones.
+// and returns that error and no state.
+//
+// Items outlive the yield that gave them, so seq must not reuse their memory, as
+// [bufio.Scanner.Bytes] does. To fold the lines of a reader, use [FoldReader].
 func FoldStream[T, S any](ctx context.Context, seq iter.Seq2[T, error], newState func() S, body func(state S, item T) S, merge func(S, S) S, opts ...Option) (S, error) {
+	p := &pass[T, none]{config: configOf(opts)}
+	return foldPass(ctx, p, stream.UntilError(seq), newState, func(state S, item T) (S, error) { return body(state, item), nil }, merge)
+}
+
+// FoldReader is [Fold] over the bytes of r, in blocks of whole records, each of
+// which ends with delim. The last record of r need not.
+//
+// A block is never empty, and has at most 256 KiB, or [Grain] bytes, unless one
+// record is longer. Its memory is used again, so body must copy what it keeps.
+// [Window] counts blocks, and is 4 a worker by default.
+//
+// FoldReader stops at the first error from r or body, or when ctx ends, and returns
+// that error and no state. It cannot interrupt a call of r.Read.
+func FoldReader[S any](ctx context.Context, r io.Reader, delim byte, newState func() S, body func(state S, block []byte) (S, error), merge func(S, S) S, opts ...Option) (S, error) {
+	p := &pass[stream.Block, none]{config: configOf(opts), large: true}
+	source := stream.Blocks(r, delim, cmp.Or(p.config.Grain, readerBlock))
+	return foldPass(ctx, p, source, newState, func(state S, b stream.Block) (S, error) { return body(state, b.Bytes()) }, merge)
+}
+
+// StreamReader is [Stream] over the blocks of r, which it cuts as [FoldReader] does.
+// An error from r is yielded after the results of the whole records before it.
+//
+// A block's memory is used again once its result has been yielded. So f may change
+// its block and return part of it, but the loop's body must copy what it keeps of that.
+func StreamReader[U any](ctx context.Context, r io.Reader, delim byte, f func(ctx context.Context, block []byte) (U, error), opts ...Option) iter.Seq2[U, error] {
+	cfg := configOf(opts)
+	mapBlock := func(ctx context.Context, b stream.Block) (U, error) { return f(ctx, b.Bytes()) }
+	return func(yield func(U, error) bool) {
+		p := pass[stream.Block, U]{config: cfg, large: true}
+		p.mapper = func(*sched.Worker) func(context.Context, stream.Block) (U, error) { return mapBlock }
+		p.run(ctx, stream.Blocks(r, delim, cmp.Or(cfg.Grain, readerBlock)), yield)
+	}
+}
+
+func foldPass[T, S any](ctx context.Context, p *pass[T, none], source stream.Source[T], newState func() S, body func(S, T) (S, error), merge func(S, S) S) (result S, err error) {
 	states := foldStates[S]{newState: newState}
-	var readErr error
-	items := func(yield func(T) bool) {
-		seq(func(item T, err error) bool {
-			readErr = err
-			return err == nil && yield(item)
-		})
-	}
-	add := func(_ context.Context, item T) (_ none, _ error) {
-		states.add(1, func(state S) S { return body(state, item) })
-		return
-	}
-	return invoke(ctx, configOf(opts), func(w *Worker) (result S, _ error) {
-		for _, err := range Stream(ctx, items, add, In(w), Window(sched.Merged(opts).Window)) {
-			w.Fail(err)
+	p.config.Unordered, p.config.KeepGoing = true, false
+	p.mapper = func(*sched.Worker) func(context.Context, T) (none, error) {
+		return func(_ context.Context, item T) (_ none, err error) {
+			states.add(1, func(state S) S {
+				state, err = body(state, item)
+				return state
+			})
+			return none{}, err
 		}
-		if w.Fail(readErr); w.Err() == nil {
+	}
+	return invoke(ctx, p.config, func(w *Worker) (result S, failure error) {
+		p.runOn(ctx, w.core(), source, func(_ none, err error) bool {
+			failure = err
+			return err == nil
+		})
+		if failure == nil {
 			result = states.merged(w.core(), merge)
 		}
-		return result, nil
+		return result, failure
 	})
 }

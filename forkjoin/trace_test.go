@@ -6,6 +6,7 @@ import (
 	"math"
 	"runtime/trace"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -115,7 +116,11 @@ func TestATraceHasAnArrowForEachStealAndARowForEachWorker(t *testing.T) {
 		var file bytes.Buffer
 		require.NoError(t, r.WriteJSON(&file))
 		require.EqualValues(t, p.Stats().Steals, bytes.Count(file.Bytes(), []byte(`"ph":"s"`)))
-		require.Equal(t, 3, slices.MaxFunc(r.Spans(), func(a, b forkjoin.Span) int { return a.Worker - b.Worker }).Worker)
+		last := 3
+		if strings.Contains(t.Name(), "Stream") {
+			last++ // the consumer lends its place to a spare
+		}
+		require.Equal(t, last, slices.MaxFunc(r.Spans(), func(a, b forkjoin.Span) int { return a.Worker - b.Worker }).Worker)
 	})
 }
 

@@ -1,0 +1,319 @@
+package stream
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"golang.org/x/sys/cpu"
+
+	"github.com/magpie/magpie/internal/executor"
+	"github.com/magpie/magpie/internal/sched"
+	"github.com/magpie/magpie/internal/sched/shim"
+)
+
+// board is what the consumer, the workers and the timer share, under the stream's lock.
+type board[T, U any] struct {
+	waiting []run[T, U]         // by position
+	claims  []*claim[T, U]      // the runs of several items that are being mapped
+	early   map[int64]run[T, U] // mapped before their turn, by position
+	ready   []run[T, U]         // in the order of yielding
+	turn    int64               // the position of the next run to be ready
+	mapping cost
+
+	width   int
+	hired   int  // workers that the crew has been asked for, and that have not left
+	busy    int  // workers that hold a run
+	polling bool // a worker is polling offered
+	offered shim.Bool
+
+	failedAt int64 // the position of the earliest error that ends the stream
+	realErr  error // the first such error that is not a context's
+	aborted  bool
+	abortErr error
+	over     bool // nothing more becomes ready
+
+	timer   *shim.Timer
+	ticking bool
+
+	// What unlock is to do.
+	urgent     bool // wake the consumer
+	mustCancel bool
+}
+
+// A claim is a worker's hold on a run. The worker adds to started before each
+// item, so the timer can take back the rest even while that item runs.
+type claim[T, U any] struct {
+	run[T, U] // under the lock
+	since     time.Duration
+	slot      int        // in claims, or -1
+	started   shim.Int32 // the index after the item under way, or negative once the rest is taken back
+	_         cpu.CacheLinePad
+}
+
+// unlock releases the lock, and then does what was left for that moment.
+func (s *Stream[T, U]) unlock(by *sched.Worker) {
+	hires := max(0, min(s.mostHired()-s.hired, len(s.waiting)-(s.hired-s.busy)))
+	s.hired += hires
+	urgent, mustCancel := s.urgent, s.mustCancel
+	s.urgent, s.mustCancel = false, false
+	s.mu.Unlock()
+
+	if mustCancel {
+		s.config.Cancel()
+	}
+	for range hires {
+		s.config.Crew.Hire(by)
+	}
+	if urgent && s.bell.ring() && by != nil {
+		shim.Gosched() // or the consumer waits for a core until the workers run out of items
+	}
+}
+
+func (s *Stream[T, U]) mostHired() int {
+	if s.config.Help != nil {
+		return s.width - 1
+	}
+	return s.width
+}
+
+// offer adds consecutive runs to those waiting, unless their results can never be yielded.
+func (s *Stream[T, U]) offer(runs ...run[T, U]) {
+	if len(runs) == 0 || s.over || runs[0].position() > s.failedAt {
+		return
+	}
+	s.waiting = slices.Insert(s.waiting, s.waitingBefore(runs[0].position()), runs...)
+	if s.polling {
+		s.offered.Store(true)
+	}
+}
+
+func (b *board[T, U]) waitingBefore(position int64) int {
+	if n := len(b.waiting); n == 0 || b.waiting[n-1].position() < position {
+		return n
+	}
+	n, _ := slices.BinarySearchFunc(b.waiting, position, func(r run[T, U], p int64) int { return cmp.Compare(r.position(), p) })
+	return n
+}
+
+func (b *board[T, U]) takeOldest() run[T, U] {
+	r := b.waiting[0]
+	b.waiting[0] = run[T, U]{}
+	if len(b.waiting) == 1 {
+		b.waiting = b.waiting[:0] // keeps the array
+	} else {
+		b.waiting = b.waiting[1:]
+	}
+	return r
+}
+
+// Work maps waiting runs with f, oldest first, until none is left or it has been
+// at work for longer than atMost. With 0 it maps one run at most. It returns
+// whether it mapped any, and the error of the last item. If f does not return,
+// the stream is aborted.
+func (s *Stream[T, U]) Work(ctx context.Context, by *sched.Worker, f func(context.Context, T) (U, error), atMost time.Duration) (mapped bool, err error) {
+	returned := false
+	defer func() {
+		if !returned {
+			s.Abort(nil)
+		}
+	}()
+	c := new(claim[T, U])
+	now := shim.Now()
+	deadline := now + atMost
+	s.mu.Lock()
+	for len(s.waiting) > 0 || atMost > 0 && s.pollForRun(by, &now) {
+		r := s.claimOldest(c, now)
+		s.unlock(by)
+		var end int
+		end, err = s.mapRun(ctx, c, r, f)
+		mapped, now = true, shim.Now()
+		s.mu.Lock()
+		if s.release(c, end, err, now); now >= deadline {
+			break
+		}
+	}
+	s.unlock(by)
+	returned = true
+	return mapped, err
+}
+
+// pollForRun lets one worker wait a moment for a brisk source, which is cheaper
+// than hiring another. It reports whether a run is waiting.
+func (s *Stream[T, U]) pollForRun(by *sched.Worker, now *time.Duration) bool {
+	if s.polling || s.over || !s.brisk.Load() {
+		return false
+	}
+	s.polling = true
+	s.offered.Store(false)
+	s.unlock(by)
+	poll(s.offered.Load)
+	*now = shim.Now()
+	s.mu.Lock()
+	s.polling = false
+	return len(s.waiting) > 0
+}
+
+func (s *Stream[T, U]) claimOldest(c *claim[T, U], now time.Duration) run[T, U] {
+	c.run, c.since, c.slot = s.takeOldest(), now, -1
+	s.busy++
+	if c.hi-c.lo > 1 {
+		c.started.Store(int32(c.lo + 1))
+		c.slot = len(s.claims)
+		s.claims = append(s.claims, c)
+		s.startTimer()
+	}
+	return c.run
+}
+
+func (b *board[T, U]) dropClaim(c *claim[T, U]) {
+	if c.slot < 0 {
+		return
+	}
+	last := len(b.claims) - 1
+	b.claims[c.slot], b.claims[last].slot = b.claims[last], c.slot
+	b.claims[last], c.slot = nil, -1
+	b.claims = b.claims[:last]
+}
+
+// mapRun returns the index after the last item that it gave to f, and that item's error.
+func (s *Stream[T, U]) mapRun(ctx context.Context, c *claim[T, U], r run[T, U], f func(context.Context, T) (U, error)) (end int, err error) {
+	in, out, calls := r.in[:r.hi], r.out[:r.hi], s.config.Calls
+	for end = r.lo; calls.Err() == nil; {
+		out[end], err = f(ctx, in[end])
+		if end++; err != nil || end == len(in) || c.started.Add(1) < 0 {
+			return end, err
+		}
+	}
+	return -1, nil
+}
+
+// release ends a claim whose items were mapped up to end, or cancelled if that is negative.
+func (s *Stream[T, U]) release(c *claim[T, U], end int, err error, now time.Duration) {
+	s.busy--
+	s.dropClaim(c)
+	if end < 0 {
+		s.stop()
+		return
+	}
+	took := now - c.since
+	s.mapping.add(end-c.lo, took)
+	s.settle(c.run, end, err, !s.config.KeepGoing)
+	// Waking the consumer for every quick run would cost as much as the runs do.
+	if len(s.ready) > 0 {
+		if s.urgent = s.urgent || took >= tick || len(s.waiting) <= s.width; !s.urgent {
+			s.startTimer()
+		}
+	}
+}
+
+// shareOut leaves a worker only the item that it is inside. The results before
+// that are ready, and the items after it are offered one by one.
+func (s *Stream[T, U]) shareOut(c *claim[T, U], now time.Duration) {
+	next := int(c.started.Swap(math.MinInt32))
+	s.dropClaim(c)
+	if c.lo < next-1 {
+		s.publish(c.part(c.lo, next-1))
+	}
+	rest := make([]run[T, U], c.hi-next)
+	for i := range rest {
+		rest[i] = c.part(next+i, next+i+1)
+	}
+	s.offer(rest...)
+	c.lo, c.hi = next-1, next
+	s.mapping = cost{items: 1, time: float64(now - c.since)}
+}
+
+// settle publishes r up to end, with err as the last item's, and offers the rest again.
+func (s *Stream[T, U]) settle(r run[T, U], end int, err error, fatal bool) {
+	done := r.part(r.lo, end)
+	if done.err, done.fatal = err, fatal && err != nil; done.fatal {
+		s.failedAt = min(s.failedAt, done.position())
+		s.waiting = s.waiting[:s.waitingBefore(s.failedAt)]
+		if s.realErr == nil && !executor.IsContextError(err) {
+			s.realErr = err
+		}
+		s.news.Store(true)
+		s.urgent = true
+	}
+	s.publish(done)
+	if end < r.hi {
+		s.offer(r.part(end, r.hi))
+	}
+}
+
+// publish makes a mapped run ready, once it is its turn.
+func (s *Stream[T, U]) publish(r run[T, U]) {
+	if !s.config.Unordered && r.position() != s.turn {
+		if s.early == nil {
+			s.early = map[int64]run[T, U]{}
+		}
+		s.early[r.position()] = r
+		return
+	}
+	for found := true; found && !s.over; {
+		s.ready = append(s.ready, r)
+		if r.fatal {
+			s.stop()
+		}
+		s.turn += int64(r.hi - r.lo)
+		if r, found = s.early[s.turn]; found {
+			delete(s.early, s.turn)
+		}
+	}
+	if !s.news.Load() {
+		s.news.Store(true)
+	}
+}
+
+// stop drops the waiting runs, and has the calls under way cancelled.
+func (s *Stream[T, U]) stop() {
+	s.over, s.waiting, s.mustCancel, s.urgent = true, nil, true, true
+	s.news.Store(true)
+}
+
+// Stay reports whether a hired worker that has come back from Work is still
+// needed. If not, it is no longer hired.
+func (s *Stream[T, U]) Stay() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	needed := s.hired <= s.mostHired() && s.hired-s.busy <= len(s.waiting) && len(s.waiting) > 0
+	if !needed {
+		s.hired--
+	}
+	return needed
+}
+
+// Leave lets a worker go that the pool had no room for, unless it is the last.
+func (s *Stream[T, U]) Leave() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.hired == 1 {
+		return false
+	}
+	s.hired--
+	return true
+}
+
+// Fail gives err to the oldest waiting item, for a worker that never got to
+// start. If the error is fatal it ends even a stream that keeps going.
+func (s *Stream[T, U]) Fail(err error, fatal bool) {
+	s.mu.Lock()
+	if len(s.waiting) > 0 {
+		r := s.takeOldest()
+		s.settle(r, r.lo+1, err, fatal || !s.config.KeepGoing)
+		s.urgent = true
+	}
+	s.unlock(nil)
+}
+
+// Abort ends the stream without waiting for earlier results. If err is nil, the
+// reason is for the crew to report.
+func (s *Stream[T, U]) Abort(err error) {
+	s.mu.Lock()
+	s.aborted, s.abortErr = true, cmp.Or(s.abortErr, err)
+	s.stop()
+	s.unlock(nil)
+}
