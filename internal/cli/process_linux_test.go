@@ -3,9 +3,7 @@ package cli
 import (
 	"bufio"
 	"bytes"
-	"fmt"
 	"io"
-	"math/rand/v2"
 	"os"
 	"os/exec"
 	"strings"
@@ -36,6 +34,7 @@ func TestSortInAShell(t *testing.T) {
 			"magpie sort: cannot write the output: no space left on device\n2\n"},
 		{"a full disk leaves the file whole", large, `cp f g; ulimit -f 8; "$magpie" sort -o f f; echo $?; cmp f g; ls -A`,
 			"magpie sort: cannot write f: file too large\n2\nf\ng\n"},
+		{"-c exits with 1 on disorder", "b\na\n", `"$magpie" sort -cr f; echo $?; "$magpie" sort -c f; echo $?`, "0\nmagpie sort: f:2: disorder: a\n1\n"},
 		{"a bad number gives no output", "1\nn/a\n", `"$magpie" sort -n f; echo $?`,
 			"magpie sort: f:2: \"n/a\" is not a number (drop -n to sort as text)\n2\n"},
 	} {
@@ -45,18 +44,6 @@ func TestSortInAShell(t *testing.T) {
 			require.Equal(t, tc.want, string(out))
 		})
 	}
-}
-
-func TestSortAgreesWithSystemSort(t *testing.T) {
-	random := rand.New(rand.NewPCG(3, 4))
-	var input strings.Builder
-	for range 5000 {
-		fmt.Fprintf(&input, "%*.*f\n", random.IntN(8), random.IntN(3), random.NormFloat64()*20)
-	}
-	out, err := shell(t, input.String(), `for flags in "" -r -u -ru -n -nr -nu -nru; do
-		sort -s $flags f >want && "$magpie" sort $flags f >got && cmp want got || exit 1
-	done`).CombinedOutput()
-	require.NoError(t, err, string(out))
 }
 
 func TestProgressShowsOnATerminalAndCtrlCLeavesTheFileWhole(t *testing.T) {

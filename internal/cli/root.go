@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime/debug"
 
@@ -9,6 +10,7 @@ import (
 
 	"github.com/magpie/magpie/internal/cli/benchcmd"
 	"github.com/magpie/magpie/internal/cli/democmd"
+	"github.com/magpie/magpie/internal/cli/linesort"
 	"github.com/magpie/magpie/internal/cli/sizecmd"
 	"github.com/magpie/magpie/internal/cli/sortcmd"
 )
@@ -16,6 +18,7 @@ import (
 // Exit statuses, as sort(1) and the shells use them.
 const (
 	exitOK          = 0
+	exitUnsorted    = 1
 	exitFailed      = 2
 	exitInterrupted = 130
 )
@@ -54,5 +57,8 @@ func execute(ctx context.Context, root *cobra.Command) int {
 		return exitInterrupted
 	}
 	root.PrintErrf("%s: %v\n", cmd.CommandPath(), err)
+	if errors.Is(err, linesort.ErrDisorder) {
+		return exitUnsorted
+	}
 	return exitFailed
 }

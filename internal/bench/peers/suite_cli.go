@@ -2,8 +2,10 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -13,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/internal/bench/peers/contest"
 	"github.com/magpie/magpie/internal/bench/sortinput"
 )
@@ -24,17 +27,33 @@ func init() {
 		Name:  "cli",
 		Title: "The command line",
 		Note: "`magpie sort` beside `LC_ALL=C sort -s --parallel=P`: the whole process, from a file in the page cache " +
-			"to standard output redirected to a file. The memory target is the input's size plus 64 bytes a line.",
+			"to standard output redirected to a file. The memory target is the input's size plus 64 bytes a line. " +
+			"The table is sorted with `-t, -k2,2 -k4,4nr`: by a name, then by a decimal.",
 		Rows: []contest.Row{
 			{
 				Name: "sort, all Go source lines", Headline: true, Runs: 5,
-				Targets: []contest.Target{contest.Faster(3, gnuSort)},
+				Targets: []contest.Target{contest.Faster(3.5, gnuSort)},
 				Prepare: sortRace{input: goSourceText, boundMemory: true}.prepare,
 			},
 			{
 				Name: "sort, the same from a pipe", Runs: 3,
 				Targets: []contest.Target{contest.Beside(gnuSort)},
 				Prepare: sortRace{input: goSourceText, boundMemory: true, pipe: true}.prepare,
+			},
+			{
+				Name: "sort, the headers under /usr/include", Runs: 5,
+				Targets: []contest.Target{contest.Faster(3.5, gnuSort)},
+				Prepare: sortRace{input: systemHeaderText, boundMemory: true}.prepare,
+			},
+			{
+				Name: "sort, one 100 MB line from a pipe", Runs: 7,
+				Targets: []contest.Target{contest.Faster(1, gnuSort)},
+				Prepare: sortRace{input: longLineText, pipe: true}.prepare,
+			},
+			{
+				Name: "sort by two keys, a 100 MB table", Headline: true, Runs: 3,
+				Targets: []contest.Target{contest.Faster(5, gnuSort)},
+				Prepare: sortRace{input: tableText, flags: "-t, -k2,2 -k4,4nr"}.prepare,
 			},
 			{
 				Name: "sort -n, 5 million integers", Headline: true, Runs: 3,
@@ -59,7 +78,58 @@ func init() {
 type textInput func() (lines, sorted []string, err error)
 
 func goSourceText() (lines, sorted []string, err error) {
-	lines, err = sortinput.GoSource()
+	return asText(sortinput.GoSource())
+}
+
+func systemHeaderText() (lines, sorted []string, err error) {
+	err = filepath.WalkDir("/usr/include", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		text, err := os.ReadFile(path)
+		lines = append(lines, strings.Split(strings.TrimSuffix(string(text), "\n"), "\n")...)
+		return err
+	})
+	return asText(lines, err)
+}
+
+func longLineText() (lines, sorted []string, err error) {
+	return asText([]string{strings.Repeat("magpie ", 100_000_000/7)}, nil)
+}
+
+// tableText is a table of sales, ordered by one of 5,000 towns and then by falling price.
+func tableText() (lines, sorted []string, err error) {
+	random := rand.New(rand.NewPCG(3, 4))
+	word := func() string {
+		letters := make([]byte, 4+random.IntN(10))
+		for i := range letters {
+			letters[i] = byte('a' + random.IntN(26))
+		}
+		return string(letters)
+	}
+	towns := make([]string, 5000)
+	for i := range towns {
+		towns[i] = word()
+	}
+	type sale struct {
+		town, line string
+		cents      int
+	}
+	var sales []sale
+	for size := 0; size < 100e6; {
+		s := sale{town: towns[random.IntN(len(towns))], cents: random.IntN(1e6)}
+		s.line = fmt.Sprintf("%d,%s,2025-%02d-%02d,%d.%02d,%s %s",
+			len(sales), s.town, 1+random.IntN(12), 1+random.IntN(28), s.cents/100, s.cents%100, word(), word())
+		sales, lines, size = append(sales, s), append(lines, s.line), size+len(s.line)+1
+	}
+	forkjoin.SortStableFunc(sales, func(a, b sale) int { return cmp.Or(strings.Compare(a.town, b.town), b.cents-a.cents) })
+	for _, s := range sales {
+		sorted = append(sorted, s.line)
+	}
+	return lines, sorted, nil
+}
+
+func asText(lines []string, err error) (_, sorted []string, _ error) {
 	for i, line := range lines {
 		lines[i] = strings.TrimRight(line, "\r") // text to GNU sort, and part of the line end to Magpie
 	}

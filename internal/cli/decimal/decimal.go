@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// The errors of Parse. Each reads as the end of a sentence that starts with the text.
+// The errors of Cut. Each reads as the end of a sentence that starts with the text.
 var (
 	ErrSyntax   = errors.New("is not a number")
 	ErrExponent = errors.New("has an exponent of more than 18 digits")
@@ -24,8 +24,9 @@ type Number struct {
 	negative bool
 }
 
-// Parse reads an optional sign, digits with an optional point, and an optional exponent: 7, -.5, +1.25E-3.
-func Parse(s string) (Number, error) {
+// Cut reads the number at the start of s, and returns what follows it. A number is an optional sign,
+// digits with an optional point, and an optional exponent: 7, -.5, +1.25E-3.
+func Cut(s string) (n Number, rest string, err error) {
 	negative, s := cutSign(s)
 	point := skipDigits(s, 0)
 	end, count := point, point
@@ -34,14 +35,11 @@ func Parse(s string) (Number, error) {
 		count = end - 1
 	}
 	if count == 0 {
-		return Number{}, ErrSyntax
+		return Number{}, "", ErrSyntax
 	}
-	var exponent int64
-	if end < len(s) {
-		var err error
-		if exponent, err = parseExponent(s[end:]); err != nil {
-			return Number{}, err
-		}
+	exponent, rest, err := cutExponent(s[end:])
+	if err != nil {
+		return Number{}, rest, err
 	}
 
 	first := 0
@@ -49,7 +47,7 @@ func Parse(s string) (Number, error) {
 		first++
 	}
 	if first == end {
-		return Number{}, nil
+		return Number{}, rest, nil
 	}
 	for s[end-1] <= '0' {
 		end--
@@ -57,28 +55,29 @@ func Parse(s string) (Number, error) {
 	if first > point {
 		point++
 	}
-	return Number{s[first:end], exponent + int64(point-first), negative}, nil
+	return Number{s[first:end], exponent + int64(point-first), negative}, rest, nil
 }
 
-func parseExponent(s string) (int64, error) {
-	if s[0] != 'e' && s[0] != 'E' {
-		return 0, ErrSyntax
+// cutExponent returns 0 and all of s unless s starts with a whole exponent.
+func cutExponent(s string) (exponent int64, rest string, err error) {
+	if s == "" || s[0] != 'e' && s[0] != 'E' {
+		return 0, s, nil
 	}
-	negative, s := cutSign(s[1:])
-	if s == "" || skipDigits(s, 0) < len(s) {
-		return 0, ErrSyntax
+	negative, digits := cutSign(s[1:])
+	count := skipDigits(digits, 0)
+	if count == 0 {
+		return 0, s, nil
 	}
-	var exponent int64
-	for i := range len(s) {
+	for i := range count {
 		if exponent >= exponentLimit/10 {
-			return 0, ErrExponent
+			return 0, digits[count:], ErrExponent
 		}
-		exponent = exponent*10 + int64(s[i]-'0')
+		exponent = exponent*10 + int64(digits[i]-'0')
 	}
 	if negative {
-		return -exponent, nil
+		exponent = -exponent
 	}
-	return exponent, nil
+	return exponent, digits[count:], nil
 }
 
 func cutSign(s string) (negative bool, rest string) {
@@ -99,14 +98,19 @@ func skipDigits(s string, i int) int {
 	return i
 }
 
-// Neg returns -n.
-func (n Number) Neg() Number {
-	n.negative = !n.negative
-	return n
+// Sign returns -1, 0 or 1.
+func (n Number) Sign() int {
+	switch {
+	case n.digits == "":
+		return 0
+	case n.negative:
+		return -1
+	}
+	return 1
 }
 
-// A key counts, outwards from zeroKey and in steps of two, the numbers that have at most keyDigits
-// digits and an exponent within ±keyExponent. An odd key stands for the gap between two of them.
+// Each number of at most keyDigits digits, with an exponent within ±keyExponent, has an even key of its own:
+// zeroKey for 0, and 2 more or less for each next such number. Any other number shares the odd key between its neighbours.
 const (
 	keyDigits   = 16
 	keyExponent = 255

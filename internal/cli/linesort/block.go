@@ -16,19 +16,22 @@ type block struct {
 	file  string
 	line  int // the number of its first line in the file
 	row   int // the index of its first line among all that are sorted
-	count int // of lines
+	count int // of lines, counting each one of a CSV record
 }
 
-// cutLine returns the first line of text without its LF or CRLF, and the text after it.
-func cutLine(text string) (line, rest string) {
-	line = text
-	if end := strings.IndexByte(text, '\n'); end >= 0 {
-		line, rest = text[:end], text[end+1:]
+// parseBlocks returns, in order, what parse appends for the text of each block: at most one element for each line.
+func parseBlocks[T any](s *sorter, parse func(text string, dst []T) []T) []T {
+	all := allocate[T](s.progress.Lines)
+	parts := make([][]T, len(s.blocks))
+	s.each(len(parts), func(i int) { parts[i] = parse(s.blocks[i].text, all[s.blocks[i].row:][:0]) })
+	n := 0
+	for i, part := range parts {
+		if n < s.blocks[i].row {
+			copy(all[n:], part)
+		}
+		n += len(part)
 	}
-	if n := len(line); n > 0 && line[n-1] == '\r' {
-		line = line[:n-1]
-	}
-	return line, rest
+	return all[:n]
 }
 
 // A source is a file that is being read.
@@ -39,61 +42,93 @@ type source struct {
 }
 
 // add takes the next whole lines of src.
-func (j *job) add(src *source, text string) error {
+func (s *sorter) add(src *source, text string) error {
 	// Such a file would pass for one line, and come out looking sorted when it is not.
-	if src.lines == 0 && !strings.Contains(text, "\n") && strings.Contains(strings.TrimSuffix(text, "\r"), "\r") {
+	if s.framing.end == '\n' && src.lines == 0 && !strings.Contains(text, "\n") && strings.Contains(strings.TrimSuffix(text, "\r"), "\r") {
 		return fmt.Errorf(`%s: its lines end in CR alone (convert them with tr '\r' '\n')`, src.name)
 	}
-	j.progress.Bytes += int64(len(text))
-	for text != "" && src.lines < j.Header {
-		var line string
-		line, text = cutLine(text)
-		src.header = append(src.header, line)
-		src.lines++
-		j.headerLines++
-		if err := j.afford(src.name, 0); err != nil {
-			return err
-		}
+	s.progress.Bytes += int64(len(text))
+	text, err := s.takeHeader(src, text)
+	if err != nil {
+		return err
 	}
 
-	start := len(j.blocks)
+	start := len(s.blocks)
 	for text != "" {
-		_, rest, _ := strings.Cut(text[min(blockSize, len(text)):], "\n")
-		j.blocks = append(j.blocks, block{text: text[:len(text)-len(rest)], file: src.name})
-		text = rest
+		size := s.framing.nextEnd(text, min(blockSize, len(text)), false) + 1
+		if size == 0 {
+			size = len(text)
+		}
+		s.blocks = append(s.blocks, block{text: text[:size], file: src.name})
+		text = text[size:]
 	}
-	added := j.blocks[start:]
-	j.each(len(added), func(i int) {
+	added := s.blocks[start:]
+	s.each(len(added), func(i int) {
 		b := &added[i]
-		b.count = 1 + strings.Count(b.text[:len(b.text)-1], "\n")
+		b.count = 1 + strings.Count(b.text[:len(b.text)-1], string(s.framing.end))
 	})
 	for i := range added {
 		b := &added[i]
-		b.line, b.row = src.lines+1, j.progress.Lines
+		b.line, b.row = src.lines+1, s.progress.Lines
 		src.lines += b.count
-		j.progress.Lines += b.count
+		s.progress.Lines += b.count
 	}
-	j.report()
-	return j.afford(src.name, 0)
+	s.report()
+	if s.checking {
+		return s.checkBlocks()
+	}
+	return s.afford(src.name, 0)
+}
+
+// takeHeader moves to the header of src the lines of text that it still lacks, and returns the rest.
+func (s *sorter) takeHeader(src *source, text string) (string, error) {
+	for text != "" && len(src.header) < s.Header {
+		var line string
+		line, text = s.framing.cut(text)
+		src.header = append(src.header, line)
+		src.lines += 1 + strings.Count(line, string(s.framing.end))
+		s.headerLines++
+		if err := s.afford(src.name, 0); err != nil {
+			return "", err
+		}
+		if len(src.header) == s.Header || s.framing.flips(line) { // an open quote has swallowed the file
+			if err := s.Order.SeeHeader(src.header); err != nil {
+				return "", fmt.Errorf("%s: %w", src.name, err)
+			}
+		}
+	}
+	return text, nil
+}
+
+// lastFile names the file at which the input passed the limit, if it does so only once it is all read.
+func (s *sorter) lastFile() string {
+	if len(s.blocks) == 0 {
+		return ""
+	}
+	return s.blocks[len(s.blocks)-1].file
 }
 
 // What a line costs in memory besides its text, with the sorts' scratch space.
 const (
 	textLineCost    = 64
 	integerLineCost = 16 // assumed under -n until a line turns out not to be a plain integer
-	numberLineCost  = 72
+	keyedLineCost   = 64 // and the keys themselves
 )
 
 // need returns the memory that sorting the input so far takes.
-func (j *job) need() int64 {
-	return j.progress.Bytes + j.lineCost*int64(j.progress.Lines) + textLineCost*int64(j.headerLines)
+func (s *sorter) need() int64 {
+	need := textLineCost * int64(s.headerLines)
+	if !s.checking {
+		need += s.progress.Bytes + s.lineCost*int64(s.progress.Lines)
+	}
+	return need
 }
 
 // afford returns an error if the input so far and more bytes of text would not fit the memory limit.
-func (j *job) afford(file string, more int64) error {
-	if j.need()+more <= j.MaxMemory {
+func (s *sorter) afford(file string, more int64) error {
+	if s.need()+more <= s.MaxMemory {
 		return nil
 	}
 	return fmt.Errorf("%s: sorting needs more memory than the limit of %s (raise it with --max-memory)",
-		file, humanize.IBytes(uint64(j.MaxMemory)))
+		file, humanize.IBytes(uint64(s.MaxMemory)))
 }

@@ -15,7 +15,10 @@ var errEncoding = errors.New("the file starts like UTF-16 but is not valid UTF-1
 
 // decode returns the text in raw: without a byte order mark, and as UTF-8 if the mark is that of UTF-16.
 // It also reports whether that is raw byte for byte, which lets a file be read in parallel.
-func decode(raw io.Reader) (text io.Reader, verbatim bool, err error) {
+func (s *sorter) decode(raw io.Reader) (text io.Reader, verbatim bool, err error) {
+	if s.ZeroEnded {
+		return raw, true, nil // file names, in which any byte may stand
+	}
 	const longestMark = 4
 	peeker := bufio.NewReaderSize(raw, longestMark)
 	head, err := peeker.Peek(longestMark)

@@ -11,12 +11,12 @@ import (
 type integerRows[T decimal.Integer] struct{ ascending[T] }
 
 // parseIntegers fails, quickly, unless every line is blank or a plain integer that fits T.
-func parseIntegers[T decimal.Integer](j *job) (*integerRows[T], bool) {
+func parseIntegers[T decimal.Integer](s *sorter) (*integerRows[T], bool) {
 	var failed atomic.Bool
-	values := parseBlocks(j, func(i int, values []T) []T {
-		for text := j.blocks[i].text; text != "" && !failed.Load(); {
+	values := parseBlocks(s, func(text string, values []T) []T {
+		for text != "" && !failed.Load() {
 			var line string
-			line, text = cutLine(text)
+			line, text = s.framing.cut(text)
 			if value, ok := decimal.ParsePlain[T](line); ok {
 				values = append(values, value)
 			} else if strings.TrimSpace(line) != "" {
@@ -25,13 +25,13 @@ func parseIntegers[T decimal.Integer](j *job) (*integerRows[T], bool) {
 		}
 		return values
 	})
-	return &integerRows[T]{ascending[T]{j, values}}, !failed.Load()
+	return &integerRows[T]{ascending[T]{s, values}}, !failed.Load()
 }
 
 func (r *integerRows[T]) format(dst []byte, lo, hi int) ([]byte, string, int) {
 	for i := lo; i < hi; i++ {
 		if value, ok := r.at(i); ok {
-			dst = append(decimal.AppendPlain(dst, value), '\n')
+			dst = append(decimal.AppendPlain(dst, value), r.framing.end)
 		}
 	}
 	return dst, "", hi

@@ -8,6 +8,7 @@ import (
 	"io"
 
 	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/cli/sortkey"
 )
 
 // Config says what to sort and how.
@@ -15,8 +16,8 @@ type Config struct {
 	Files []string  // "-" stands for Stdin
 	Stdin io.Reader // may be nil if no file is "-"
 
-	Numeric   bool
-	Reverse   bool
+	Order     *sortkey.Order
+	ZeroEnded bool // lines end in NUL
 	Unique    bool
 	Header    int   // lines at the top of each file that are not sorted
 	MaxMemory int64 // in bytes
@@ -48,83 +49,96 @@ const Phases = 4
 
 // Sorted holds lines that are ready to be written.
 type Sorted struct {
-	job      *job
+	*sorter
 	rows     rows
 	resumeGC func()
 }
 
-type job struct {
+// A sorter holds the input of one sort or check.
+type sorter struct {
 	Config
+	framing     framing
 	progress    Progress
 	header      []string
 	headerLines int // read so far, repeats included
 	lineCost    int64
 	blocks      []block
+
+	checking    bool    // blocks are checked and dropped as they come
+	lastChecked *string // nil before the first line
+}
+
+func newSorter(config Config) *sorter {
+	s := &sorter{Config: config, framing: framing{end: '\n', quotes: config.Order.CSV}, lineCost: textLineCost}
+	if s.ZeroEnded {
+		s.framing.end = 0
+	}
+	if s.Order.IsPlainNumber() {
+		s.lineCost = integerLineCost
+	}
+	return s
 }
 
 // Sort reads and orders the input. It heeds ctx between reads and between phases.
 // It changes the garbage collector's settings until [Sorted.Write] returns, so a process runs one at a time.
 func Sort(ctx context.Context, config Config) (*Sorted, error) {
-	j := &job{Config: config, lineCost: textLineCost}
-	if j.Numeric {
-		j.lineCost = integerLineCost
-	}
-	j.enter(Reading)
-	if err := j.readAll(ctx); err != nil {
+	s := newSorter(config)
+	s.enter(Reading)
+	if err := s.readAll(ctx); err != nil {
 		return nil, err
 	}
-	j.enter(Parsing)
+	s.enter(Parsing)
 	// Leave room for the dearest kind of line, and for as much garbage as the collector would by default.
-	resumeGC := postponeGC(min(2*(j.progress.Bytes+numberLineCost*int64(j.progress.Lines)), j.MaxMemory))
-	rows, err := j.parse()
-	if err := cmp.Or(err, ctx.Err()); err != nil {
+	resumeGC := postponeGC(min(2*(s.progress.Bytes+keyedLineCost*int64(s.progress.Lines)), s.MaxMemory))
+	rows, err := s.parse()
+	if err = cmp.Or(err, ctx.Err()); err == nil {
+		s.enter(Sorting)
+		err = rows.sort()
+	}
+	if err != nil {
 		resumeGC()
 		return nil, err
 	}
-	j.enter(Sorting)
-	rows.sort()
-	return &Sorted{j, rows, resumeGC}, nil
+	return &Sorted{s, rows, resumeGC}, nil
 }
 
 // rows are the lines of the input, in the form that sorts them fastest.
 type rows interface {
 	len() int
-	sort()
+	sort() error
 	// format appends to dst the output for the rows from lo up to hi. It stops early at a line that does
 	// not fit the capacity of dst, and returns that line, without its end, and the index after it.
 	format(dst []byte, lo, hi int) (out []byte, unfit string, next int)
 }
 
-func (j *job) parse() (rows, error) {
-	if !j.Numeric {
-		return parseText(j), nil
+func (s *sorter) parse() (rows, error) {
+	if s.Order.IsPlainText() {
+		return parseText(s), nil
 	}
-	if rows, ok := parseIntegers[int64](j); ok {
-		return rows, nil
+	if s.Order.IsPlainNumber() {
+		if rows, ok := parseIntegers[int64](s); ok {
+			return rows, nil
+		}
+		if rows, ok := parseIntegers[uint64](s); ok {
+			return rows, nil
+		}
 	}
-	if rows, ok := parseIntegers[uint64](j); ok {
-		return rows, nil
-	}
-	j.lineCost = numberLineCost
-	if err := j.afford(j.blocks[len(j.blocks)-1].file, 0); err != nil {
-		return nil, err
-	}
-	return parseNumbers(j)
+	return parseKeyed(s)
 }
 
-func (j *job) enter(phase Phase) {
-	j.progress.Phase = phase
-	j.report()
+func (s *sorter) enter(phase Phase) {
+	s.progress.Phase = phase
+	s.report()
 }
 
-func (j *job) report() {
-	if j.Progress != nil {
-		j.Progress(j.progress)
+func (s *sorter) report() {
+	if s.Progress != nil {
+		s.Progress(s.progress)
 	}
 }
 
 // each calls body for every index below n, in parallel. Each call is worth a fork.
-func (j *job) each(n int, body func(i int)) {
+func (s *sorter) each(n int, body func(i int)) {
 	if n == 1 {
 		body(0) // thousands of small files would each start a job
 		return
@@ -133,5 +147,5 @@ func (j *job) each(n int, body func(i int)) {
 		for i := lo; i < hi; i++ {
 			body(i)
 		}
-	}, append([]forkjoin.Option{forkjoin.Grain(1)}, j.Options...)...)
+	}, append([]forkjoin.Option{forkjoin.Grain(1)}, s.Options...)...)
 }

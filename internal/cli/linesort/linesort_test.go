@@ -2,6 +2,7 @@ package linesort
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -22,12 +23,19 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/cli/sortkey"
 	"github.com/magpie/magpie/runtime/compute"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
+func by(numeric, reverse bool) *sortkey.Order {
+	order, _ := sortkey.New(sortkey.Config{Defaults: sortkey.Modifiers{Numeric: numeric, Reverse: reverse}})
+	return order
+}
+
 func run(c Config) (string, error) {
+	c.Order = cmp.Or(c.Order, by(false, false))
 	if c.MaxMemory == 0 {
 		c.MaxMemory = math.MaxInt32
 	}
@@ -71,7 +79,10 @@ func requireSorts(t *testing.T, c Config, input, want string) {
 
 var crAlone = regexp.MustCompile(`^[^\n]*\r[^\n]+$`)
 
-var smallNumber = regexp.MustCompile(`^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$`)
+var (
+	smallNumber     = regexp.MustCompile(`^([+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?)([ \t]|$)`)
+	spacedThousands = regexp.MustCompile(`^[+-]?\d{1,3}( \d{3})+$`)
+)
 
 // model is the sort written plainly, with bufio, math/big and slices. It fails on what is not a number.
 func model(c Config, input string) (output string, ok bool) {
@@ -79,6 +90,7 @@ func model(c Config, input string) (output string, ok bool) {
 		line  string
 		value *big.Rat
 	}
+	c.Order = cmp.Or(c.Order, by(false, false))
 	if crAlone.MatchString(input) {
 		return "", false
 	}
@@ -90,20 +102,20 @@ func model(c Config, input string) (output string, ok bool) {
 		switch text := strings.TrimSpace(lines.Text()); {
 		case n < c.Header:
 			out.WriteString(lines.Text() + "\n")
-		case !c.Numeric:
+		case !c.Order.Defaults.Numeric:
 			rows = append(rows, row{line: lines.Text()})
-		case smallNumber.MatchString(text):
-			value, _ := new(big.Rat).SetString(text)
+		case smallNumber.MatchString(text) && !spacedThousands.MatchString(lines.Text()):
+			value, _ := new(big.Rat).SetString(smallNumber.FindStringSubmatch(text)[1])
 			rows = append(rows, row{lines.Text(), value})
 		case text != "":
 			return "", false
 		}
 	}
 	compare := func(a, b row) int {
-		if c.Reverse {
+		if c.Order.Defaults.Reverse {
 			a, b = b, a
 		}
-		if c.Numeric {
+		if c.Order.Defaults.Numeric {
 			return a.value.Cmp(b.value)
 		}
 		return strings.Compare(a.line, b.line)
@@ -122,11 +134,12 @@ func FuzzSortAgreesWithModel(f *testing.F) {
 	for flags := range byte(16) {
 		f.Add("b\r\n\n\xff\x00\nb\na\rb\r\r\nc", flags)
 		f.Add("\ufeff3\n-12\n\n3\n9223372036854775807\r\n", flags)
+		f.Add("  3 200\n12\tb\n3 a\n", flags)
 		f.Add("1.0\n 1\n1e0\n\n-.5\n18446744073709551615\n18446744073709551614.9\n1.8446744073709551615e19", flags)
 	}
 	hugeExponent := regexp.MustCompile(`[eE][+-]?\d{4}`) // math/big would expand it
 	f.Fuzz(func(t *testing.T, input string, flags byte) {
-		c := Config{Numeric: flags&1 != 0, Reverse: flags&2 != 0, Unique: flags&4 != 0, Header: int(flags >> 3 & 3)}
+		c := Config{Order: by(flags&1 != 0, flags&2 != 0), Unique: flags&4 != 0, Header: int(flags >> 3 & 3)}
 		if strings.HasPrefix(input, "\xff\xfe") || strings.HasPrefix(input, "\xfe\xff") || hugeExponent.MatchString(input) {
 			t.Skip()
 		}
@@ -138,7 +151,7 @@ func FuzzSortAgreesWithModel(f *testing.F) {
 }
 
 func TestSmallInputs(t *testing.T) {
-	numeric := Config{Numeric: true}
+	numeric := Config{Order: by(true, false)}
 	for _, tc := range []struct {
 		name        string
 		config      Config
@@ -151,17 +164,17 @@ func TestSmallInputs(t *testing.T) {
 		{"other bytes pass through", Config{}, "\xe9\na\x00b\na\rb\n", "a\x00b\na\rb\n\xe9\n"},
 		{"other bytes pass through after a mark", Config{}, "\ufeff\xe9\n\xff\xfe\n\ufeff\n", "\xe9\n\ufeff\n\xff\xfe\n"},
 		{"only a mark", Config{}, "\xff\xfe", ""},
-		{"reverse and unique", Config{Reverse: true, Unique: true}, "a\nb\na\nc\n", "c\nb\na\n"},
+		{"reverse and unique", Config{Order: by(false, true), Unique: true}, "a\nb\na\nc\n", "c\nb\na\n"},
 		{"equal numbers keep their order", numeric, "1.0\n2\n+1\n01\n1\n", "1.0\n+1\n01\n1\n2\n"},
-		{"and do so in reverse", Config{Numeric: true, Reverse: true}, "1.0\n2\n+1\n1\n", "2\n1.0\n+1\n1\n"},
-		{"unique keeps the first", Config{Numeric: true, Reverse: true, Unique: true}, "1.0\n-0\n1\n0\n", "1.0\n-0\n"},
+		{"and do so in reverse", Config{Order: by(true, true)}, "1.0\n2\n+1\n1\n", "2\n1.0\n+1\n1\n"},
+		{"unique keeps the first", Config{Order: by(true, true), Unique: true}, "1.0\n-0\n1\n0\n", "1.0\n-0\n"},
 		{"spaces do not count", numeric, " 10\n\t9 \n\n  \n8\u00a0\n", "8\u00a0\n\t9 \n 10\n"},
 		{"int64 and uint64 together", numeric,
 			"18446744073709551615\n-9223372036854775808\n18446744073709551614\n9223372036854775807\n",
 			"-9223372036854775808\n9223372036854775807\n18446744073709551614\n18446744073709551615\n"},
 		{"huge exponents", numeric, "2e999999999\n1e999999999\n1e-999999999\n0\n-1e999999999\n5\n",
 			"-1e999999999\n0\n1e-999999999\n5\n1e999999999\n2e999999999\n"},
-		{"header", Config{Numeric: true, Header: 2}, "price\r\n\r\n2\n1\n", "price\n\n1\n2\n"},
+		{"header", Config{Order: by(true, false), Header: 2}, "price\r\n\r\n2\n1\n", "price\n\n1\n2\n"},
 		{"header longer than the file", Config{Header: 5}, "b\na", "b\na\n"},
 	} {
 		t.Run(tc.name, func(t *testing.T) { requireSorts(t, tc.config, tc.input, tc.want) })
@@ -196,7 +209,7 @@ func TestLargeInputsAgreeWithModel(t *testing.T) {
 				input.WriteString(tc.line(i) + "\n")
 			}
 			for _, both := range []bool{false, true} {
-				c := Config{Numeric: !strings.HasPrefix(name, "text"), Reverse: both, Unique: both, Options: []forkjoin.Option{forkjoin.On(pool)}}
+				c := Config{Order: by(!strings.HasPrefix(name, "text"), both), Unique: both, Options: []forkjoin.Option{forkjoin.On(pool)}}
 				want, ok := model(c, input.String())
 				require.True(t, ok)
 				requireSorts(t, c, input.String(), want)
@@ -221,7 +234,7 @@ func TestWhatIsNotANumberIsNamed(t *testing.T) {
 			strings.Repeat("x", 60) + `"... is not a number (drop -n to sort as text)`,
 	} {
 		path := tempFile(t, input)
-		_, err := run(Config{Numeric: true, Files: []string{tempFile(t, "1\n2\n"), path}})
+		_, err := run(Config{Order: by(true, false), Files: []string{tempFile(t, "1\n2\n"), path}})
 		require.EqualError(t, err, path+want)
 	}
 }
@@ -318,7 +331,7 @@ func TestInputPastTheMemoryLimitIsRefusedEarly(t *testing.T) {
 
 	requireSorts(t, Config{MaxMemory: 4 + 2*textLineCost}, "b\na\n", "a\nb\n")
 
-	tight := Config{Numeric: true, MaxMemory: 5 + 2*integerLineCost}
+	tight := Config{Order: by(true, false), MaxMemory: 5 + 2*integerLineCost}
 	requireSorts(t, tight, "2\n11\n", "2\n11\n")
 	_, err = runOn(tight, "2\n.1\n")
 	require.ErrorContains(t, err, "--max-memory", "decimals take more room")
@@ -337,7 +350,7 @@ func TestReadErrorsNameTheFile(t *testing.T) {
 func TestCancelledSortStopsReading(t *testing.T) {
 	ctx, cancel := context.WithCancel(context.Background())
 	_, err := Sort(ctx, Config{
-		Files: []string{"-"}, Stdin: &endless{fill: '\n'}, MaxMemory: math.MaxInt32,
+		Order: by(false, false), Files: []string{"-"}, Stdin: &endless{fill: '\n'}, MaxMemory: math.MaxInt32,
 		Progress: func(p Progress) {
 			if p.Bytes > 0 {
 				cancel()
@@ -345,4 +358,32 @@ func TestCancelledSortStopsReading(t *testing.T) {
 		},
 	})
 	require.ErrorIs(t, err, context.Canceled)
+}
+
+func TestKeysCountTowardsTheMemoryLimit(t *testing.T) {
+	order, err := sortkey.New(sortkey.Config{Keys: []string{"2", "1,1"}})
+	require.NoError(t, err)
+	const input = "a zzzz\nb yyyy\n"
+	c := Config{Order: order, MaxMemory: int64(len(input) + 2*(keyedLineCost+len(" zzzz")+1+len("a")+1))}
+	requireSorts(t, c, input, "b yyyy\na zzzz\n")
+	c.MaxMemory--
+	_, err = runOn(c, input)
+	require.ErrorContains(t, err, "--max-memory")
+}
+
+func TestCheckTakesInputPastTheMemoryLimit(t *testing.T) {
+	const limit = 1 << 16
+	input := io.MultiReader(io.LimitReader(&endless{fill: '\n'}, 10*limit), strings.NewReader("b\na\n"))
+	err := Check(t.Context(), Config{Order: by(false, false), Files: []string{"-"}, Stdin: input, MaxMemory: limit})
+	require.EqualError(t, err, fmt.Sprintf("standard input:%d: disorder: a", 10*limit+2))
+}
+
+func TestCheckComparesAcrossBlocks(t *testing.T) {
+	long := "2" + strings.Repeat(" ", blockSize) + "\n" // ends a block
+	blank := strings.Repeat(" ", blockSize) + "\n"
+	for input, line := range map[string]int{long + "1\n": 2, long + blank + blank + "1\n": 4, long + "3\n2\n": 3} {
+		err := Check(t.Context(), Config{Order: by(true, false), Files: []string{tempFile(t, input)}, MaxMemory: math.MaxInt32})
+		require.ErrorIs(t, err, ErrDisorder)
+		require.ErrorContains(t, err, fmt.Sprintf(":%d: disorder", line))
+	}
 }

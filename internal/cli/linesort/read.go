@@ -24,58 +24,58 @@ const (
 	fullBuffer  = 4 * pieceSize
 )
 
-func (j *job) readAll(ctx context.Context) error {
-	files, err := j.statFiles()
+func (s *sorter) readAll(ctx context.Context) error {
+	files, err := s.statFiles()
 	if err != nil {
 		return err
 	}
 	// Opening a small file takes longer than reading it, so they are opened in parallel.
 	// Whatever fails here is tried again, and reported, in its turn.
 	loaded := make([][]byte, len(files))
-	j.each(len(files), func(i int) {
+	s.each(len(files), func(i int) {
 		if info := files[i]; info != nil && info.Mode().IsRegular() && info.Size() < pieceSize && ctx.Err() == nil {
-			if data, err := os.ReadFile(j.Files[i]); err == nil {
+			if data, err := os.ReadFile(s.Files[i]); err == nil {
 				loaded[i] = data
 			}
 		}
 	})
 
 	seen := map[string]bool{}
-	for i, name := range j.Files {
+	for i, name := range s.Files {
 		src := &source{name: name}
 		if loaded[i] != nil {
-			err = j.readLoaded(ctx, src, loaded[i])
+			err = s.readLoaded(ctx, src, loaded[i])
 			loaded[i] = nil
 		} else {
-			err = j.readFile(ctx, src)
+			err = s.readFile(ctx, src)
 		}
 		if err != nil {
 			return describe(src, err)
 		}
 		if header := strings.Join(src.header, "\n"); len(src.header) > 0 && !seen[header] {
 			seen[header] = true
-			j.header = append(j.header, src.header...)
+			s.header = append(s.header, src.header...)
 		}
 	}
 	return nil
 }
 
 // statFiles finds a missing file, or too much input, before any time goes into reading.
-// It returns nil in the place of standard input.
-func (j *job) statFiles() ([]fs.FileInfo, error) {
-	files, errs := make([]fs.FileInfo, len(j.Files)), make([]error, len(j.Files))
-	j.each(len(files), func(i int) {
-		if j.Files[i] != "-" {
-			files[i], errs[i] = os.Stat(j.Files[i])
+// It returns nil for standard input.
+func (s *sorter) statFiles() ([]fs.FileInfo, error) {
+	files, errs := make([]fs.FileInfo, len(s.Files)), make([]error, len(s.Files))
+	s.each(len(files), func(i int) {
+		if s.Files[i] != "-" {
+			files[i], errs[i] = os.Stat(s.Files[i])
 		}
 	})
 	var total int64
 	for i, info := range files {
-		if info != nil {
+		if info != nil && !s.checking {
 			total += info.Size()
 		}
-		if err := cmp.Or(errs[i], j.afford(j.Files[i], total)); err != nil {
-			return nil, describe(&source{name: j.Files[i]}, err)
+		if err := cmp.Or(errs[i], s.afford(s.Files[i], total)); err != nil {
+			return nil, describe(&source{name: s.Files[i]}, err)
 		}
 	}
 	return files, nil
@@ -91,19 +91,19 @@ func describe(src *source, err error) error {
 	return err
 }
 
-func (j *job) readLoaded(ctx context.Context, src *source, data []byte) error {
-	text, verbatim, err := decode(bytes.NewReader(data))
+func (s *sorter) readLoaded(ctx context.Context, src *source, data []byte) error {
+	text, verbatim, err := s.decode(bytes.NewReader(data))
 	if err != nil {
 		return err
 	}
 	if verbatim {
-		return j.add(src, freeze(data))
+		return s.add(src, freeze(data))
 	}
-	return j.readStream(ctx, src, text, len(data))
+	return s.readStream(ctx, src, text, len(data))
 }
 
-func (j *job) readFile(ctx context.Context, src *source) error {
-	r := j.Stdin
+func (s *sorter) readFile(ctx context.Context, src *source) error {
+	r := s.Stdin
 	if src.name == "-" {
 		src.name = stdinName
 	} else {
@@ -116,15 +116,15 @@ func (j *job) readFile(ctx context.Context, src *source) error {
 	}
 
 	section := remainder(r)
-	text, verbatim, err := decode(r)
+	text, verbatim, err := s.decode(r)
 	if err != nil {
 		return err
 	}
-	if section == nil || !verbatim {
+	if section == nil || !verbatim || s.checking {
 		widenPipe(r)
-		return j.readStream(ctx, src, text, firstBuffer)
+		return s.readStream(ctx, src, text, firstBuffer)
 	}
-	if err := j.readSection(ctx, src, section); err != nil {
+	if err := s.readSection(ctx, src, section); err != nil {
 		return err
 	}
 	// Standard input shares its position with whoever reads it next.
@@ -150,13 +150,13 @@ func remainder(r io.Reader) *io.SectionReader {
 }
 
 // readSection reads the pieces of a file in parallel.
-func (j *job) readSection(ctx context.Context, src *source, section *io.SectionReader) error {
-	if err := j.afford(src.name, section.Size()); err != nil {
+func (s *sorter) readSection(ctx context.Context, src *source, section *io.SectionReader) error {
+	if err := s.afford(src.name, section.Size()); err != nil {
 		return err
 	}
 	buf := allocate[byte](int(section.Size()))
 	errs := make([]error, (len(buf)+pieceSize-1)/pieceSize)
-	j.each(len(errs), func(i int) {
+	s.each(len(errs), func(i int) {
 		if errs[i] = ctx.Err(); errs[i] == nil {
 			rest := buf[i*pieceSize:]
 			_, errs[i] = section.ReadAt(rest[:min(pieceSize, len(rest))], int64(i)*pieceSize)
@@ -168,38 +168,66 @@ func (j *job) readSection(ctx context.Context, src *source, section *io.SectionR
 	case err != nil:
 		return err
 	}
-	return j.add(src, freeze(buf))
+	return s.add(src, freeze(buf))
 }
 
 // readStream reads r into one buffer after another, the first of the given size.
-// Only the unfinished line at the end of a buffer is ever copied.
-func (j *job) readStream(ctx context.Context, src *source, r io.Reader, size int) error {
-	var unfinished []byte
+// Only a line that lies across buffers is copied, once its end has come.
+func (s *sorter) readStream(ctx context.Context, src *source, r io.Reader, size int) error {
+	var unfinished []string // the pieces of that line
+	var carried int64       // their length
+	var inQuotes bool
 	for ; ctx.Err() == nil; size = min(2*size, fullBuffer) {
-		// A long line doubles its buffer, as far as the limit allows for the old one and the new.
-		carried := int64(len(unfinished))
-		if err := j.afford(src.name, 2*carried); err != nil {
+		if err := s.afford(src.name, 2*carried); err != nil {
 			return err
 		}
-		room := j.MaxMemory - j.progress.Bytes - carried + 1
-		buf := allocate[byte](int(min(int64(size)+2*carried, room)))
-		filled := copy(buf, unfinished)
+		buf := allocate[byte](int(min(int64(size), s.MaxMemory-s.need()-2*carried+1)))
+		var filled int
 		var readErr error
 		for filled < len(buf) && readErr == nil {
 			var n int
 			n, readErr = r.Read(buf[filled:])
 			filled += n
 		}
-		if errors.Is(readErr, io.EOF) {
-			return j.add(src, freeze(buf[:filled]))
+		text, ended := freeze(buf[:filled]), errors.Is(readErr, io.EOF)
+		first := s.framing.nextEnd(text, 0, inQuotes) + 1
+		var whole int
+		whole, inQuotes = s.framing.whole(text, inQuotes)
+		if ended {
+			first, whole = cmp.Or(first, filled), filled
 		}
-		whole := bytes.LastIndexByte(buf[:filled], '\n') + 1
-		if err := cmp.Or(j.add(src, freeze(buf[:whole])), readErr); err != nil {
-			return err
+		if whole > 0 || ended {
+			if err := s.afford(src.name, 2*carried+int64(first)); err != nil {
+				return err
+			}
+			if err := s.add(src, s.join(append(unfinished, text[:first]))); err != nil {
+				return err
+			}
+			if err := s.add(src, text[first:whole]); err != nil || ended {
+				return err
+			}
+			unfinished, carried = nil, 0
 		}
-		unfinished = buf[whole:]
+		if readErr != nil {
+			return readErr
+		}
+		unfinished, carried = append(unfinished, text[whole:]), carried+int64(filled-whole)
 	}
 	return ctx.Err()
+}
+
+// join is strings.Join in parallel, for a line that may be most of the input.
+func (s *sorter) join(pieces []string) string {
+	if len(pieces) <= 2 {
+		return strings.Join(pieces, "")
+	}
+	starts := make([]int, len(pieces)+1)
+	for i, piece := range pieces {
+		starts[i+1] = starts[i] + len(piece)
+	}
+	line := allocate[byte](starts[len(pieces)])
+	s.each(len(pieces), func(i int) { copy(line[starts[i]:], pieces[i]) })
+	return freeze(line)
 }
 
 // freeze returns b as a string without a copy. Nothing may write to b afterwards.

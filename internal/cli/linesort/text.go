@@ -2,20 +2,23 @@ package linesort
 
 import "github.com/magpie/magpie/forkjoin"
 
-// An ascending holds values whose equals are written alike. Nobody can tell how a sort ordered
-// those, so it need not be stable, and reading the result backwards reverses it.
+// An ascending holds rows that are identical whenever they compare equal. Their sort
+// need not be stable, and -r only has to read the result backwards.
 type ascending[T string | int64 | uint64] struct {
-	*job
+	*sorter
 	values []T
 }
 
 func (a *ascending[T]) len() int { return len(a.values) }
 
-func (a *ascending[T]) sort() { forkjoin.Sort(a.values, a.Options...) }
+func (a *ascending[T]) sort() error {
+	forkjoin.Sort(a.values, a.Options...)
+	return nil
+}
 
 // at returns the value in row i of the output, and false if it is a repeat to leave out.
 func (a *ascending[T]) at(i int) (T, bool) {
-	if a.Reverse {
+	if a.Order.Defaults.Reverse {
 		i = len(a.values) - 1 - i
 	}
 	return a.values[i], !a.Unique || i == 0 || a.values[i] != a.values[i-1]
@@ -24,29 +27,29 @@ func (a *ascending[T]) at(i int) (T, bool) {
 // textRows are lines in byte order.
 type textRows struct{ ascending[string] }
 
-func parseText(j *job) *textRows {
-	lines := allocate[string](j.progress.Lines)
-	j.each(len(j.blocks), func(i int) {
-		b := j.blocks[i]
+func parseText(s *sorter) *textRows {
+	lines := allocate[string](s.progress.Lines)
+	s.each(len(s.blocks), func(i int) {
+		b := s.blocks[i]
 		for row := range b.count {
-			lines[b.row+row], b.text = cutLine(b.text)
+			lines[b.row+row], b.text = s.framing.cut(b.text)
 		}
 	})
-	return &textRows{ascending[string]{j, lines}}
+	return &textRows{ascending[string]{s, lines}}
 }
 
 func (t *textRows) format(dst []byte, lo, hi int) ([]byte, string, int) {
 	lines := t.values[lo:hi]
-	if t.Reverse {
+	if t.Order.Defaults.Reverse {
 		lines = t.values[len(t.values)-hi : len(t.values)-lo]
 	}
-	prefetch(lines, func(line string) string { return line })
+	prefetch(lines)
 	for i := lo; i < hi; i++ {
 		line, ok := t.at(i)
 		if !ok {
 			continue
 		}
-		if dst, ok = appendLine(dst, line); !ok {
+		if dst, ok = t.framing.appendLine(dst, line); !ok {
 			return dst, line, i + 1
 		}
 	}

@@ -30,14 +30,14 @@ func (p *page) fill(r rows) { p.text, p.unfit, p.next = r.format(p.text[:0], p.n
 // so the workers gather them into pages while the caller writes.
 func (s *Sorted) Write(ctx context.Context, w io.Writer) error {
 	defer s.resumeGC()
-	s.job.enter(Writing)
+	s.enter(Writing)
 	out := bufio.NewWriter(w) // remembers an error, and passes large writes straight on
-	for _, line := range s.job.header {
-		writeLine(out, line)
+	for _, line := range s.header {
+		s.writeLine(out, line)
 	}
 
 	n := s.rows.len()
-	average := s.job.progress.Bytes/int64(max(n, 1)) + 1
+	average := s.progress.Bytes/int64(max(n, 1)) + 1
 	pageSize := min(2*average*int64(min(n, rowsPerTask)), maxPageSize)
 	spare := sync.Pool{New: func() any { return &page{text: make([]byte, 0, pageSize)} }}
 	starts := func(yield func(int) bool) {
@@ -51,7 +51,7 @@ func (s *Sorted) Write(ctx context.Context, w io.Writer) error {
 		p.fill(s.rows)
 		return p, nil
 	}
-	for p, err := range forkjoin.Stream(ctx, starts, gather, s.job.Options...) {
+	for p, err := range forkjoin.Stream(ctx, starts, gather, s.Options...) {
 		if err != nil {
 			return err
 		}
@@ -67,7 +67,7 @@ func (s *Sorted) writePage(out *bufio.Writer, p *page) error {
 	for ; ; p.fill(s.rows) {
 		_, err := out.Write(p.text)
 		if p.unfit != "" {
-			writeLine(out, p.unfit)
+			s.writeLine(out, p.unfit)
 		}
 		if err != nil || p.next == p.hi {
 			return err
@@ -75,28 +75,19 @@ func (s *Sorted) writePage(out *bufio.Writer, p *page) error {
 	}
 }
 
-func writeLine(out *bufio.Writer, line string) {
+func (s *Sorted) writeLine(out *bufio.Writer, line string) {
 	_, _ = out.WriteString(line)
-	_ = out.WriteByte('\n')
+	_ = out.WriteByte(s.framing.end)
 }
 
-// prefetch reads both ends of each line. Here many cache misses overlap, which in the copies,
-// with their branches on length, they do not.
-func prefetch[T any](rows []T, lineOf func(T) string) {
+// prefetch reads both ends of each line. In this simple loop the processor waits for many
+// cache misses at once; in the loop that copies, it would wait for one at a time.
+func prefetch(lines []string) {
 	var sum byte
-	for _, row := range rows {
-		if line := lineOf(row); line != "" {
+	for _, line := range lines {
+		if line != "" {
 			sum += line[0] + line[len(line)-1]
 		}
 	}
 	runtime.KeepAlive(sum)
-}
-
-// appendLine appends line and its end to dst, unless that would take a larger array.
-// An empty line always fits, so that an empty string can stand for no line.
-func appendLine(dst []byte, line string) (_ []byte, fit bool) {
-	if len(line) > cap(dst)-len(dst)-1 && line != "" {
-		return dst, false
-	}
-	return append(append(dst, line...), '\n'), true
 }

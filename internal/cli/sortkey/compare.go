@@ -1,0 +1,143 @@
+package sortkey
+
+import (
+	"cmp"
+	"strings"
+	"sync"
+
+	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/cli/decimal"
+)
+
+// A part is one field of a line's compound key: a word or a text.
+// Sorting and comparing both start from parts, so they cannot disagree.
+type part struct {
+	word                  uint64
+	text                  string
+	isText, fold, reverse bool
+}
+
+// fewParts is how many fit on the stack.
+const fewParts = 6
+
+var csvDecoders = sync.Pool{New: func() any { return new(csvDecoder) }}
+
+// appendParts appends the compound key of line to dst.
+func (o *Order) appendParts(dst []part, line string) (_ []part, err error) {
+	r := record{text: line, separator: o.Separator}
+	if o.CSV && strings.Contains(line, `"`) {
+		decoder := csvDecoders.Get().(*csvDecoder)
+		defer csvDecoders.Put(decoder)
+		if r, err = decoder.decode(r); err != nil {
+			return nil, err
+		}
+	}
+	for i := range o.keys {
+		k := &o.keys[i]
+		lo, hi := r.locate(k)
+		if o.guardsQuotes {
+			if err := r.checkQuotes(hi); err != nil {
+				return nil, err
+			}
+		}
+		if !k.isNumber() {
+			dst = append(dst, part{text: r.text[lo:hi], isText: true, fold: k.Fold, reverse: k.Reverse})
+			continue
+		}
+		number, unit, err := o.number(&r, k, lo, hi)
+		if err != nil {
+			return nil, err
+		}
+		if k.Human {
+			dst = append(dst, part{word: uint64(int64(unit)) + 1<<63, reverse: k.Reverse})
+		}
+		word := number.Key()
+		dst = append(dst, part{word: word, reverse: k.Reverse})
+		if !decimal.Exact(word) {
+			dst = append(dst, part{text: number.FullKey(), isText: true, reverse: k.Reverse})
+		}
+	}
+	return dst, nil
+}
+
+// Add adds the keys of line to k. It adds nothing if they cannot be read.
+func (o *Order) Add(k *forkjoin.Key, line string) error {
+	parts, err := o.appendParts(make([]part, 0, fewParts), line)
+	for i := range parts {
+		p := &parts[i]
+		if p.reverse {
+			k.Desc()
+		}
+		switch {
+		case p.fold:
+			addFolded(k, p.text)
+		case p.isText:
+			k.String(p.text)
+		default:
+			k.Uint(p.word)
+		}
+	}
+	return err
+}
+
+func addFolded(k *forkjoin.Key, text string) {
+	folded := append(make([]byte, 0, 256), text...)
+	for i, c := range folded {
+		folded[i] = upper(c)
+	}
+	k.Bytes(folded)
+}
+
+func upper(c byte) byte {
+	if c-'a' <= 'z'-'a' {
+		c -= 'a' - 'A'
+	}
+	return c
+}
+
+// Size returns the bytes that Add would add for line, or the error that it would return.
+func (o *Order) Size(line string) (size int, err error) {
+	parts, err := o.appendParts(make([]part, 0, fewParts), line)
+	for _, p := range parts {
+		if p.isText {
+			size += len(p.text) + 1
+		} else {
+			size += 8
+		}
+	}
+	return size, err
+}
+
+// MaxSize returns the most that Size can total for lines of so many bytes in all.
+func (o *Order) MaxSize(lines, bytes int64) int64 {
+	const longestOverhead = 27 // of a number with a unit, and more digits than a word holds
+	return int64(len(o.keys)) * (bytes + longestOverhead*lines)
+}
+
+// Compare orders two lines as the sort does. Both must have keys that can be read.
+func (o *Order) Compare(a, b string) int {
+	as, _ := o.appendParts(make([]part, 0, fewParts), a)
+	bs, _ := o.appendParts(make([]part, 0, fewParts), b)
+	for i := range min(len(as), len(bs)) {
+		x, y := &as[i], &bs[i]
+		if x.reverse {
+			x, y = y, x
+		}
+		if c := cmp.Or(cmp.Compare(x.word, y.word), compareText(x.text, y.text, x.fold)); c != 0 {
+			return c
+		}
+	}
+	return 0
+}
+
+func compareText(a, b string, fold bool) int {
+	if !fold {
+		return strings.Compare(a, b)
+	}
+	for i := range min(len(a), len(b)) {
+		if x, y := upper(a[i]), upper(b[i]); x != y {
+			return cmp.Compare(x, y)
+		}
+	}
+	return cmp.Compare(len(a), len(b))
+}
