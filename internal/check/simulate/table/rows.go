@@ -44,6 +44,7 @@ var rows = []row{
 	{name: "Scan, 100 ms, twice over", program: scan, likeFor: true},
 	{name: "ForEach, 100 ms", program: forEach, work: total, likeFor: true},
 	{name: "JoinAll, 10,000 of 10 µs", program: inJob(joinAll), work: total, likeFor: true},
+	{name: "Stream, 10,000 of 10 µs", program: stream, work: total, targets: at64and192(40, 40)},
 	{name: "192 callers, 50 µs jobs", program: callers, targets: map[int]float64{192: 0.85 * 192}, overOneCore: true},
 }
 
