@@ -32,6 +32,7 @@ func Numbers[E Number]() []Shape[E] {
 		{"outliers", outliers[E]},
 		{"timestamps", timestamps[E]},
 	}
+	shapes = append(shapes, ofEveryKind(uniform[E])...)
 	if isFloat[E]() {
 		shapes = append(shapes, each("special", special[E]))
 	}

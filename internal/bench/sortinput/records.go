@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math/rand/v2"
 	"strings"
+	"time"
 )
 
 // A Pair is a 16-byte record. Value is its place in the input, which shows
@@ -62,4 +63,33 @@ func keyed[E any](record func(*rand.Rand, Pair) E) []Shape[E] {
 		}})
 	}
 	return shapes
+}
+
+// A Visit is a record whose key has several fields.
+type Visit struct {
+	Site, Page string
+	At         time.Time
+}
+
+// CompareVisits orders by site, then by page, and then latest first.
+func CompareVisits(a, b *Visit) int {
+	if order := strings.Compare(a.Site, b.Site); order != 0 {
+		return order
+	}
+	if order := strings.Compare(a.Page, b.Page); order != 0 {
+		return order
+	}
+	return b.At.Compare(a.At)
+}
+
+// Visits makes a year's visits to 1,000 pages on each of 100 sites.
+func Visits() Shape[*Visit] {
+	return Shape[*Visit]{"visits", func(r *rand.Rand, xs []*Visit) {
+		sites := fewDistinct("sites", 100, word).Make(len(xs), r.Uint64())
+		pages := fewDistinct("pages", 1000, word).Make(len(xs), r.Uint64())
+		for i := range xs {
+			at := time.Unix(1_700_000_000, r.Int64N(int64(365*24*time.Hour)))
+			xs[i] = &Visit{strings.Clone(sites[i]), strings.Clone(pages[i]), at}
+		}
+	}}
 }

@@ -2,7 +2,11 @@
 // The same shape, length and seed always give the same input.
 package sortinput
 
-import "math/rand/v2"
+import (
+	"cmp"
+	"math/rand/v2"
+	"slices"
+)
 
 // A Shape is one named kind of input.
 type Shape[E any] struct {
@@ -54,6 +58,42 @@ func fewDistinct[E any](name string, distinct int, draw func(*rand.Rand) E) Shap
 		each(name, draw).fill(r, values)
 		for i := range xs {
 			xs[i] = values[r.IntN(distinct)]
+		}
+	}}
+}
+
+// ofEveryKind lists the shapes that any kind of item comes in.
+func ofEveryKind[E cmp.Ordered](draw func(*rand.Rand) E) []Shape[E] {
+	return []Shape[E]{
+		dominated("dominant95", 0.95, draw),
+		dominated("dominant99", 0.99, draw),
+		dominated("dominant99.9", 0.999, draw),
+		fewDistinct("two-values", 2, draw),
+		fewDistinct("three-values", 3, draw),
+		longRuns("few-runs", 8, draw),
+	}
+}
+
+// dominated makes a shape that has one value in the given share of its places.
+func dominated[E any](name string, share float64, draw func(*rand.Rand) E) Shape[E] {
+	return Shape[E]{name, func(r *rand.Rand, xs []E) {
+		common := draw(r)
+		for i := range xs {
+			if xs[i] = common; r.Float64() >= share {
+				xs[i] = draw(r)
+			}
+		}
+	}}
+}
+
+// longRuns makes a shape of sorted stretches, each of which goes up or down at random.
+func longRuns[E cmp.Ordered](name string, runs int, draw func(*rand.Rand) E) Shape[E] {
+	return Shape[E]{name, func(r *rand.Rand, xs []E) {
+		each(name, draw).fill(r, xs)
+		for run := range slices.Chunk(xs, (len(xs)+runs-1)/runs) {
+			if slices.Sort(run); r.IntN(2) == 0 {
+				slices.Reverse(run)
+			}
 		}
 	}}
 }

@@ -12,13 +12,13 @@ import (
 
 // Strings lists the shapes of generated text. GoSource returns real text.
 func Strings() []Shape[string] {
-	return []Shape[string]{
+	return append([]Shape[string]{
 		each("words", word),
 		{"paths", below("/srv/storage/projects/archive/2024/")},
 		{"urls", below("https://www.example.com/catalog/v2/products/")},
 		fewDistinct("duplicates", 1000, word),
 		{"empty-and-long", emptyAndLong},
-	}
+	}, ofEveryKind(word)...)
 }
 
 func word(r *rand.Rand) string { return letters(r, 3+r.IntN(10)) }
