@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/magpie/magpie/internal/sched"
-	"github.com/magpie/magpie/internal/sort/cmpsort"
+	"github.com/magpie/magpie/internal/sort/runs"
 	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
@@ -12,24 +12,22 @@ import (
 // be sorted as by [Sort]. Among equal elements, those of a come first. If a or b is
 // not sorted, the result has the same elements in some order.
 func Merge[S ~[]E, E cmp.Ordered](a, b S, opts ...Option) S {
-	merged := sortkit.Uncleared[E](len(a) + len(b))
-	if len(merged) <= cmpsort.MergeBlock {
-		cmpsort.Merge(nil, merged, a, b)
-	} else {
-		run(opts, func(w *sched.Worker) { cmpsort.Merge(w, merged, a, b) })
-	}
-	return merged
+	return merge(a, b, runs.Natural[E]{}, opts)
 }
 
 // MergeFunc is [Merge] for slices that are sorted by cmp, which is called from
 // several goroutines at once. A panic in cmp is raised as a [*PanicError].
 func MergeFunc[S ~[]E, E any](a, b S, cmp func(a, b E) int, opts ...Option) S {
+	return merge(a, b, runs.Func[E](cmp), opts)
+}
+
+func merge[E any](a, b []E, order runs.Order[E], opts []Option) []E {
 	merged := sortkit.Uncleared[E](len(a) + len(b))
-	if len(merged) <= cmpsort.MergeBlock {
+	if len(merged) <= runs.MergeBlock {
 		defer sched.WrapPanic()
-		cmpsort.MergeFunc(nil, merged, a, b, cmp)
+		runs.Merge(nil, merged, a, b, runs.MergeBlock, order)
 	} else {
-		run(opts, func(w *sched.Worker) { cmpsort.MergeFunc(w, merged, a, b, cmp) })
+		run(opts, func(w *sched.Worker) { runs.Merge(w, merged, a, b, runs.MergeBlock, order) })
 	}
 	return merged
 }

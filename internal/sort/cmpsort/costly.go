@@ -7,9 +7,6 @@ import (
 	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
-// costlyBlock is the most elements that one task of sortCostly sorts.
-const costlyBlock = 32
-
 // Costly reports whether cmp is so slow that xs, though shorter than ParallelMin,
 // repays a job.
 func Costly[E any](xs []E, cmp func(a, b E) int) bool {
@@ -28,5 +25,5 @@ func (s *sorter[E]) sortCostly(w *sched.Worker, lo, hi int) {
 	if guide := s.guess(w, xs, nil); guide != nil && sortByGuide(xs, guide, s.cmp) {
 		return
 	}
-	sortkit.Permute(xs, orderInTasks(w, xs, costlyBlock, s.cmp))
+	sortkit.Permute(xs, orderInTasks(w, xs, taskBlock, s.cmp))
 }

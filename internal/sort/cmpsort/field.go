@@ -20,8 +20,6 @@ type field struct {
 	descending   bool
 }
 
-const maxFields = 24
-
 // fieldsOf lists the first fields of E, which may itself be a number or string.
 func fieldsOf[E any]() []field {
 	return appendFields(make([]field, 0, 4), reflect.TypeFor[E](), 0)
@@ -134,7 +132,7 @@ func (e *evidence[E]) moves(f *field, tied []bool) (rises, falls int) {
 		if c == 0 && f.kind == reflect.String && tied == nil {
 			c = cmp.Compare(valueAt[string](&e.sample[i-1], f.offset), valueAt[string](&e.sample[i], f.offset))
 		}
-		rises, falls = rises+isNegative(c), falls+isNegative(-c)
+		rises, falls = rises+sortkit.One(c < 0), falls+sortkit.One(c > 0)
 		if rises > 0 && falls > 0 || c != 0 && !e.steps[i] {
 			return 0, 0
 		}

@@ -28,15 +28,6 @@ type lead struct {
 	tree   sortkit.Tree
 }
 
-const (
-	guessMin    = 96 // the shortest range that repays a guess
-	guessSample = 12
-
-	leadsMin    = 1 << 10 // the shortest range that repays a search for leads
-	leadsSample = 1 << 10
-	maxLeads    = 3
-)
-
 // isText reports whether the guide is one string, which can be read to its end.
 func (g *guide) isText() bool { return g.kind == reflect.String && len(g.leads) == 0 }
 

@@ -39,10 +39,7 @@ func sortByGuide[E any](xs []E, g *guide, cmp func(a, b E) int) bool {
 func wordsByNumber[E any](xs []E, g *guide, scratch *sortkit.Scratch) []uint64 {
 	words := scratch.Words[:len(xs)]
 	loadKeys(words, xs, g)
-	least, most := words[0], words[0]
-	for _, key := range words {
-		least, most = min(least, key), max(most, key)
-	}
+	least, most := sortkit.Extremes(words)
 	// The index displaces the keys' low bits, unless there is room above them.
 	shift := uint(bits.LeadingZeros64(most-least)) & 63
 	for i, key := range words {
@@ -76,7 +73,7 @@ func firstDisorder[E any](xs []E, order []uint16, cmp func(a, b E) int) int {
 	for i := 1; i < len(order); i++ {
 		a, b := order[i-1], order[i]
 		// Equal elements are in order only if their indexes are.
-		if cmp(xs[a], xs[b]) >= isNegative(int(a)-int(b)) {
+		if cmp(xs[a], xs[b]) >= 0 && (a > b || cmp(xs[b], xs[a]) < 0) {
 			return i
 		}
 	}
@@ -102,12 +99,12 @@ func (s splitters[E]) guidedBy(g *guide) func(xs []E, ids []uint16) {
 		}
 		for i := range xs {
 			rank := min(int(ids[i]), len(sorted)-1)
-			switch c := cmp(sorted[rank], xs[i]); {
-			case c < 0 && rank == len(sorted)-1:
+			switch above := cmp(sorted[rank], xs[i]) < 0; {
+			case above && rank == len(sorted)-1:
 				ids[i] = uint16(2 * len(s.sorted)) // past the repeats too, as search has it
-			case c == 0:
+			case !above && s.common[rank] && cmp(xs[i], sorted[rank]) >= 0:
 				ids[i] = uint16(2*rank + 1)
-			case c > 0 && (rank == 0 || cmp(sorted[rank-1], xs[i]) < 0):
+			case !above && (rank == 0 || cmp(sorted[rank-1], xs[i]) < 0):
 				ids[i] = uint16(2 * rank)
 			default:
 				s.search(xs[i:i+1], ids[i:i+1])

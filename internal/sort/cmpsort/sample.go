@@ -10,16 +10,12 @@ import (
 	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
-// sampleBlock is the most elements of a sample that one task sorts.
-const sampleBlock = 256
-
-// sampleSort sorts the range lo…hi, which lies in one that known may have guided.
-func (s *sorter[E]) sampleSort(w *sched.Worker, lo, hi int, known *guide) {
+// sampleSort sorts the range lo…hi. guide is the guess for it, or nil.
+func (s *sorter[E]) sampleSort(w *sched.Worker, lo, hi int, guide *guide) {
 	xs, n := s.buf.Items[lo:hi], hi-lo
 	if n < 2 || sortkit.Cancelled(w) {
 		return
 	}
-	guide := s.guess(w, xs, known)
 	if n <= sortkit.MaxWords {
 		warm(xs)
 		switch {
@@ -62,16 +58,18 @@ func (s *sorter[E]) sampleSort(w *sched.Worker, lo, hi int, known *guide) {
 		case size <= smallMax && guide == nil && !sortkit.Cancelled(w):
 			warm(s.buf.Items[from:to])
 			sortSmall(s.buf.Items[from:to], s.cmp)
-		default:
-			s.sampleSort(w, from, to, guide)
+		case !sortkit.Cancelled(w):
+			s.sampleSort(w, from, to, s.guess(w, s.buf.Items[from:to], guide))
 		}
 	})
 }
 
-// splitters divide elements into buckets: bucket 2i+1 is for those equal to
-// sorted[i], and bucket 2i for those between it and the one before.
+// splitters divide elements into buckets. Bucket 2i is for those above sorted[i-1]
+// and not above sorted[i]. A comparator shows a tie only when it is asked both ways,
+// so only a common splitter has its ties picked out, into bucket 2i+1.
 type splitters[E any] struct {
-	sorted   []E // the last is repeated, to make one fewer than a power of two
+	sorted   []E    // the last is repeated, to make one fewer than a power of two
+	common   []bool // whether the sample had sorted[i] more than once; one longer
 	distinct int
 	cmp      func(a, b E) int
 }
@@ -79,9 +77,10 @@ type splitters[E any] struct {
 // pickSplitters returns at most limit splitters for xs.
 func (s *sorter[E]) pickSplitters(w *sched.Worker, xs []E, limit int) splitters[E] {
 	sample, order := s.sortedSample(w, xs, (limit+1)*sortkit.Oversampling)
-	sorted := make([]E, 0, limit)
+	sorted, common := make([]E, 0, limit), make([]bool, limit+1)
 	for i := sortkit.Oversampling; i < len(order); i += sortkit.Oversampling {
 		if x := sample[order[i]]; len(sorted) == 0 || s.cmp(sorted[len(sorted)-1], x) < 0 {
+			common[len(sorted)] = s.cmp(sample[order[i-1]], x) >= 0 || s.cmp(x, sample[order[i+1]]) >= 0
 			sorted = append(sorted, x)
 		}
 	}
@@ -89,7 +88,7 @@ func (s *sorter[E]) pickSplitters(w *sched.Worker, xs []E, limit int) splitters[
 	for len(sorted)&(len(sorted)+1) != 0 {
 		sorted = append(sorted, sorted[distinct-1])
 	}
-	return splitters[E]{sorted, distinct, s.cmp}
+	return splitters[E]{sorted, common, distinct, s.cmp}
 }
 
 // sortedSample returns n elements of xs, and their indexes in sorted order.
@@ -110,6 +109,11 @@ func (s splitters[E]) search(xs []E, ids []uint16) {
 		for step := (len(s.sorted) + 1) / 2; step > 0; step /= 2 {
 			searchStep(batch, ids, s.sorted[step-1:], uint16(2*step), s.cmp)
 		}
+		for i := range batch {
+			if rank := ids[i] / 2; s.common[rank] {
+				ids[i] += uint16(sortkit.One(s.cmp(batch[i], s.sorted[rank]) >= 0))
+			}
+		}
 		xs, ids = xs[len(batch):], ids[len(batch):]
 	}
 }
@@ -117,12 +121,7 @@ func (s splitters[E]) search(xs []E, ids []uint16) {
 func searchStep[E any](xs []E, ids []uint16, middles []E, stride uint16, cmp func(a, b E) int) {
 	ids = ids[:len(xs)]
 	for i := range xs {
-		c := cmp(middles[ids[i]/2], xs[i])
-		var equal uint16
-		if c == 0 {
-			equal = 1
-		}
-		ids[i] |= stride&-uint16(isNegative(c)) | equal
+		ids[i] |= stride & -uint16(sortkit.One(cmp(middles[ids[i]/2], xs[i]) < 0))
 	}
 }
 

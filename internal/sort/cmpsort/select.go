@@ -88,7 +88,7 @@ func (s selector[E]) pivots(xs []E, k int, by strategy) (low, high E, same bool)
 // mediansOfFive deals xs into groups of five, and gathers their medians in its middle fifth.
 func (s selector[E]) mediansOfFive(xs []E) []E {
 	groups := len(xs) / 5
-	sortkit.EachPiece(s.w, groups, s.pieces(groups), func(_, lo, hi int) {
+	sortkit.EachBlock(s.w, s.pieces(groups), func(_, lo, hi int) {
 		for first := lo; first < hi; first++ {
 			for next := first + groups; next < 5*groups; next += groups {
 				for i := next; i > first && s.cmp(xs[i], xs[i-groups]) < 0; i -= groups {
@@ -122,14 +122,12 @@ func (s selector[E]) narrow(xs []E, k int, low, high E) (from, to int, between b
 	return from, to, true
 }
 
-func (s selector[E]) pieces(n int) int {
+func (s selector[E]) pieces(n int) sched.Blocks {
 	switch {
-	case s.w == nil:
-		return 1
-	case s.costly:
-		return max(min(n/costlyPiece, 4*s.w.Width()), sortkit.Pieces(s.w, n))
-	case n < SelectParallelMin:
-		return 1
+	case s.w != nil && s.costly:
+		return sched.Blocks{N: n, Size: min(max(n/(4*s.w.Width()), costlyPiece), sortkit.Pieces(s.w, n).Size)}
+	case s.w == nil || n < SelectParallelMin:
+		return sched.Blocks{N: n, Size: max(n, 1)}
 	}
 	return sortkit.Pieces(s.w, n)
 }
@@ -141,10 +139,10 @@ func (s selector[E]) partition(xs []E, pivot E, equalsToo bool) int {
 		limit = 1
 	}
 	pieces := s.pieces(len(xs))
-	if pieces == 1 {
+	if pieces.Count() <= 1 {
 		return partitionBelow(xs, pivot, limit, s.cmp)
 	}
-	return sortkit.Partition(s.w, xs, pieces, func(piece []E) int { return partitionBelow(piece, pivot, limit, s.cmp) })
+	return sortkit.Partition(s.w, xs, pieces, func(_ *sched.Worker, piece []E) int { return partitionBelow(piece, pivot, limit, s.cmp) })
 }
 
 // partitionBelow moves to the front each x with cmp(x, pivot) < limit. It swaps

@@ -2,14 +2,8 @@ package cmpsort
 
 import (
 	"github.com/magpie/magpie/internal/sched"
+	"github.com/magpie/magpie/internal/sort/runs"
 	"github.com/magpie/magpie/internal/sort/sortkit"
-)
-
-const (
-	smallMax     = 256 // the longest range for sortSmall
-	insertionMax = 12
-	// mergePerSort is how many elements are merged in the time that one is sorted.
-	mergePerSort = 4
 )
 
 // sortSmall sorts at most smallMax elements. It sorts their indexes, so that
@@ -44,7 +38,7 @@ func sortIndexesInTasks[E any](w *sched.Worker, xs []E, order, spare []uint16, b
 	if !sortkit.Cancelled(w) {
 		copy(spare, order)
 		byElement := func(a, b uint16) int { return cmp(xs[a], xs[b]) }
-		mergeBlocks(w, order, spare[:mid], spare[mid:], block*mergePerSort, byElement, mergeSerial[uint16])
+		runs.Merge(w, order, spare[:mid], spare[mid:], 4*block, runs.Func[uint16](byElement))
 	}
 }
 

@@ -17,16 +17,8 @@ import (
 	"slices"
 
 	"github.com/magpie/magpie/internal/sched"
+	"github.com/magpie/magpie/internal/sort/runs"
 	"github.com/magpie/magpie/internal/sort/sortkit"
-)
-
-// ParallelMin is the length from which a sort repays starting a job.
-const ParallelMin = 1 << 13
-
-// Below these lengths, package slices is done before a buffer has paid for itself.
-const (
-	unstableMin = 1 << 11
-	stableMin   = 1 << 8
 )
 
 // Stability says whether equal elements must keep their order.
@@ -52,16 +44,35 @@ func Sort[E any](w *sched.Worker, xs []E, cmp func(a, b E) int, stability Stabil
 }
 
 func sortLarge[E any](w *sched.Worker, xs []E, cmp func(a, b E) int, stability Stability) {
-	runs := FindRuns(w, xs, cmp)
-	if runs == nil {
-		return
+	sortRest := func(w *sched.Worker, buf *sortkit.Buffer[E], lo, hi int) {
+		if hi-lo < guessMin && len(xs) >= ParallelMin {
+			sortSmall(xs[lo:hi], cmp)
+			return
+		}
+		s := &sorter[E]{buf, cmp, fieldsOf[E](), stability == Stable}
+		if w != nil && len(xs) < ParallelMin {
+			s.sortCostly(w, lo, hi)
+		} else if g := s.guess(w, xs[lo:hi], nil); s.sortsInPlace(g) {
+			s.quickSort(w, lo, hi, g)
+		} else {
+			s.sampleSort(w, lo, hi, g)
+		}
 	}
-	s := &sorter[E]{sortkit.NewBuffer(xs), cmp, fieldsOf[E](), stability == Stable}
-	sortRange := func(w *sched.Worker, lo, hi int) { s.sampleSort(w, lo, hi, nil) }
-	if w != nil && len(xs) < ParallelMin {
-		sortRange = s.sortCostly
+	if buf := sortkit.NewBuffer(xs); stability == Stable {
+		runs.Sort(w, buf, 0, len(xs), runs.Func[E](cmp), sortRest)
+	} else {
+		runs.SortUnstable(w, buf, 0, len(xs), runs.Func[E](cmp), sortRest)
 	}
-	MergeRuns(w, s.buf, runs, cmp, sortRange)
+}
+
+// MergeSort sorts the range lo…hi of buf.Items stably, with O(n log n)
+// comparisons on any input. Sorts fall back on it when they make poor progress.
+func MergeSort[E any](w *sched.Worker, buf *sortkit.Buffer[E], lo, hi int, cmp func(a, b E) int) {
+	runs.SortByBlocks(w, buf, lo, hi, smallMax, runs.Func[E](cmp), func(w *sched.Worker, _ *sortkit.Buffer[E], lo, hi int) {
+		if !sortkit.Cancelled(w) {
+			sortSmall(buf.Items[lo:hi], cmp)
+		}
+	})
 }
 
 // A sorter holds what the tasks of one sort share.
@@ -70,11 +81,4 @@ type sorter[E any] struct {
 	cmp    func(a, b E) int
 	fields []field
 	stable bool
-}
-
-// isNegative returns 1 or 0 without a branch. It is generic because the loops that
-// call it are compiled in the user's package, where a plain function of this one
-// is not inlined.
-func isNegative[T int](c T) int {
-	return int(uint64(c) >> 63)
 }

@@ -8,15 +8,8 @@ import (
 	"unsafe"
 
 	"github.com/magpie/magpie/internal/sched"
-	"github.com/magpie/magpie/internal/sort/presort"
+	"github.com/magpie/magpie/internal/sort/runs"
 	"github.com/magpie/magpie/internal/sort/sortkit"
-)
-
-const (
-	// insertByKeyMax is the most items that are sorted by key with no allocation.
-	insertByKeyMax = 32
-	// tailShare bounds a tail that is sorted apart and merged: one item in this many.
-	tailShare = 16
 )
 
 // SortByKey sorts xs stably by a key that must be a number. It calls key once
@@ -36,10 +29,10 @@ func SortByKey[E any, K cmp.Ordered](w *sched.Worker, start sortkit.Starter, xs 
 		return
 	}
 	if w != nil {
-		if !presort.IsSorted(w, words) {
+		if !runs.IsSorted(w, words, runs.Natural[uint64]{}) {
 			sortByWords(w, xs, words)
 		}
-	} else if sorted := presort.SortedPrefix(words); len(xs)-sorted > len(xs)/tailShare {
+	} else if sorted := runs.SortedPrefix(words); len(xs)-sorted > len(xs)/tailShare {
 		sortByWords(nil, xs, words)
 	} else if sorted < len(xs) {
 		mergeTail(xs, words, sorted)

@@ -9,34 +9,27 @@ import (
 	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
-const (
-	// countMax is the most values whose counters stay in a core's own cache.
-	countMax = 1 << 16
-	// Vector partitions beat counting for as long as the items stay there too.
-	countMinBesideVectors = 1 << 18
-)
-
 // sortByCounting sorts p and returns true if its range is so narrow that the
 // counters take at most half as much memory as its items.
 func (p part[E]) sortByCounting(w *sched.Worker) bool {
-	if distance(p.lo, p.hi) >= countMax || vector.Sorts[E]() && len(p.xs) < countMinBesideVectors {
+	if sortkit.Distance(p.lo, p.hi) >= countMax || vector.Sorts[E]() && len(p.xs) < countMinBesideVectors {
 		return false
 	}
-	values, pieces := int(distance(p.lo, p.hi))+1, sortkit.Pieces(w, len(p.xs))
-	if 2*values*int(unsafe.Sizeof(values)) > len(p.xs)/pieces*int(unsafe.Sizeof(p.lo)) {
+	values, pieces := int(sortkit.Distance(p.lo, p.hi))+1, sortkit.Pieces(w, len(p.xs))
+	if 2*values*int(unsafe.Sizeof(values)) > pieces.Size*int(unsafe.Sizeof(p.lo)) {
 		return false
 	}
 	countingSort(w, p.xs, p.lo, values, pieces)
 	return true
 }
 
-func countingSort[E integer](w *sched.Worker, xs []E, least E, values, pieces int) {
-	counts := make([][]int, pieces)
-	sortkit.EachPiece(w, len(xs), pieces, func(i, lo, hi int) {
+func countingSort[E integer](w *sched.Worker, xs []E, least E, values int, pieces sched.Blocks) {
+	counts := make([][]int, pieces.Count())
+	sortkit.EachBlock(w, pieces, func(i, lo, hi int) {
 		counts[i] = tally(xs[lo:hi], least, values)
 	})
 	ends := counts[0]
-	sortkit.EachPiece(w, values, sortkit.Pieces(w, values*pieces), func(_, lo, hi int) {
+	sortkit.EachBlock(w, sched.Blocks{N: values, Size: sortkit.Pieces(w, values*len(counts)).Size/len(counts) + 1}, func(_, lo, hi int) {
 		for _, other := range counts[1:] {
 			for v := lo; v < hi; v++ {
 				ends[v] += other[v]
@@ -46,7 +39,7 @@ func countingSort[E integer](w *sched.Worker, xs []E, least E, values, pieces in
 	for v := 1; v < values; v++ {
 		ends[v] += ends[v-1]
 	}
-	sortkit.EachPiece(w, len(xs), pieces, func(_, lo, hi int) {
+	sortkit.EachBlock(w, pieces, func(_, lo, hi int) {
 		for v, _ := slices.BinarySearch(ends, lo); lo < hi; v++ {
 			end := min(ends[v], hi)
 			fill(xs[lo:end], least+E(v))
@@ -58,7 +51,7 @@ func countingSort[E integer](w *sched.Worker, xs []E, least E, values, pieces in
 func tally[E integer](xs []E, least E, values int) []int {
 	counts := make([]int, values)
 	for _, x := range xs {
-		counts[distance(least, x)]++
+		counts[sortkit.Distance(least, x)]++
 	}
 	return counts
 }

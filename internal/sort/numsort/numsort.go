@@ -19,14 +19,11 @@ import (
 
 	"github.com/magpie/magpie/internal/sched"
 	"github.com/magpie/magpie/internal/sort/numsort/vector"
-	"github.com/magpie/magpie/internal/sort/presort"
+	"github.com/magpie/magpie/internal/sort/runs"
 	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
-// ParallelMin is the length below which a sort gains nothing from a worker.
-const ParallelMin = 1 << 15
-
-type integer = vector.Integer
+type integer = sortkit.Integer
 
 // Sort sorts xs, whose items must be numbers, as slices.Sort does. If w's job
 // is cancelled it stops early and leaves a permutation of xs.
@@ -52,25 +49,25 @@ func kindOf[E cmp.Ordered]() reflect.Kind {
 func sortKind(w *sched.Worker, kind reflect.Kind, items unsafe.Pointer, n int) {
 	switch kind {
 	case reflect.Int8:
-		presort.Sort(w, unsafe.Slice((*int8)(items), n), sortIntegers)
+		runs.SortNumbers(w, unsafe.Slice((*int8)(items), n), sortIntegers)
 	case reflect.Int16:
-		presort.Sort(w, unsafe.Slice((*int16)(items), n), sortIntegers)
+		runs.SortNumbers(w, unsafe.Slice((*int16)(items), n), sortIntegers)
 	case reflect.Int32:
-		presort.Sort(w, unsafe.Slice((*int32)(items), n), sortIntegers)
+		runs.SortNumbers(w, unsafe.Slice((*int32)(items), n), sortIntegers)
 	case reflect.Int64:
-		presort.Sort(w, unsafe.Slice((*int64)(items), n), sortIntegers)
+		runs.SortNumbers(w, unsafe.Slice((*int64)(items), n), sortIntegers)
 	case reflect.Uint8:
-		presort.Sort(w, unsafe.Slice((*uint8)(items), n), sortIntegers)
+		runs.SortNumbers(w, unsafe.Slice((*uint8)(items), n), sortIntegers)
 	case reflect.Uint16:
-		presort.Sort(w, unsafe.Slice((*uint16)(items), n), sortIntegers)
+		runs.SortNumbers(w, unsafe.Slice((*uint16)(items), n), sortIntegers)
 	case reflect.Uint32:
-		presort.Sort(w, unsafe.Slice((*uint32)(items), n), sortIntegers)
+		runs.SortNumbers(w, unsafe.Slice((*uint32)(items), n), sortIntegers)
 	case reflect.Uint64:
-		presort.Sort(w, unsafe.Slice((*uint64)(items), n), sortIntegers)
+		runs.SortNumbers(w, unsafe.Slice((*uint64)(items), n), sortIntegers)
 	case reflect.Float32:
-		presort.Sort(w, unsafe.Slice((*float32)(items), n), sortFloats[float32, int32])
+		runs.SortNumbers(w, unsafe.Slice((*float32)(items), n), sortFloats[float32, int32])
 	case reflect.Float64:
-		presort.Sort(w, unsafe.Slice((*float64)(items), n), sortFloats[float64, int64])
+		runs.SortNumbers(w, unsafe.Slice((*float64)(items), n), sortFloats[float64, int64])
 	default:
 		panic("numsort: cannot sort items of kind " + kind.String())
 	}
@@ -80,7 +77,7 @@ func sortKind(w *sched.Worker, kind reflect.Kind, items unsafe.Pointer, n int) {
 // mend: the negative items are in reverse, and positive NaNs are last.
 func sortFloats[F float32 | float64, I int32 | int64](w *sched.Worker, xs []F) {
 	ints := unsafe.Slice((*I)(unsafe.Pointer(unsafe.SliceData(xs))), len(xs))
-	if !vector.Sorts[I]() && insertionMax < len(xs) && len(xs) <= largeScratch {
+	if !vector.Sorts[I]() && sortkit.InsertionMax < len(xs) && len(xs) <= largeScratch {
 		// The signs are so far apart that a radix pass would do no more than this.
 		negative := partitionSerial(ints, 0)
 		sortShort(ints[:negative])

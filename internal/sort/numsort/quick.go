@@ -1,22 +1,9 @@
 package numsort
 
 import (
-	"unsafe"
-
 	"github.com/magpie/magpie/internal/sched"
 	"github.com/magpie/magpie/internal/sort/numsort/vector"
 	"github.com/magpie/magpie/internal/sort/sortkit"
-)
-
-const (
-	// tiny is the most items that are done before a sorting network would be.
-	tiny = 8
-	// forkMin is the length below which a part is not worth a task.
-	forkMin = 1 << 12
-	// passMax bounds what one call partitions, as Go cannot preempt assembly.
-	passMax = 1 << 23
-	// lopsided is how many times smaller than its part a side is in a bad split.
-	lopsided = 16
 )
 
 // A part is a stretch of the input whose items all lie in lo…hi.
@@ -29,27 +16,19 @@ type part[E integer] struct {
 }
 
 func whole[E integer](xs []E) part[E] {
-	var lo E
-	if ^lo < 0 {
-		lo = E(1) << (8*unsafe.Sizeof(lo) - 1)
-	}
-	return part[E]{xs: xs, lo: lo, hi: ^lo}
+	lo, hi := sortkit.Limits[E]()
+	return part[E]{xs: xs, lo: lo, hi: hi}
 }
-
-// distance returns hi - lo, which may not fit in E.
-func distance[E integer](lo, hi E) uint64 { return uint64(hi) - uint64(lo) }
 
 func sortIntegers[E integer](w *sched.Worker, xs []E) {
 	p := whole(xs)
 	switch {
 	case len(xs) <= tiny:
-		settle(xs)
+		sortkit.InsertionSort(xs)
 	case w == nil:
 		p.sortSerial()
 	default:
-		// Splitting one part among workers costs an extra half pass, so it is
-		// kept for parts over a worker's share; well over, with few workers.
-		p.sortParallel(w, min(len(xs)/max(1, w.Width()-1)/4*3, passMax))
+		p.sortParallel(w, min(sortkit.Share(w, len(xs)), passMax))
 	}
 }
 
@@ -117,7 +96,7 @@ func (p part[E]) sortVector() {
 func (p part[E]) split() (left, right part[E]) {
 	guess, flat := samplePivot(p.xs)
 	if flat || p.unlucky {
-		if p.lo, p.hi = extremesSerial(p.xs); p.lo == p.hi {
+		if p.lo, p.hi = sortkit.Extremes(p.xs); p.lo == p.hi {
 			return left, right
 		}
 	}
@@ -130,7 +109,7 @@ func (p part[E]) split() (left, right part[E]) {
 func (p part[E]) pivot(guess E) E {
 	switch {
 	case p.unlucky:
-		return p.lo + E(distance(p.lo, p.hi)/2) + 1
+		return p.lo + E(sortkit.Distance(p.lo, p.hi)/2) + 1
 	case guess == p.lo:
 		return guess + 1 // the copies of the least value become a part that is done
 	}
@@ -165,7 +144,7 @@ func medianOfSample[E integer](xs []E) (pivot E, flat bool) {
 	if vector.Sorts[E]() {
 		vector.Sort(sample[:])
 	} else {
-		settle(sample[:])
+		sortkit.InsertionSort(sample[:])
 	}
 	return sample[len(sample)/2], sample[0] == sample[len(sample)-1]
 }
@@ -173,29 +152,14 @@ func medianOfSample[E integer](xs []E) (pivot E, flat bool) {
 // extremes returns the least and the greatest item of xs, which is not empty.
 func extremes[E integer](w *sched.Worker, xs []E) (lo, hi E) {
 	if w == nil {
-		return extremesSerial(xs)
+		return sortkit.Extremes(xs)
 	}
-	return extremesOfPieces(w, xs, extremesSerial)
+	return extremesOfPieces(w, xs, sortkit.Extremes)
 }
 
 func extremesOfPieces[E integer](w *sched.Worker, xs []E, of func([]E) (lo, hi E)) (lo, hi E) {
-	count := sortkit.Pieces(w, len(xs))
-	found := make([]E, 2*count)
-	sortkit.EachPiece(w, len(xs), count, func(i, lo, hi int) { found[2*i], found[2*i+1] = of(xs[lo:hi]) })
-	return extremesSerial(found)
-}
-
-// extremesSerial is kept out of line: where its results lead to an address, the
-// compiler would make branches of its conditional moves.
-//
-//go:noinline
-func extremesSerial[E integer](xs []E) (lo, hi E) {
-	lo, hi = xs[0], xs[0]
-	for len(xs) >= 4 && (xs[0]^lo)|(xs[1]^lo)|(xs[2]^lo)|(xs[3]^lo) == 0 {
-		xs = xs[4:]
-	}
-	for _, x := range xs {
-		lo, hi = min(lo, x), max(hi, x)
-	}
-	return lo, hi
+	pieces := sortkit.Pieces(w, len(xs))
+	found := make([]E, 2*pieces.Count())
+	sortkit.EachBlock(w, pieces, func(i, lo, hi int) { found[2*i], found[2*i+1] = of(xs[lo:hi]) })
+	return sortkit.Extremes(found)
 }

@@ -139,7 +139,7 @@ func survey[I int32 | int64](w *sched.Worker, xs []I, infinity I) (negative, nan
 	// Most floats are in order as they are, and one comparison finds any that is not.
 	irregular := func(xs []I) (lo, hi I) {
 		if i := slices.IndexFunc(xs, func(x I) bool { return uint64(x) > uint64(infinity) }); i >= 0 {
-			return extremesSerial(xs[i:])
+			return sortkit.Extremes(xs[i:])
 		}
 		return 0, 0
 	}

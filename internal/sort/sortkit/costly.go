@@ -7,17 +7,6 @@ import (
 	"github.com/magpie/magpie/internal/sched/shim"
 )
 
-const (
-	// TimedMin is the length from which a sort times the user's function, in case
-	// it is so costly that even a short slice repays a job.
-	TimedMin = 64
-	// TimedCalls is the number of calls that are timed at once.
-	TimedCalls = 8
-
-	costlyCall = 25 * time.Nanosecond // a quicker one is lost in the cost of reading the clock
-	costlyJob  = 60 * time.Microsecond
-)
-
 // Costly reports whether so many calls of a user's function repay a job. probe
 // must make TimedCalls of them. It is run again before the answer is yes, since
 // an interrupt or a cold cache can make one run slow.

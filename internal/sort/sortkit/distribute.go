@@ -1,13 +1,6 @@
 package sortkit
 
-import (
-	"sort"
-
-	"github.com/magpie/magpie/internal/sched"
-)
-
-// columnsMin is the fewest columns of a table that a task sums: a cache line.
-const columnsMin = 32
+import "github.com/magpie/magpie/internal/sched"
 
 // Distribute groups the range lo…hi by bucket, keeping the order within each.
 // classify must set ids[i] to the bucket of items[i], and is called in parallel.
@@ -16,45 +9,66 @@ const columnsMin = 32
 // Bucket k ends up at bounds[k]…bounds[k+1]. If the job is cancelled first,
 // Distribute moves nothing and returns nil.
 func (b *Buffer[E]) Distribute(w *sched.Worker, lo, hi, buckets int, classify func(items []E, ids []uint16, scratch *Scratch)) (bounds []int) {
-	// Each chunk is grouped within its own spare places, so that its writes stay in
-	// cache and its ids need not be kept. Row i holds the bounds within chunk i.
-	g := min(b.grid, gridFor(hi-lo, min(Pieces(w, hi-lo), 32)))
-	chunks, width := g.Chunks(lo, hi), buckets+1
-	table := Uncleared[uint16](chunks * width)
-	spares := make([][]E, chunks)
-	Each(w, chunks, func(w *sched.Worker, i int) {
+	// Each block is grouped within its own spare slots, so that its writes stay in
+	// cache and its ids need not be kept. Row i holds the bounds within block i.
+	grid := sched.Blocks{N: hi, Size: blockSize(hi - lo)}
+	blocks, width := grid.Count()-lo/grid.Size, buckets+1
+	part := func(i int) (from, to int) {
+		from, to = grid.Bounds(lo/grid.Size + i)
+		return max(from, lo), to
+	}
+	table := Uncleared[uint16](blocks * width)
+	row := func(i int) []uint16 { return table[i*width:][:width] }
+	Each(w, blocks, func(w *sched.Worker, i int) {
 		if Cancelled(w) {
 			return
 		}
-		from, to := g.Chunk(lo, hi, i)
+		from, to := part(i)
 		scratch := Borrow()
 		ids := scratch.Indexes[:to-from]
 		classify(b.Items[from:to], ids, scratch)
-		spares[i] = b.Spare(from, to)
-		scatter(spares[i], b.Items[from:to], ids, table[i*width:][:width])
+		scatter(b.Spare(from, to), b.Items[from:to], ids, row(i))
 		scratch.Return()
 	})
 	if Cancelled(w) {
 		return nil
 	}
 
-	bounds = make([]int, width)
-	EachPiece(w, width, min(Pieces(w, len(table)), width/columnsMin+1), func(_, first, end int) {
-		sums := bounds[first:end]
-		for k := range sums {
-			sums[k] = lo
-		}
-		for i := range chunks {
-			for k, bound := range table[i*width+first:][:len(sums)] {
-				sums[k] += int(bound)
+	// One task copies back a band of neighbouring blocks. For each band and bucket,
+	// next holds first the size of its share, and then where that share goes.
+	bands := sched.Blocks{N: blocks, Size: min(blocks/Pieces(w, hi-lo).Count()+1, maxBand)}
+	next := Uncleared[int](bands.Count() * buckets)
+	EachBlock(w, bands, func(band, first, end int) {
+		sizes := next[band*buckets:][:buckets]
+		clear(sizes)
+		for i := first; i < end; i++ {
+			for k, row := 0, row(i); k < buckets; k++ {
+				sizes[k] += int(row[k+1] - row[k])
 			}
 		}
 	})
-
-	Each(w, chunks, func(_ *sched.Worker, i int) {
-		from, to := g.Chunk(lo, hi, i)
-		bucket := sort.SearchInts(bounds, from+1) - 1
-		gather(b.Items[from:to], spares, table, bucket, from-bounds[bucket])
+	bounds = make([]int, width)
+	EachBlock(w, sched.Blocks{N: buckets, Size: max(minColumns, minBlock/bands.Count())}, func(_, first, end int) {
+		totals := bounds[first+1 : end+1]
+		for band := range bands.Count() {
+			for k, size := range next[band*buckets:][first:end] {
+				next[band*buckets+first+k] = totals[k]
+				totals[k] += size
+			}
+		}
+	})
+	bounds[0] = lo
+	for k := range buckets {
+		bounds[k+1] += bounds[k]
+	}
+	EachBlock(w, bands, func(band, first, end int) {
+		offsets := next[band*buckets:][:buckets]
+		for i := first; i < end; i++ {
+			spare, row := b.Spare(part(i)), row(i)
+			for k := range offsets {
+				offsets[k] += copy(b.Items[bounds[k]+offsets[k]:], spare[row[k]:row[k+1]])
+			}
+		}
 	})
 	return bounds
 }
@@ -75,27 +89,14 @@ func scatter[E any](dst, src []E, ids, bounds []uint16) {
 	}
 }
 
-// gather fills dst with the chunks' shares of one bucket after another, leaving
-// out the first skip elements.
-func gather[E any](dst []E, spares [][]E, table []uint16, bucket, skip int) {
-	width := len(table) / len(spares)
-	for ; len(dst) > 0; bucket++ {
-		for i, spare := range spares {
-			from, to := int(table[i*width+bucket]), int(table[i*width+bucket+1])
-			if to-from <= skip {
-				skip -= to - from
-				continue
-			}
-			dst = dst[copy(dst, spare[from+skip:to]):]
-			skip = 0
-		}
-	}
-}
-
-func exclusiveSums(counts []uint16) {
+// exclusiveSums replaces each count by the sum of those before it, and returns
+// the bitwise OR of the counts.
+func exclusiveSums(counts []uint16) (all uint16) {
 	var sum uint16
 	for i, count := range counts {
 		counts[i] = sum
 		sum += count
+		all |= count
 	}
+	return all
 }

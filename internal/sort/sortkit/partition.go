@@ -6,19 +6,25 @@ import (
 	"github.com/magpie/magpie/internal/sched"
 )
 
-// Partition moves the small items of xs to the front, in place, and returns their
-// number. split does the same for one of the given number of pieces; the large
-// items that then lie before the boundary are swapped with the small ones after it.
-func Partition[E any](w *sched.Worker, xs []E, pieces int, split func(piece []E) int) int {
-	smalls := make([]int, pieces)
-	EachPiece(w, len(xs), pieces, func(i, lo, hi int) { smalls[i] = split(xs[lo:hi]) })
+// Partition moves some items to the front of xs, in place and in no particular
+// order, and returns their number. It calls serial to do that within each block,
+// and then swaps the items that lie on the wrong side of the boundary.
+func Partition[E any](w *sched.Worker, xs []E, blocks sched.Blocks, serial func(w *sched.Worker, block []E) (front int)) int {
+	if w == nil {
+		return serial(nil, xs)
+	}
+	fronts := make([]int, blocks.Count())
+	Each(w, len(fronts), func(w *sched.Worker, b int) {
+		lo, hi := blocks.Bounds(b)
+		fronts[b] = serial(w, xs[lo:hi])
+	})
 	boundary := 0
-	for _, n := range smalls {
+	for _, n := range fronts {
 		boundary += n
 	}
-	early, late := make(misplaced, 0, pieces), make(misplaced, 0, pieces)
-	for i, n := range smalls {
-		lo, hi := Piece(len(xs), pieces, i)
+	early, late := make(stretches, 0, len(fronts)), make(stretches, 0, len(fronts))
+	for b, n := range fronts {
+		lo, hi := blocks.Bounds(b)
 		early.add(lo+n, min(hi, boundary))
 		late.add(max(lo, boundary), lo+n)
 	}
@@ -34,6 +40,16 @@ func Partition[E any](w *sched.Worker, xs []E, pieces int, split func(piece []E)
 	return boundary
 }
 
+// One returns 1 for true and 0 for false, with no branch. It is generic because
+// the loops that call it may be compiled in the user's package, where a plain
+// function of this one is not inlined.
+func One[B bool](b B) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
 // Swap exchanges the items of a with the first of b. They must not overlap.
 func Swap[E any](a, b []E) {
 	b = b[:len(a)]
@@ -42,27 +58,27 @@ func Swap[E any](a, b []E) {
 	}
 }
 
-// misplaced numbers the items of several ranges as if they were one.
-type misplaced []struct {
+// stretches numbers the items of several ranges as if they were one.
+type stretches []struct {
 	end   int // of the range
 	items int // in this range and those before it
 }
 
-func (m misplaced) items() int {
-	if len(m) == 0 {
+func (s stretches) items() int {
+	if len(s) == 0 {
 		return 0
 	}
-	return m[len(m)-1].items
+	return s[len(s)-1].items
 }
 
-func (m *misplaced) add(lo, hi int) {
+func (s *stretches) add(lo, hi int) {
 	if lo < hi {
-		*m = append(*m, struct{ end, items int }{hi, m.items() + hi - lo})
+		*s = append(*s, struct{ end, items int }{hi, s.items() + hi - lo})
 	}
 }
 
 // find returns the index of the nth item, and how much of its range is left.
-func (m misplaced) find(nth int) (index, left int) {
-	r := m[sort.Search(len(m), func(i int) bool { return m[i].items > nth })]
+func (s stretches) find(nth int) (index, left int) {
+	r := s[sort.Search(len(s), func(i int) bool { return s[i].items > nth })]
 	return r.end - (r.items - nth), r.items - nth
 }

@@ -6,50 +6,37 @@ import (
 	"github.com/magpie/magpie/internal/sched"
 )
 
-const (
-	// minPiece keeps the cost of a fork small beside the quickest pass.
-	minPiece = 1 << 12
-	// piecesPerWorker lets the others make up for a worker that starts late.
-	piecesPerWorker = 4
-	// maxPieces bounds the serial work of summing up the pieces' results.
-	maxPieces = 1024
-	// maxPiece bounds the time in a copy or in assembly, where Go cannot preempt
-	// and so every collection waits.
-	maxPiece = 1 << 21
-)
-
-// Pieces returns how many pieces a pass over n items is worth: at least one.
-func Pieces(w *sched.Worker, n int) int {
-	least := n/maxPiece + 1
-	if w == nil || w.Width() == 1 {
-		return least
+// Pieces cuts n items into as many blocks as a quick pass over them is worth.
+func Pieces(w *sched.Worker, n int) sched.Blocks {
+	count := n/maxPiece + 1
+	if w != nil && w.Width() > 1 {
+		count = max(count, min(n/minBlock, piecesPerWorker*w.Width(), maxPieces))
 	}
-	return max(least, min(n/minPiece, piecesPerWorker*w.Width(), maxPieces))
+	return sched.Blocks{N: n, Size: max(0, n-1)/count + 1}
 }
 
-// Piece returns piece i of n items cut into count pieces.
-func Piece(n, count, i int) (lo, hi int) {
-	each, longer := n/count, n%count
-	return i*each + min(i, longer), (i+1)*each + min(i+1, longer)
-}
+// Share returns the longest part of a quicksort of n items that one worker should
+// partition alone. Sharing a partition costs an extra half pass, so it is kept for
+// parts over a worker's share; well over, with few workers.
+func Share(w *sched.Worker, n int) int { return n / max(1, w.Width()-1) / 4 * 3 }
 
-// EachPiece calls body for each of count pieces of n items, in parallel. It runs
-// them all, cancelled or not, so a pass that moves items is never left halfway.
-func EachPiece(w *sched.Worker, n, count int, body func(i, lo, hi int)) {
-	Each(w, count, func(_ *sched.Worker, i int) {
-		lo, hi := Piece(n, count, i)
-		body(i, lo, hi)
+// EachBlock calls body for every block, as [Each] does. So a pass that moves
+// items is never left halfway.
+func EachBlock(w *sched.Worker, blocks sched.Blocks, body func(b, lo, hi int)) {
+	Each(w, blocks.Count(), func(_ *sched.Worker, b int) {
+		lo, hi := blocks.Bounds(b)
+		body(b, lo, hi)
 	})
 }
 
 // Pass calls body on ranges that cover n items, in parallel.
 func Pass(w *sched.Worker, n int, body func(lo, hi int)) {
-	EachPiece(w, n, Pieces(w, n), func(_, lo, hi int) { body(lo, hi) })
+	EachBlock(w, Pieces(w, n), func(_, lo, hi int) { body(lo, hi) })
 }
 
 // Copy copies all of from to the start of to, in parallel. They must not overlap.
 func Copy[E any](w *sched.Worker, to, from []E) {
-	if Pieces(w, len(from)) == 1 {
+	if Pieces(w, len(from)).Count() <= 1 {
 		copy(to, from)
 		return
 	}

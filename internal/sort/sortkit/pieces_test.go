@@ -8,7 +8,6 @@ import (
 
 func TestALoneWorkersPiecesAreShortEnoughToBePreempted(t *testing.T) {
 	for _, n := range []int{maxPiece + 1, 1 << 30} {
-		lo, hi := Piece(n, Pieces(nil, n), 0)
-		require.LessOrEqual(t, hi-lo, maxPiece)
+		require.LessOrEqual(t, Pieces(nil, n).Size, maxPiece)
 	}
 }

@@ -1,8 +1,9 @@
 package sortkit
 
 import (
-	"sync"
 	"weak"
+
+	"github.com/magpie/magpie/internal/sched/shim"
 )
 
 // A Scratch is one task's working memory: about 330 KiB. Its contents are
@@ -13,15 +14,15 @@ type Scratch struct {
 	textsUsed int
 
 	Words   [MaxWords]uint64
-	Indexes [1 << maxChunkBits]uint16
+	Indexes [maxBlock]uint16
 
 	spareWords [MaxWords]uint64
-	counts     [1 << maxDigitBits]uint16
+	counts     [RadixBuckets]uint16
 }
 
 // scratches holds weak pointers: an idle Scratch is garbage like any other, which
 // a sort may reuse until the next collection.
-var scratches sync.Pool
+var scratches shim.Pool
 
 // Borrow returns a Scratch. A sort's task must not fork until it has called Return,
 // which bounds their number by the number of workers.

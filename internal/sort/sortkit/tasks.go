@@ -23,5 +23,15 @@ func Each(w *sched.Worker, n int, body func(w *sched.Worker, i int)) {
 	})
 }
 
+// Halves calls body for lo…mid and for mid…hi, as [Each] does.
+func Halves(w *sched.Worker, lo, mid, hi int, body func(w *sched.Worker, lo, hi int)) {
+	if w == nil {
+		body(nil, lo, mid)
+		body(nil, mid, hi)
+		return
+	}
+	sched.Do(w, func(w *sched.Worker) { body(w, lo, mid) }, func(w *sched.Worker) { body(w, mid, hi) })
+}
+
 // Cancelled reports whether w's job should stop.
 func Cancelled(w *sched.Worker) bool { return w != nil && w.Err() != nil }

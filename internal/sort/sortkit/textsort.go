@@ -6,19 +6,9 @@ import (
 	"strings"
 )
 
-const (
-	// compareMax is the most tied strings that are compared instead of keyed again.
-	compareMax = 3
-
-	cacheLine = 64
-)
-
 // Patience is how often a range of strings may keep over half of them through a
 // pass before it is left to comparisons, which read long shared stretches faster.
 type Patience int
-
-// FullPatience is what a sort starts with.
-const FullPatience Patience = 12
 
 // After returns what is left of p for a part of a whole range.
 func (p Patience) After(part, whole int) Patience {

@@ -2,16 +2,9 @@ package sortkit
 
 import "math/bits"
 
-// Oversampling is the number of elements to sample for each splitter.
-const Oversampling = 4
-
 // SplitLevels returns the depth of a tree that cuts n elements into parts which
 // nearly all fit in MaxWords, or else the greatest depth that pays.
-func SplitLevels(n int) int { return min(bits.Len(uint(n/(MaxWords/4))), 10) }
-
-// Batch is the number of keys to load before searching for any of them: enough
-// for the loads to overlap, and few enough to stay on the stack.
-const Batch = 256
+func SplitLevels(n int) int { return min(bits.Len(uint(n/(MaxWords/4))), maxSplitLevels) }
 
 // A Tree searches sorted keys without a branch that depends on them.
 type Tree struct {

@@ -7,10 +7,6 @@ import (
 	"unsafe"
 )
 
-// unclearedMin is the size in bytes from which clearing costs more than avoiding it.
-// The allocator gives anything this large pages of its own, so it is aligned.
-const unclearedMin = 1 << 16
-
 // Uncleared is make([]E, n) for a caller that writes each element before reading
 // it. make clears on one goroutine, which is longer than all the rest of a sort's
 // span; this leaves a large slice without pointers as the allocator found it.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/magpie/magpie/internal/sched"
+	"github.com/magpie/magpie/internal/sort/runs"
 	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
@@ -67,13 +68,13 @@ func sortByKey[I uint32 | uint, E any](w *sched.Worker, start sortkit.Starter, x
 		return
 	}
 	compare := func(a, b I) int { return strings.Compare(*keyAt(keys, a), *keyAt(keys, b)) }
-	sortItems(w, order, compare, func(indexes []I, scratch *sortkit.Scratch) []string {
+	runs.Sort(w, sortkit.NewBuffer(order), 0, len(order), runs.Func[I](compare), rangeSort(compare, func(indexes []I, scratch *sortkit.Scratch) []string {
 		texts := scratch.Texts(len(indexes))
 		for i, index := range indexes {
 			texts[i] = *keyAt(keys, index)
 		}
 		return texts
-	})
+	}))
 	sortkit.NewBuffer(xs).Rearrange(w, func(spare []E, lo int) {
 		for i, from := range order[lo : lo+len(spare)] {
 			spare[i] = xs[from]

@@ -15,6 +15,7 @@ import (
 
 	"github.com/magpie/magpie/internal/sched"
 	"github.com/magpie/magpie/internal/sort/cmpsort"
+	"github.com/magpie/magpie/internal/sort/runs"
 	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
@@ -31,7 +32,7 @@ func Sort(w *sched.Worker, xs []string) {
 		slices.Sort(xs)
 		return
 	}
-	sortItems(w, xs, strings.Compare, themselves)
+	runs.SortUnstable(w, sortkit.NewBuffer(xs), 0, len(xs), runs.Natural[string]{}, rangeSort(strings.Compare, themselves))
 }
 
 // textsFunc returns the strings that at most sortkit.MaxWords items stand for.
@@ -46,12 +47,10 @@ type sorter[T any] struct {
 	texts   textsFunc[T]
 }
 
-func sortItems[T any](w *sched.Worker, items []T, compare func(a, b T) int, texts textsFunc[T]) {
-	if runs := cmpsort.FindRuns(w, items, compare); runs != nil {
-		s := &sorter[T]{sortkit.NewBuffer(items), compare, texts}
-		cmpsort.MergeRuns(w, s.buf, runs, compare, func(w *sched.Worker, lo, hi int) {
-			s.sortRange(w, lo, hi, 0, sortkit.FullPatience)
-		})
+// rangeSort returns a stable sort for items that stand for strings.
+func rangeSort[T any](compare func(a, b T) int, texts textsFunc[T]) runs.RangeSort[T] {
+	return func(w *sched.Worker, buf *sortkit.Buffer[T], lo, hi int) {
+		(&sorter[T]{buf, compare, texts}).sortRange(w, lo, hi, 0, sortkit.FullPatience)
 	}
 }
 

@@ -1,29 +1,25 @@
-package presort
+package runs
 
 import (
 	"cmp"
 	"slices"
-	"sync/atomic"
 
 	"github.com/magpie/magpie/internal/sched"
+	"github.com/magpie/magpie/internal/sched/shim"
 	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
-// A run is the sorted part xs[lo:hi] of a piece. What lies between runs is strays.
-type run struct{ lo, hi int }
-
-func (r run) len() int { return r.hi - r.lo }
-
-// findRuns permutes xs into runs that are sorted when read one after another,
-// none of them empty. It gives up if that leaves too many strays.
-func findRuns[E cmp.Ordered](w *sched.Worker, xs []E) (runs []run, ok bool) {
-	var allowed atomic.Int64
+// siftPieces permutes xs into non-empty runs that are sorted when read one after
+// another, with strays between them. It gives up if there are too many strays.
+func siftPieces[E cmp.Ordered](w *sched.Worker, xs []E) (runs []run, ok bool) {
+	var allowed shim.Int64
 	allowed.Store(int64(len(xs) / strayShare))
-	runs = make([]run, sortkit.Pieces(w, len(xs)))
+	pieces := sortkit.Pieces(w, len(xs))
+	runs = make([]run, pieces.Count())
 	// The runs' ends are gathered in parallel, as each is a cache miss.
 	ends := make([]E, 2*len(runs))
-	sortkit.EachPiece(w, len(xs), len(runs), func(i, lo, hi int) {
-		runs[i] = run{lo, lo + sift(xs[lo:hi], &allowed)}
+	sortkit.EachBlock(w, pieces, func(i, lo, hi int) {
+		runs[i] = run{lo, lo + sift(xs[lo:hi], &allowed), rising}
 		ends[2*i], ends[2*i+1] = xs[lo], xs[max(lo, runs[i].hi-1)]
 	})
 	if ascends(ends) {
@@ -36,10 +32,10 @@ func findRuns[E cmp.Ordered](w *sched.Worker, xs []E) (runs []run, ok bool) {
 // items out of order it cannot tell which is the stray, so it drops both: at
 // most twice as many as it must. It charges them to allowed, and stops early
 // once that is overdrawn.
-func sift[E cmp.Ordered](xs []E, allowed *atomic.Int64) int {
+func sift[E cmp.Ordered](xs []E, allowed *shim.Int64) int {
 	kept := SortedPrefix(xs)
 	for next := kept; next < len(xs); {
-		end, before := min(next+block, len(xs)), next-kept
+		end, before := min(next+cacheBlock, len(xs)), next-kept
 		kept, next = siftBlock(xs[:end], kept, next), end
 		if dropped := next - kept - before; dropped > 0 && allowed.Add(int64(-dropped)) < 0 {
 			break

@@ -1,4 +1,4 @@
-package presort
+package runs
 
 import (
 	"cmp"

@@ -1,4 +1,4 @@
-package presort
+package runs
 
 import (
 	"slices"
@@ -13,7 +13,7 @@ import (
 func TestOnlyStraysReachTheGeneralSort(t *testing.T) {
 	const n = 40_000
 	for name, most := range map[string]int{
-		"equal": 0, "sorted": 0, "reversed": 0, "almost-sorted": 4 * 200, "random-tail": 2 * n / 100,
+		"equal": 0, "sorted": 0, "reversed": 0, "organ-pipe": 0, "few-runs": n / 100, "almost-sorted": 4 * 200, "random-tail": 2 * n / 100,
 	} {
 		shape, _ := sortinput.Find(sortinput.Numbers[float64](), name)
 		for _, backwards := range []bool{false, true} {
@@ -23,7 +23,7 @@ func TestOnlyStraysReachTheGeneralSort(t *testing.T) {
 				slices.Reverse(xs)
 			}
 			handedOn := 0
-			Sort(nil, xs, func(_ *sched.Worker, rest []float64) {
+			SortNumbers(nil, xs, func(_ *sched.Worker, rest []float64) {
 				handedOn += len(rest)
 				slices.Sort(rest)
 			})

@@ -1,0 +1,151 @@
+package runs
+
+import (
+	"math"
+	"slices"
+	"sort"
+
+	"github.com/magpie/magpie/internal/sched"
+	"github.com/magpie/magpie/internal/sched/shim"
+	"github.com/magpie/magpie/internal/sort/sortkit"
+)
+
+type direction uint8
+
+const (
+	unsorted direction = iota
+	rising
+	falling
+)
+
+// A run is a range of the input and what is known about its order.
+type run struct {
+	lo, hi int
+	dir    direction
+}
+
+func (r run) len() int { return r.hi - r.lo }
+
+// A RangeSort sorts the range lo…hi of buf.Items.
+type RangeSort[E any] func(w *sched.Worker, buf *sortkit.Buffer[E], lo, hi int)
+
+// Sort sorts the range lo…hi of buf.Items by merging its long runs. It calls
+// sortRest for what lies between them, and is stable if that and the order are.
+// It costs next to nothing on input without long runs.
+func Sort[E any](w *sched.Worker, buf *sortkit.Buffer[E], lo, hi int, order Order[E], sortRest RangeSort[E]) {
+	mergeRuns(w, buf, find(w, buf.Items[:hi], lo, order), order, sortRest)
+}
+
+// SortByBlocks sorts the range lo…hi of buf.Items by merging blocks of the given
+// size, each of which sortBlock sorts.
+func SortByBlocks[E any](w *sched.Worker, buf *sortkit.Buffer[E], lo, hi, size int, order Order[E], sortBlock RangeSort[E]) {
+	blocks := sched.Blocks{N: hi - lo, Size: size}
+	runs := make([]run, blocks.Count())
+	for b := range runs {
+		from, to := blocks.Bounds(b)
+		runs[b] = run{lo + from, lo + to, unsorted}
+	}
+	mergeRuns(w, buf, runs, order, sortBlock)
+}
+
+// IsSorted reports whether xs is sorted. It reports false if w's job is cancelled.
+func IsSorted[E any](w *sched.Worker, xs []E, order Order[E]) bool {
+	var falls shim.Bool
+	steps := sched.Blocks{N: max(0, len(xs)-1), Size: scanBlock}
+	sortkit.Each(w, steps.Count(), func(w *sched.Worker, b int) {
+		if lo, hi := steps.Bounds(b); !falls.Load() && !sortkit.Cancelled(w) {
+			if n, dir := order.firstRun(xs[lo : hi+1]); n <= hi-lo || dir == falling {
+				falls.Store(true)
+			}
+		}
+	})
+	return !falls.Load() && !sortkit.Cancelled(w)
+}
+
+// find divides the non-empty xs[lo:] into runs, or into one unsorted range if long
+// runs would cover under half of it.
+func find[E any](w *sched.Worker, xs []E, lo int, order Order[E]) (runs []run) {
+	n := len(xs) - lo
+	shortest := max(minRun, int(math.Sqrt(float64(n)))/16)
+	if n <= scanBlock {
+		runs = scan(xs, lo, shortest, order)
+	} else {
+		runs = scanBlocks(w, xs, lo, shortest, order)
+	}
+	ordered := 0
+	for _, r := range runs {
+		if r.dir != unsorted {
+			ordered += r.len()
+		}
+	}
+	if ordered < n/2 {
+		return append(runs[:0], run{lo, len(xs), unsorted})
+	}
+	return runs
+}
+
+// scanBlocks scans in parallel. Each block begins with the last element of the one
+// before, so runs of one direction that meet there are one run.
+func scanBlocks[E any](w *sched.Worker, xs []E, lo, shortest int, order Order[E]) []run {
+	steps := sched.Blocks{N: len(xs) - lo - 1, Size: scanBlock}
+	found := make([][]run, steps.Count())
+	sortkit.Each(w, len(found), func(w *sched.Worker, b int) {
+		if from, to := steps.Bounds(b); sortkit.Cancelled(w) {
+			found[b] = []run{{lo + from, lo + to + 1, unsorted}}
+		} else {
+			found[b] = scan(xs[:lo+to+1], lo+from, shortest, order)
+		}
+	})
+	runs := slices.Grow(found[0], len(found))
+	for _, block := range found[1:] {
+		if last := &runs[len(runs)-1]; last.dir == block[0].dir {
+			last.hi, block = block[0].hi, block[1:]
+		} else {
+			block[0].lo++
+		}
+		runs = append(runs, block...)
+	}
+	return runs
+}
+
+// scan returns the runs of xs[lo:]. Where it finds a short one it skips ahead.
+func scan[E any](xs []E, lo, shortest int, order Order[E]) (runs []run) {
+	for lo < len(xs) {
+		n, dir := order.firstRun(xs[lo:])
+		if n < shortest && lo+n < len(xs) {
+			n, dir = min(shortest, len(xs)-lo), unsorted
+		}
+		if last := len(runs) - 1; dir == unsorted && last >= 0 && runs[last].dir == unsorted {
+			runs[last].hi += n
+		} else {
+			runs = append(runs, run{lo, lo + n, dir})
+		}
+		lo += n
+	}
+	return runs
+}
+
+func mergeRuns[E any](w *sched.Worker, buf *sortkit.Buffer[E], runs []run, order Order[E], sortRest RangeSort[E]) {
+	lo, hi := runs[0].lo, runs[len(runs)-1].hi
+	if len(runs) == 1 {
+		switch runs[0].dir {
+		case unsorted:
+			sortRest(w, buf, lo, hi)
+		case falling:
+			sortkit.Reverse(w, buf.Items[lo:hi])
+		}
+		return
+	}
+	// Cutting nearest the middle element keeps long runs near the root, where they
+	// take part in few merges.
+	cut := 1 + sort.Search(len(runs)-2, func(i int) bool { return runs[i+1].lo+runs[i+1].len()/2 > lo+(hi-lo)/2 })
+	if w == nil || hi-lo < forkMin {
+		mergeRuns(w, buf, runs[:cut], order, sortRest)
+		mergeRuns(w, buf, runs[cut:], order, sortRest)
+	} else {
+		sched.Do(w,
+			func(w *sched.Worker) { mergeRuns(w, buf, runs[:cut], order, sortRest) },
+			func(w *sched.Worker) { mergeRuns(w, buf, runs[cut:], order, sortRest) })
+	}
+	MergeAdjacent(w, buf, lo, runs[cut].lo, hi, order)
+}

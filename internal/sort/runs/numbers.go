@@ -1,0 +1,104 @@
+package runs
+
+import (
+	"cmp"
+	"slices"
+	"unsafe"
+
+	"github.com/magpie/magpie/internal/sched"
+	"github.com/magpie/magpie/internal/sched/shim"
+	"github.com/magpie/magpie/internal/sort/sortkit"
+)
+
+// SortNumbers sorts xs, calling sort for whatever has no useful order. A sort of
+// numbers is so quick that only two kinds of order pay: a few long runs, and one
+// run with a few strays anywhere in it. It allocates at most one copy of xs.
+func SortNumbers[E cmp.Ordered](w *sched.Worker, xs []E, sort func(*sched.Worker, []E)) {
+	if len(xs) < 2 {
+		return
+	}
+	var order Natural[E]
+	if len(xs) < sampleMin {
+		switch n, dir := order.firstRun(xs); {
+		case dir == falling && n == len(xs):
+			slices.Reverse(xs)
+		case dir == rising && len(xs)-n <= 1+len(xs)/tailShare:
+			for ; n < len(xs); n++ {
+				x := xs[n]
+				xs[shiftLarger(xs[:n], xs[1:], x)] = x
+			}
+		default:
+			sort(w, xs)
+		}
+		return
+	}
+	switch dir, few := guessOrder(xs); {
+	case dir == falling && reverse(w, xs), dir == rising && w == nil && ascends(xs):
+		return
+	case dir != unsorted:
+		if runs, ok := siftPieces(w, xs); ok {
+			mergeStrays(w, xs, runs, sort)
+			return
+		}
+	case few && unsafe.Sizeof(xs[0]) >= 4: // narrower ones are counted, which is quicker still
+		if runs := find(w, xs, 0, order); len(runs) <= 2*fewRuns {
+			mergeRuns(w, sortkit.NewBuffer(xs), runs, order, func(w *sched.Worker, _ *sortkit.Buffer[E], lo, hi int) { sort(w, xs[lo:hi]) })
+			return
+		}
+	}
+	sort(w, xs)
+}
+
+// guessOrder reports whether a sample of xs has few runs, and its direction if it
+// has one but for a few strays. The sample is of pairs of neighbours, since input
+// may be ordered from afar and not from close by.
+func guessOrder[E cmp.Ordered](xs []E) (dir direction, few bool) {
+	var sample [samples]E
+	stride := (len(xs) - 2) / (samples/2 - 1)
+	for i := range samples / 2 {
+		sample[2*i], sample[2*i+1] = xs[i*stride], xs[i*stride+1]
+	}
+	for rest, runs := sample[:], 0; len(rest) > 0; runs++ {
+		if runs == fewRuns {
+			return unsorted, false
+		}
+		n, _ := Natural[E]{}.firstRun(rest)
+		rest = rest[n:]
+	}
+	forwards := sample
+	slices.Reverse(sample[:])
+	up, down := siftBlock(forwards[:], 0, 0), siftBlock(sample[:], 0, 0)
+	switch {
+	case max(up, down) < samples-2*samples/strayShare:
+		return unsorted, true
+	case down > up:
+		return falling, true
+	}
+	return rising, true
+}
+
+// reverse reverses xs and reports whether that sorted it. It checks each block
+// while it is still in cache, which saves a pass over memory.
+func reverse[E cmp.Ordered](w *sched.Worker, xs []E) (sorted bool) {
+	n, half := len(xs), len(xs)/2
+	var falls shim.Bool
+	pieces := sortkit.Pieces(w, half)
+	sortkit.EachBlock(w, pieces, func(_, lo, hi int) {
+		for at := lo; at < hi; at += cacheBlock {
+			end := min(at+cacheBlock, hi)
+			sortkit.Mirror(xs, at, end)
+			from := max(lo, at-1)
+			if !falls.Load() && (!ascends(xs[from:end]) || !ascends(xs[n-end:n-from])) {
+				falls.Store(true)
+			}
+		}
+	})
+	sorted = !falls.Load() && ascends(xs[half-1:n-half+1])
+	for i := 1; i < pieces.Count() && sorted; i++ {
+		seam, _ := pieces.Bounds(i)
+		sorted = !less(xs[seam], xs[seam-1]) && !less(xs[n-seam], xs[n-seam-1])
+	}
+	return sorted
+}
+
+func ascends[E cmp.Ordered](xs []E) bool { return SortedPrefix(xs) == len(xs) }
