@@ -44,7 +44,7 @@ type source struct {
 // add takes the next whole lines of src.
 func (s *sorter) add(src *source, text string) error {
 	// Such a file would pass for one line, and come out looking sorted when it is not.
-	if s.framing.end == '\n' && src.lines == 0 && !strings.Contains(text, "\n") && strings.Contains(strings.TrimSuffix(text, "\r"), "\r") {
+	if src.lines == 0 && s.framing.endsInCR(text) {
 		return fmt.Errorf(`%s: its lines end in CR alone (convert them with tr '\r' '\n')`, src.name)
 	}
 	s.progress.Bytes += int64(len(text))
@@ -112,6 +112,7 @@ func (s *sorter) lastFile() string {
 const (
 	textLineCost    = 64
 	integerLineCost = 16 // assumed under -n until a line turns out not to be a plain integer
+	numberLineCost  = 72
 	keyedLineCost   = 64 // and the keys themselves
 )
 

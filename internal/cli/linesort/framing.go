@@ -10,8 +10,11 @@ type framing struct {
 
 // cut returns the first line of text without its LF, CRLF or NUL, and the text after it.
 func (f framing) cut(text string) (line, rest string) {
-	line = text
-	if end := f.nextEnd(text, 0, false); end >= 0 {
+	end := strings.IndexByte(text, f.end)
+	if f.quotes && end >= 0 {
+		end = f.nextEnd(text, end, false)
+	}
+	if line = text; end >= 0 {
 		line, rest = text[:end], text[end+1:]
 	}
 	if n := len(line); n > 0 && line[n-1] == '\r' && f.end == '\n' {
@@ -39,6 +42,11 @@ func (f framing) nextEnd(text string, from int, open bool) int {
 
 // flips reports whether text opens or closes a quoted field. A quote inside such a field is doubled, so counting is enough.
 func (f framing) flips(text string) bool { return f.quotes && strings.Count(text, `"`)%2 == 1 }
+
+// endsInCR reports whether text has several lines if they end in CR, and only one otherwise.
+func (f framing) endsInCR(text string) bool {
+	return f.end == '\n' && f.nextEnd(text, 0, false) < 0 && framing{'\r', f.quotes}.nextEnd(strings.TrimSuffix(text, "\r"), 0, false) >= 0
+}
 
 // whole returns the length of the whole lines at the start of text, which begins inside quotes if open is set.
 // It also reports whether text stops inside quotes.

@@ -11,6 +11,9 @@ import (
 
 func adviseHugePages(memory []byte) { _ = unix.Madvise(memory, unix.MADV_HUGEPAGE) }
 
+// discard gives back memory that will not be read again, so that the kernel can reuse it while it is still in the cache.
+func discard(memory []byte) { _ = unix.Madvise(memory, unix.MADV_DONTNEED) }
+
 // widenPipe lets the writer of a pipe run further ahead, so that the two ends take turns less often.
 func widenPipe(r io.Reader) {
 	if file, ok := r.(syscall.Conn); ok {

@@ -6,4 +6,6 @@ import "io"
 
 func adviseHugePages([]byte) {}
 
+func discard([]byte) {}
+
 func widenPipe(io.Reader) {}

@@ -57,6 +57,12 @@ func (s *sorter) measureKeys() (int64, error) {
 	return total.Load(), cmp.Or(errs...)
 }
 
+// firstBadKey finds a failure again, since a line alone does not know where it stood.
+func (s *sorter) firstBadKey() error {
+	_, err := s.measureKeys()
+	return err
+}
+
 // visit calls f for the lines of b that the order does not drop. It stops at an error, and adds the file and line to it.
 func (s *sorter) visit(b block, f func(line string) error) error {
 	for text := b.text; text != ""; {
@@ -77,7 +83,7 @@ func (s *sorter) visit(b block, f func(line string) error) error {
 
 func (r *keyedRows) len() int { return len(r.lines) }
 
-func (r *keyedRows) sort() (err error) {
+func (r *keyedRows) sort() error {
 	var failed atomic.Bool
 	forkjoin.SortByKeys(r.lines, func(k *forkjoin.Key, line string) {
 		if !failed.Load() && r.Order.Add(k, line) != nil {
@@ -85,13 +91,13 @@ func (r *keyedRows) sort() (err error) {
 		}
 	}, r.Options...)
 	if failed.Load() {
-		_, err = r.measureKeys() // a line alone does not know where it stood
+		return r.firstBadKey()
 	}
-	return err
+	return nil
 }
 
 func (r *keyedRows) format(dst []byte, lo, hi int) ([]byte, string, int) {
-	prefetch(r.lines[lo:hi])
+	prefetch(r.lines[lo:hi], func(line string) string { return line })
 	for i := lo; i < hi; i++ {
 		line := r.lines[i]
 		if r.Unique && i > 0 && (line == r.lines[i-1] || r.Order.Compare(line, r.lines[i-1]) == 0) {

@@ -89,7 +89,7 @@ func Sort(ctx context.Context, config Config) (*Sorted, error) {
 	}
 	s.enter(Parsing)
 	// Leave room for the dearest kind of line, and for as much garbage as the collector would by default.
-	resumeGC := postponeGC(min(2*(s.progress.Bytes+keyedLineCost*int64(s.progress.Lines)), s.MaxMemory))
+	resumeGC := postponeGC(min(2*(s.progress.Bytes+numberLineCost*int64(s.progress.Lines)), s.MaxMemory))
 	rows, err := s.parse()
 	if err = cmp.Or(err, ctx.Err()); err == nil {
 		s.enter(Sorting)
@@ -122,6 +122,9 @@ func (s *sorter) parse() (rows, error) {
 		if rows, ok := parseIntegers[uint64](s); ok {
 			return rows, nil
 		}
+	}
+	if s.Order.IsOneNumber() {
+		return parseNumbers(s)
 	}
 	return parseKeyed(s)
 }

@@ -364,11 +364,16 @@ func TestKeysCountTowardsTheMemoryLimit(t *testing.T) {
 	order, err := sortkey.New(sortkey.Config{Keys: []string{"2", "1,1"}})
 	require.NoError(t, err)
 	const input = "a zzzz\nb yyyy\n"
-	c := Config{Order: order, MaxMemory: int64(len(input) + 2*(keyedLineCost+len(" zzzz")+1+len("a")+1))}
+	c := Config{Order: order, MaxMemory: int64(len(input) + 2*(keyedLineCost+len(" zzzz")+2+len("a")+2))}
 	requireSorts(t, c, input, "b yyyy\na zzzz\n")
 	c.MaxMemory--
 	_, err = runOn(c, input)
 	require.ErrorContains(t, err, "--max-memory")
+
+	c = Config{Order: by(true, false), MaxMemory: 2 * (20 + numberLineCost)}
+	requireSorts(t, c, "2.00000000000000001\n1.00000000000000001\n", "1.00000000000000001\n2.00000000000000001\n")
+	_, err = runOn(c, "1.00000000000000002\n1.00000000000000001\n")
+	require.ErrorContains(t, err, "--max-memory", "numbers that agree in 16 digits need keys as well")
 }
 
 func TestCheckTakesInputPastTheMemoryLimit(t *testing.T) {

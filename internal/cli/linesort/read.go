@@ -226,7 +226,12 @@ func (s *sorter) join(pieces []string) string {
 		starts[i+1] = starts[i] + len(piece)
 	}
 	line := allocate[byte](starts[len(pieces)])
-	s.each(len(pieces), func(i int) { copy(line[starts[i]:], pieces[i]) })
+	s.each(len(pieces), func(i int) {
+		copy(line[starts[i]:], pieces[i])
+		if len(pieces[i]) == fullBuffer { // no other line shares its buffer
+			discard(unsafe.Slice(unsafe.StringData(pieces[i]), fullBuffer))
+		}
+	})
 	return freeze(line)
 }
 

@@ -43,7 +43,7 @@ func (t *textRows) format(dst []byte, lo, hi int) ([]byte, string, int) {
 	if t.Order.Defaults.Reverse {
 		lines = t.values[len(t.values)-hi : len(t.values)-lo]
 	}
-	prefetch(lines)
+	prefetch(lines, func(line string) string { return line })
 	for i := lo; i < hi; i++ {
 		line, ok := t.at(i)
 		if !ok {

@@ -15,6 +15,9 @@ const (
 
 	// A page is sized for twice the average line, up to this.
 	maxPageSize = 1 << 20
+
+	// writeSize is the most of a long line that is written at once.
+	writeSize = 256 << 10
 )
 
 // A page is the output for the rows of one task, or for as many as fit.
@@ -76,16 +79,20 @@ func (s *Sorted) writePage(out *bufio.Writer, p *page) error {
 }
 
 func (s *Sorted) writeLine(out *bufio.Writer, line string) {
+	// For one huge write, Linux fills its page cache with huge pages, which are slow to come by.
+	for ; len(line) > writeSize; line = line[writeSize:] {
+		_, _ = out.WriteString(line[:writeSize])
+	}
 	_, _ = out.WriteString(line)
 	_ = out.WriteByte(s.framing.end)
 }
 
 // prefetch reads both ends of each line. In this simple loop the processor waits for many
 // cache misses at once; in the loop that copies, it would wait for one at a time.
-func prefetch(lines []string) {
+func prefetch[T any](rows []T, lineOf func(T) string) {
 	var sum byte
-	for _, line := range lines {
-		if line != "" {
+	for _, row := range rows {
+		if line := lineOf(row); line != "" {
 			sum += line[0] + line[len(line)-1]
 		}
 	}

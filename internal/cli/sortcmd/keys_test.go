@@ -42,6 +42,8 @@ func TestCommandsThatPeopleType(t *testing.T) {
 		{"-t| -k2,2", "\"a|z\"|1\nb|c|2\n", "b|c|2\n\"a|z\"|1\n"},
 
 		{"--csv", "\"b\",1\r\n\r\na,\"2\r\n\r\n\"\r\nc", "a,\"2\r\n\r\n\"\n\"b\",1\nc\n"},
+		{"--csv --header 1 -k Ab -k C", "ab,Ab,c\n1,2,2\n2,1,2\n3,1,1\n", "ab,Ab,c\n3,1,1\n2,1,2\n1,2,2\n"},
+		{"--csv", "\"a\rb\"", "\"a\rb\"\n"},
 		{"--csv -u", "\"a\",1\na,\"1\"\n", "\"a\",1\n"},
 		{"--csv -n", "\"10\",1\n9,500\n", "9,500\n\"10\",1\n"},
 		{"--csv -k2,2", "b,x\na\n", "a\nb,x\n"},
@@ -79,6 +81,7 @@ func TestWhatCouldBeMisreadIsRefused(t *testing.T) {
 		{"--csv", "a,b\nc,5\" disk\ne,f\n", `:2: field 2: bare " in non-quoted-field`},
 		{"--csv", "a\n\"b\n", `:2: field 1: extraneous or missing " in quoted-field`},
 		{"--csv --header 2", "\"a\nc\nb\n", `in the header, field 1: extraneous or missing "`},
+		{"--csv", "b,\"\n\"\ra,1\r", "its lines end in CR alone"},
 		{"--csv -k2", "b;2\na;1\n", `-k 2: no record has a field 2 (if the separator is not ",", name it with -t)`},
 		{"--csv --header 1 -k cost", "name,price\n", `-k cost: no column has that name; the header has ["name" "price"]`},
 		{"--csv --header 1 -k a", "a,a\n", `two columns have that name`},

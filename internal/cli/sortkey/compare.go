@@ -34,11 +34,9 @@ func (o *Order) appendParts(dst []part, line string) (_ []part, err error) {
 	}
 	for i := range o.keys {
 		k := &o.keys[i]
-		lo, hi := r.locate(k)
-		if o.guardsQuotes {
-			if err := r.checkQuotes(hi); err != nil {
-				return nil, err
-			}
+		lo, hi, err := o.find(&r, k)
+		if err != nil {
+			return nil, err
 		}
 		if !k.isNumber() {
 			dst = append(dst, part{text: r.text[lo:hi], isText: true, fold: k.Fold, reverse: k.Reverse})
@@ -58,6 +56,32 @@ func (o *Order) appendParts(dst []part, line string) (_ []part, err error) {
 		}
 	}
 	return dst, nil
+}
+
+// Word returns the [decimal.Number.Key] of a line whose only key is a number, turned round under r.
+// Whether it is [decimal.Exact] stays the same.
+func (o *Order) Word(line string) (uint64, error) {
+	r, k := record{text: line, separator: o.Separator}, &o.keys[0]
+	lo, hi := 0, len(line)
+	if k.spec != "" {
+		var err error
+		if lo, hi, err = o.find(&r, k); err != nil {
+			return 0, err
+		}
+	}
+	number, _, err := o.number(&r, k, lo, hi)
+	if k.Reverse {
+		return -number.Key(), err
+	}
+	return number.Key(), err
+}
+
+// find returns the offsets in r between which k lies, unless quotes put them in doubt.
+func (o *Order) find(r *record, k *key) (lo, hi int, err error) {
+	if lo, hi = r.locate(k); o.guardsQuotes {
+		err = r.checkQuotes(hi)
+	}
+	return lo, hi, err
 }
 
 // Add adds the keys of line to k. It adds nothing if they cannot be read.
@@ -100,7 +124,7 @@ func (o *Order) Size(line string) (size int, err error) {
 	parts, err := o.appendParts(make([]part, 0, fewParts), line)
 	for _, p := range parts {
 		if p.isText {
-			size += len(p.text) + 1
+			size += len(p.text) + strings.Count(p.text, "\x00") + 2 // as forkjoin.Key escapes and ends it
 		} else {
 			size += 8
 		}
@@ -110,8 +134,8 @@ func (o *Order) Size(line string) (size int, err error) {
 
 // MaxSize returns the most that Size can total for lines of so many bytes in all.
 func (o *Order) MaxSize(lines, bytes int64) int64 {
-	const longestOverhead = 27 // of a number with a unit, and more digits than a word holds
-	return int64(len(o.keys)) * (bytes + longestOverhead*lines)
+	const longestOverhead = 28 // of a number with a unit, and more digits than a word holds
+	return int64(len(o.keys)) * (2*bytes + longestOverhead*lines)
 }
 
 // Compare orders two lines as the sort does. Both must have keys that can be read.

@@ -59,19 +59,24 @@ func (o *Order) columnNames(line string) (names []string, err error) {
 	return names, err
 }
 
-// findColumn reads spec as NAME or NAME:MODIFIERS, and looks for the name in the first row that has it.
+// findColumn reads spec as NAME or NAME:MODIFIERS, and looks for the name in the first row that has it:
+// as it is spelled, or else in any case.
 func findColumn(rows [][]string, spec string) (field int, modifiers string, err error) {
-	readings := [][2]string{{spec, ""}}
+	type reading struct{ name, modifiers string }
+	readings := []reading{{spec, ""}}
 	if colon := strings.LastIndexByte(spec, ':'); colon >= 0 {
-		readings = append(readings, [2]string{spec[:colon], spec[colon+1:]})
+		readings = append(readings, reading{spec[:colon], spec[colon+1:]})
 	}
-	for _, reading := range readings {
-		for _, names := range rows {
-			if i := slices.Index(names, reading[0]); i >= 0 {
-				if slices.Contains(names[i+1:], reading[0]) {
+	for _, anyCase := range []bool{false, true} {
+		for _, r := range readings {
+			matches := func(name string) bool { return name == r.name || anyCase && strings.EqualFold(name, r.name) }
+			for _, names := range rows {
+				i := slices.IndexFunc(names, matches)
+				if i >= 0 && slices.ContainsFunc(names[i+1:], matches) {
 					return 0, "", errors.New("two columns have that name (give the field's number)")
+				} else if i >= 0 {
+					return i + 1, r.modifiers, nil
 				}
-				return i + 1, reading[1], nil
 			}
 		}
 	}
@@ -80,6 +85,6 @@ func findColumn(rows [][]string, spec string) (field int, modifiers string, err 
 	}
 	const mostShown = 20
 	names := slices.Concat(rows...)
-	return 0, "", fmt.Errorf("no column has that name; the header has %.60q (a key looks like NAME, NAME:nr or 2,2nr, and -t sets the separator)",
-		names[:min(len(names), mostShown)])
+	return 0, "", fmt.Errorf("no column has that name; the header has %.60q "+
+		"(set the separator with -t, count any title in --header N, and write a key as NAME, NAME:nr or 2,2nr)", names[:min(len(names), mostShown)])
 }

@@ -143,6 +143,9 @@ func (o *Order) IsPlainText() bool {
 // IsPlainNumber reports whether the only key is the number at the start of the line.
 func (o *Order) IsPlainNumber() bool { return len(o.Keys) == 0 && !o.CSV && o.Defaults.Numeric }
 
+// IsOneNumber reports whether the only key is a number without a unit, so that lines have a [Order.Word].
+func (o *Order) IsOneNumber() bool { return len(o.keys) == 1 && o.keys[0].Numeric && !o.CSV }
+
 // Drops reports whether line is left out of the output. A blank line has no number, and an empty one is no CSV record.
 func (o *Order) Drops(line string) bool {
 	if line != "" && (line[0] > ' ' && line[0] < 0x80 || strings.TrimSpace(line) != "") {
