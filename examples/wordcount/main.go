@@ -2,28 +2,21 @@
 //
 //	cat "$(go env GOROOT)"/src/*/*.go | go run ./examples/wordcount
 //
-// It shows a stream: each worker counts chunks in a map of its own, with no lock, and reading waits
-// while the workers are behind.
+// It shows a stream: each worker counts blocks of lines in a map of its own, with no lock, and
+// reading waits while the workers are behind.
 package main
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"fmt"
 	"io"
-	"iter"
 	"log"
 	"maps"
 	"os"
 	"slices"
 
 	"github.com/magpie/magpie/forkjoin"
-)
-
-const (
-	chunkSize   = 256 << 10
-	longestWord = 64 << 20
 )
 
 func main() {
@@ -40,18 +33,18 @@ func main() {
 type counts map[string]*int
 
 func count(ctx context.Context, r io.Reader) (counts, error) {
-	return forkjoin.FoldStream(ctx, chunks(r), func() counts { return counts{} }, counts.add, counts.merge)
+	return forkjoin.FoldReader(ctx, r, '\n', func() counts { return counts{} }, counts.add, counts.merge)
 }
 
-func (c counts) add(chunk []byte) counts {
-	for word := range bytes.FieldsSeq(chunk) {
+func (c counts) add(lines []byte) (counts, error) {
+	for word := range bytes.FieldsSeq(lines) {
 		if n := c[string(word)]; n != nil {
 			*n++
 		} else {
 			c[string(word)] = new(1)
 		}
 	}
-	return c
+	return c, nil
 }
 
 func (c counts) merge(part counts) counts {
@@ -71,30 +64,4 @@ func (c counts) top(n int) []string {
 	forkjoin.Sort(words)
 	forkjoin.SortByKey(words, func(word string) int { return -*c[word] })
 	return words[:min(n, len(words))]
-}
-
-// chunks cuts r between words.
-func chunks(r io.Reader) iter.Seq2[[]byte, error] {
-	return func(yield func([]byte, error) bool) {
-		scanner := bufio.NewScanner(r)
-		scanner.Buffer(make([]byte, chunkSize), longestWord)
-		scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
-			end := bytes.LastIndexAny(data, " \t\r\n") + 1
-			if atEOF {
-				end = len(data)
-			}
-			if end == 0 {
-				return 0, nil, nil
-			}
-			return end, bytes.Clone(data[:end]), nil
-		})
-		for scanner.Scan() {
-			if !yield(scanner.Bytes(), nil) {
-				return
-			}
-		}
-		if err := scanner.Err(); err != nil {
-			yield(nil, err)
-		}
-	}
 }

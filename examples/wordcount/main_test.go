@@ -12,8 +12,8 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-func TestWordsAreCountedAcrossChunks(t *testing.T) {
-	const copies = chunkSize / 8
+func TestWordsAreCountedAcrossBlocks(t *testing.T) {
+	const copies = 50_000
 	total, err := count(t.Context(), strings.NewReader(strings.Repeat("wren magpie\n magpie\tjay ", copies)+"last"))
 	require.NoError(t, err)
 	require.Equal(t, counts{"magpie": new(2 * copies), "wren": new(copies), "jay": new(copies), "last": new(1)}, total)
