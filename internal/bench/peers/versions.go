@@ -12,6 +12,7 @@ import (
 
 var goPeers = []string{
 	"github.com/alitto/pond/v2",
+	"github.com/destel/rill",
 	"github.com/panjf2000/ants/v2",
 	"github.com/sourcegraph/conc",
 	"github.com/twotwotwo/sorts",
