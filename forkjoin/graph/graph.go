@@ -1,0 +1,153 @@
+package graph
+
+import (
+	"fmt"
+	"math"
+	"slices"
+)
+
+// maxSize bounds the nodes of a graph, and its edges, so that with the relays and
+// their edges both still fit an int32.
+const maxSize = 1 << 30
+
+// maxNeeds is the most needs that one counter counts. Every worker would wait
+// for the counter of a node with many more, so those are gathered by relays: extra
+// nodes that run nothing, and are needed by one other.
+const maxNeeds = 64
+
+// Graph is a set of nodes, numbered from 0, each of which needs some others to
+// finish before it starts. It never changes, so it can be run any number of times,
+// and by several goroutines at once.
+type Graph struct {
+	n          int32   // nodes from n up are relays
+	needs      []uint8 // how many each node has
+	dependents lists
+	roots      []int32   // the nodes that need nothing
+	remaining  []float64 // the cost of the longest path from each node on; nil without costs
+}
+
+// lists holds a list of nodes for each node.
+type lists struct {
+	starts []int32 // of each list in nodes, and then len(nodes)
+	nodes  []int32
+}
+
+func (l *lists) of(node int32) []int32 { return l.nodes[l.starts[node]:l.starts[node+1]] }
+
+// New returns a graph of n nodes. It calls needs once for each, in order, on the
+// calling goroutine; needs appends to dst the nodes that must finish before that
+// one starts, and returns the result. A node may be named twice.
+//
+// A need that is out of range is an error, and a cycle is a [*CycleError]. A graph
+// has at most 2³⁰ nodes and as many needs, and keeps 5 bytes a node and 4 a need.
+func New(n int, needs func(dst []int, node int) []int) (*Graph, error) {
+	if n < 0 || n > maxSize {
+		return nil, fmt.Errorf("graph: %d nodes: want 0 to %d", n, maxSize)
+	}
+	b := newBuilder(n)
+	var buffer []int
+	for node := range n {
+		// needs may return a slice of its own, which must not be passed back to it.
+		list := needs(buffer, node)
+		if len(list) > cap(buffer) {
+			buffer = make([]int, 0, 2*len(list))
+		}
+		if err := b.add(node, list); err != nil {
+			return nil, err
+		}
+	}
+	g := b.graph()
+	// Needs that all point the same way cannot form a cycle.
+	if b.pointsUp && b.pointsDown {
+		if order := g.inOrder(); len(order) < len(g.needs) {
+			return nil, g.cycleOutside(order)
+		}
+	}
+	return g, nil
+}
+
+// inOrder returns the nodes, relays too, each after all that it needs. It leaves
+// out those in or behind a cycle.
+func (g *Graph) inOrder() []int32 {
+	unmet := slices.Clone(g.needs)
+	order := append(make([]int32, 0, len(unmet)), g.roots...)
+	for i := 0; i < len(order); i++ {
+		for _, next := range g.dependents.of(order[i]) {
+			if unmet[next]--; unmet[next] == 0 {
+				order = append(order, next)
+			}
+		}
+	}
+	return order
+}
+
+// cycleOutside finds a cycle among the nodes that inOrder left out. Each of them
+// needs another, so following those needs must come round.
+func (g *Graph) cycleOutside(order []int32) *CycleError {
+	ordered, needed := make([]bool, len(g.needs)), make([]int32, len(g.needs))
+	for _, node := range order {
+		ordered[node] = true
+	}
+	for node := range int32(len(g.needs)) {
+		if !ordered[node] {
+			for _, next := range g.dependents.of(node) {
+				needed[next] = node
+			}
+		}
+	}
+	start := int32(slices.Index(ordered, false))
+	for seen := make([]bool, len(g.needs)); !seen[start]; start = needed[start] {
+		seen[start] = true
+	}
+	var cycle []any
+	for node := start; ; {
+		if node < g.n {
+			cycle = append(cycle, int(node))
+		}
+		if node = needed[node]; node == start {
+			return &CycleError{cycle}
+		}
+	}
+}
+
+// WithCosts returns a graph like g that, of the nodes that are ready, always starts
+// the one with the costliest path still ahead of it, its own cost included. It
+// calls cost once for each node. Any unit will do, but a cost that is negative or
+// not finite is an error.
+//
+// The ready nodes then wait in one queue, so on many cores this suits nodes of
+// some tens of microseconds or more.
+func (g *Graph) WithCosts(cost func(node int) float64) (*Graph, error) {
+	remaining := make([]float64, len(g.needs))
+	for node := range int(g.n) {
+		c := cost(node)
+		if c < 0 || math.IsNaN(c) || math.IsInf(c, 0) {
+			return nil, fmt.Errorf("graph: node %d costs %v: want a finite number, 0 or more", node, c)
+		}
+		remaining[node] = c
+	}
+	for _, node := range slices.Backward(g.inOrder()) {
+		longest := 0.0
+		for _, next := range g.dependents.of(node) {
+			longest = max(longest, remaining[next])
+		}
+		remaining[node] += longest
+	}
+	withCosts := *g
+	withCosts.remaining = remaining
+	return &withCosts, nil
+}
+
+// descend calls enter on each node that needs the given one, and goes on below
+// those for which it returns true.
+func (g *Graph) descend(from int32, enter func(node int32) bool) {
+	for stack := []int32{from}; len(stack) > 0; {
+		node := stack[len(stack)-1]
+		stack = stack[:len(stack)-1]
+		for _, next := range g.dependents.of(node) {
+			if enter(next) {
+				stack = append(stack, next)
+			}
+		}
+	}
+}
