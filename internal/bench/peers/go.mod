@@ -6,11 +6,11 @@ require (
 	github.com/alitto/pond/v2 v2.7.1
 	github.com/destel/rill v0.9.0
 	github.com/dustin/go-humanize v1.1.0
+	github.com/jfcg/sorty/v2 v2.1.1
 	github.com/panjf2000/ants/v2 v2.12.1
 	github.com/magpie/magpie v0.0.0
 	github.com/sourcegraph/conc v0.3.0
 	github.com/stretchr/testify v1.12.1
-	github.com/twotwotwo/sorts v0.0.0-20160814051341-bf5c1f2b8553
 	go.uber.org/goleak v1.3.0
 	golang.org/x/sync v0.25.0
 	gonum.org/v1/plot v0.17.0
@@ -24,7 +24,6 @@ require (
 	github.com/ajstarks/svgo v0.0.0-20211024235047-1546f124cd8b // indirect
 	github.com/golang/freetype v0.0.0-20170609003504-e2365dfdc4a0 // indirect
 	github.com/jfcg/sixb v1.4.1 // indirect
-	github.com/jfcg/sorty/v2 v2.1.1 // indirect
 	github.com/klauspost/cpuid/v2 v2.4.2 // indirect
 	go.uber.org/atomic v1.7.0 // indirect
 	go.uber.org/multierr v1.9.0 // indirect

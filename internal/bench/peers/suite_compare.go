@@ -2,7 +2,9 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"math/bits"
+	"math/rand/v2"
 	"slices"
 	"strings"
 
@@ -23,16 +25,18 @@ const (
 func init() {
 	var rows []contest.Row
 	for _, shape := range sortinput.Strings() {
-		rows = append(rows, stringsRow(shape.Name, func() ([]string, error) { return shape.Make(manyStrings, 1), nil }))
+		if shape.Name != "dominant95" && shape.Name != "dominant99.9" && shape.Name != "three-values" { // each is like another
+			rows = append(rows, stringsRow(shape.Name, func() ([]string, error) { return shape.Make(manyStrings, 1), nil }))
+		}
 	}
 	register(contest.Suite{
 		Name:  "strings",
 		Title: "Sorting strings",
-		Note: "`Sort` takes 2 million strings, or all the lines of Go's source, beside `slices.Sort` and Rayon's " +
+		Note: "`Sort` takes 2 million strings, or all the lines of Go's source, beside `slices.Sort`, ips4o and Rayon's " +
 			"`par_sort_unstable`. On every side the strings are slices of one buffer.",
 		Rows: append(rows, stringsRow("Go source lines", sortinput.GoSource)),
 		Means: []contest.Mean{
-			{Group: "shapes", Target: contest.Faster(2, "Rayon"), Headline: true},
+			{Group: "shapes", Target: contest.Faster(2.6, "Rayon"), Headline: true},
 			{Group: "shapes", Target: contest.Faster(5, namesake)},
 		},
 	})
@@ -47,8 +51,11 @@ func init() {
 			"Pairs take 16 bytes and records 128. The comparator is `cmp.Compare` of one field unless the row says " +
 			"otherwise. Magpie finds such a field and predicts the comparator from it; a computed key and a pointer show the sort without that help.",
 		Rows: []contest.Row{
-			targetRow(unstable, runner.UnstableBy),
-			targetRow(stable, runner.StableBy),
+			pairsRow(unstable, "uniform", runner.UnstableBy, 1.2),
+			firstCallRow(unstable),
+			pairsRow(stable, "uniform", runner.StableBy, 2),
+			pairsRow(stable, "organ-pipe", runner.StableBy, 2),
+			pairsRow(stable, "few-runs", runner.StableBy, 2),
 			stable.row("a million pairs, 16 distinct keys", pairs, "distinct16", fewerPairs),
 			stable.row("a million pairs, almost sorted", pairs, "almost-sorted", fewerPairs),
 			computed.row("a million pairs, by a computed key", pairs, "uniform", fewerPairs),
@@ -58,6 +65,8 @@ func init() {
 			sortFunc(compareKeyThenName).row("500,000 records, by one of 16 keys and then by name", records, "distinct16", manyRecords),
 			sortFunc(strings.Compare).row("500,000 words, by strings.Compare", sortinput.Strings(), "words", manyRecords),
 			pointersRow(),
+			compoundKeyRow(),
+			flatRow(),
 		},
 	})
 
@@ -67,6 +76,7 @@ func init() {
 			sortStrings.shortRow(sortinput.Strings(), "words", n), sortStrings.shortRow(sortinput.Strings(), "urls", n),
 			unstable.shortRow(pairs, "uniform", n), unstable.shortRow(pairs, "sorted", n), stable.shortRow(pairs, "uniform", n))
 	}
+	rows = slices.Concat(rows, sortStrings.fewValuesRows(sortinput.Strings()), unstable.fewValuesRows(pairs))
 	register(contest.Suite{
 		Name:  "shortsorts",
 		Title: "Short and concurrent sorts of strings and pairs",
@@ -128,9 +138,13 @@ func stableOrder(compare func(a, b sortinput.Pair) int) func(a, b sortinput.Pair
 }
 
 func stringsRow(name string, load func() ([]string, error)) contest.Row {
+	group := "shapes"
+	if slices.Contains(shapesOfEveryKind, name) {
+		group = ""
+	}
 	return contest.Row{
-		Name: "Sort, " + name, Group: "shapes", Runs: 2,
-		Targets: []contest.Target{contest.Beside("Rayon"), contest.Beside(namesake)},
+		Name: "Sort, " + name, Group: group, Runs: 2,
+		Targets: []contest.Target{contest.Beside("Rayon"), contest.Faster(1.5, "ips4o"), contest.Beside(namesake)},
 		Prepare: func() ([]contest.Contestant, error) {
 			input, err := load()
 			if err != nil {
@@ -140,18 +154,61 @@ func stringsRow(name string, load func() ([]string, error)) contest.Row {
 			for i, s := range input {
 				input[i], text = text[:len(s)], text[len(s):]
 			}
-			return append(sortStrings.contestants(input, len(input)), runner.Rayon.Sort(runner.NewInput(input), runner.Unstable)), nil
+			in := runner.NewInput(input)
+			return append(sortStrings.contestants(input, len(input)), runner.Rayon.Sort(in, runner.Unstable), runner.IPS4o.Sort(in, runner.Unstable)), nil
 		},
 	}
 }
 
-func targetRow(m matchup[sortinput.Pair], rayon runner.Method) contest.Row {
-	return contest.Row{
+func pairsRow(m matchup[sortinput.Pair], shape string, rayon runner.Method, lead float64) contest.Row {
+	row := contest.Row{
 		Name: m.name + ", 5 million pairs", Headline: rayon == runner.UnstableBy, Runs: 2,
-		Targets: []contest.Target{contest.Faster(4, namesake), contest.Beside("Rayon")},
+		Targets: []contest.Target{contest.Faster(4, namesake), contest.Faster(lead, "Rayon")},
 		Prepare: func() ([]contest.Contestant, error) {
-			input := makeShape(sortinput.Pairs(), "uniform", manyPairs, 1)
+			input := makeShape(sortinput.Pairs(), shape, manyPairs, 1)
 			return append(m.contestants(input, manyPairs), runner.Rayon.Sort(runner.NewInput(input), rayon)), nil
+		},
+	}
+	if shape != "uniform" {
+		row.Name, row.Targets[0] = row.Name+", "+shape, contest.Beside(namesake)
+	}
+	return row
+}
+
+func compoundKeyRow() contest.Row {
+	m := sortFunc(sortinput.CompareVisits)
+	m.magpie = func(xs []*sortinput.Visit) {
+		forkjoin.SortByKeys(xs, func(k *forkjoin.Key, v *sortinput.Visit) { k.String(v.Site).String(v.Page).Desc().Time(v.At) })
+	}
+	return contest.Row{
+		Name: "SortByKeys, a million pointers, by two strings and a time", Runs: 2, Targets: []contest.Target{contest.Faster(5, namesake)},
+		Prepare: func() ([]contest.Contestant, error) {
+			return m.contestants(sortinput.Visits().Make(1_000_000, 1), 1_000_000), nil
+		},
+	}
+}
+
+// flatRow times an element of two inputs that both take a fixed number of passes.
+func flatRow() contest.Row {
+	const shorter = "2²⁶ bytes"
+	enter := func(name string, n int) contest.Contestant {
+		xs := make([]byte, n)
+		return contest.Contestant{
+			Name: name, Ops: n,
+			Setup: func() { _, _ = rand.NewChaCha8([32]byte{}).Read(xs) },
+			Run:   func() { forkjoin.SortFunc(xs, func(a, b byte) int { return int(a) - int(b) }) },
+			Check: func() error {
+				if !slices.IsSorted(xs) {
+					return errors.New("the result is out of order")
+				}
+				return nil
+			},
+		}
+	}
+	return contest.Row{
+		Name: "SortFunc, an element of 2³⁰ random bytes", Runs: 1, Targets: []contest.Target{contest.Within(1.2, shorter, 0)},
+		Prepare: func() ([]contest.Contestant, error) {
+			return []contest.Contestant{enter(contest.Magpie, 1<<30), enter(shorter, 1<<26)}, nil
 		},
 	}
 }

@@ -31,32 +31,32 @@ func init() {
 			{
 				Name: "fib(35), Join", Group: recursions, Headline: true,
 				Targets: []contest.Target{contest.Faster(2.5, "Rayon"), contest.Faster(10, "oneTBB"), contest.Faster(4, "Java")},
-				Prepare: func() ([]contest.Contestant, error) { return fibContestants(workload.Fib(35), runner.All...), nil },
+				Prepare: func() ([]contest.Contestant, error) { return fibContestants(workload.Fib(35), runner.Runtimes...), nil },
 			},
 			{
 				Name: "fib(35), JoinTasks", Targets: []contest.Target{contest.Faster(2, "Rayon")},
 				Prepare: func() ([]contest.Contestant, error) { return fibContestants(workload.FibTasks(35), runner.Rayon), nil },
 			},
 			{Name: "tree of 1,000, many sums in one job", Targets: aheadOfAll, Prepare: func() ([]contest.Contestant, error) {
-				return smallTreeContestants("tree", true, runner.All...), nil
+				return smallTreeContestants("tree", true, runner.Runtimes...), nil
 			}},
 			{Name: "tree of 1,000, a job for each sum", Targets: aheadOfAll[:1], Prepare: func() ([]contest.Contestant, error) {
 				return smallTreeContestants("tree-outside", false, runner.Rayon), nil
 			}},
 			{Name: "tree of 10⁷", Group: recursions, Targets: aheadOfAll, Prepare: func() ([]contest.Contestant, error) {
-				return besidePeers(workload.Tree(1e7), "tree 10000000 1", runner.All...), nil
+				return besidePeers(workload.Tree(1e7), "tree 10000000 1", runner.Runtimes...), nil
 			}},
 			{Name: "nqueens 13", Group: recursions, Targets: aheadOfAll, Prepare: func() ([]contest.Contestant, error) {
-				return besidePeers(workload.NQueens(13), "nqueens 13", runner.All...), nil
+				return besidePeers(workload.NQueens(13), "nqueens 13", runner.Runtimes...), nil
 			}},
 			{Name: "skynet 10⁸", Group: recursions, Targets: aheadOfAll, Prepare: func() ([]contest.Contestant, error) {
-				return besidePeers(workload.Skynet(8), "skynet 100000000", runner.All...), nil
+				return besidePeers(workload.Skynet(8), "skynet 100000000", runner.Runtimes...), nil
 			}},
 			{Name: "UTS T1", Runs: 5, Targets: utsTargets, Prepare: func() ([]contest.Contestant, error) {
-				return besideCeiling(workload.T1().Instance(), "uts T1", runner.All...), nil
+				return besideCeiling(workload.T1().Instance(), "uts T1", runner.Runtimes...), nil
 			}},
 			{Name: "UTS T3", Runs: 5, Headline: true, Targets: utsTargets, Prepare: func() ([]contest.Contestant, error) {
-				return besideCeiling(workload.T3().Instance(), "uts T3", runner.All...), nil
+				return besideCeiling(workload.T3().Instance(), "uts T3", runner.Runtimes...), nil
 			}},
 			{Name: "UTS T3, 1 worker", Targets: []contest.Target{contest.Beside("Rayon")}, Prepare: oneWorkerContestants},
 			{Name: "matmul 512", Targets: []contest.Target{contest.Beside(contest.Ceiling)}, Prepare: func() ([]contest.Contestant, error) {

@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/twotwotwo/sorts/sortutil"
+	"github.com/jfcg/sorty/v2"
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/internal/bench/peers/contest"
@@ -23,9 +23,10 @@ func init() {
 	twiceRayon := contest.Faster(2, "Rayon")
 	rows := []contest.Row{numbersFieldRow()}
 	for _, shape := range sortinput.Numbers[uint64]() {
-		if shape.Name == "uniform" {
+		switch {
+		case shape.Name == "uniform":
 			rows = append(rows, numbersRow[uint64](shape.Name, "shapes", twiceRayon))
-		} else {
+		case !slices.Contains(shapesOfEveryKind, shape.Name):
 			rows = append(rows, numbersRow[uint64](shape.Name, "shapes", contest.Faster(1, "Rayon")))
 		}
 	}
@@ -36,9 +37,13 @@ func init() {
 		numbersRow[int32]("uniform", "", contest.Faster(1, "Rayon")),
 		numbersRow[int16]("uniform", "", contest.Faster(1, "Rayon")),
 		numbersRow[uint8]("uniform", "", contest.Faster(1, "Rayon")),
-		numbersByKeyRow("uniform", twiceRayon),
-		numbersByKeyRow("distinct16", contest.Beside("Rayon")),
-		numbersByKeyRow("sorted", contest.Beside("Rayon")),
+		runsRow("organ-pipe"),
+		runsRow("few-runs"),
+		numbersByKeyRow("uniform", runner.ByKey, twiceRayon),
+		numbersByKeyRow("distinct16", runner.ByKey, contest.Beside("Rayon")),
+		numbersByKeyRow("sorted", runner.ByKey, contest.Faster(0.8, "Rayon")),
+		numbersByKeyRow("uniform", runner.UnstableBy, contest.Faster(1.2, "Rayon")),
+		firstCallRow(sortByKey),
 	)
 	short, shapes := matchup[uint64]{"Sort", magpieSort[uint64], slices.Sort[[]uint64], cmp.Compare[uint64]}, sortinput.Numbers[uint64]()
 	for _, n := range []int{10, 100, 1000, 10_000} {
@@ -46,21 +51,22 @@ func init() {
 			rows = append(rows, short.shortRow(shapes, shape, n))
 		}
 	}
+	rows = append(rows, short.fewValuesRows(shapes)...)
 	rows = append(rows, short.shortRow(shapes, "uniform", 100_000),
 		short.callersRow("uniform", shapes[0], 1000), short.callersRow("uniform", shapes[0], 50_000))
 	register(contest.Suite{
 		Name:  "numbers",
 		Title: "Sorting numbers",
 		Note: "`Sort` takes 10⁷ numbers beside Rayon's `par_sort_unstable`, or as many `uint64` as the row says beside `slices.Sort`. " +
-			"`SortByKey` takes 5 million 16-byte pairs, beside `par_sort_by_key`. " +
+			"`SortByKey` takes 5 million 16-byte pairs, beside `par_sort_by_key` unless the row names another. vqsort has one thread. " +
 			"The machine's vector instructions matter here; `GODEBUG=cpu.avx2=off` times Magpie's portable path.",
 		Rows:  rows,
 		Means: []contest.Mean{{Group: "shapes", Target: twiceRayon, Headline: true}},
 	})
 }
 
-func newNumbersJob[E sortinput.Number](input []E, batch int) *sortJob[E] {
-	return &sortJob[E]{input, slices.Clone(input), batch, cmp.Compare[E], func(x E) uint64 {
+func batchedNumbers[E sortinput.Number](input []E, batch int) *batchedInput[E] {
+	return &batchedInput[E]{input, slices.Clone(input), batch, cmp.Compare[E], func(x E) uint64 {
 		if E(1)/2 != 0 {
 			return math.Float64bits(float64(x))
 		}
@@ -78,24 +84,32 @@ func keyOfPair(p sortinput.Pair) uint64 { return p.Key }
 
 func magpieSort[E sortinput.Number](xs []E) { forkjoin.Sort(xs) }
 
+// sortySort keeps sorty's own ratio of goroutines to cores: three on two.
+func sortySort[E any](xs []E) {
+	sorty.MaxGor = uint64(contest.Workers() + contest.Workers()/2)
+	sorty.SortSlice(xs)
+}
+
 // numbersFieldRow is the one row that the slower peers enter.
 func numbersFieldRow() contest.Row {
 	return contest.Row{
 		Name: "Sort, uniform uint64, every peer", Headline: true,
 		Targets: []contest.Target{
 			contest.Faster(2, "Rayon"), contest.Beside("oneTBB"), contest.Beside("Java"),
-			contest.Beside("twotwotwo/sorts"), contest.Beside(slicesSort),
+			contest.Faster(1, "ips4o"), contest.Faster(1, "vqsort"), contest.Beside("sorty"), contest.Beside(slicesSort),
 		},
 		Prepare: func() ([]contest.Contestant, error) {
-			job := newNumbersJob(makeShape(sortinput.Numbers[uint64](), "uniform", manyNumbers, 2), manyNumbers)
-			in := runner.NewInput(job.input)
+			batches := batchedNumbers(makeShape(sortinput.Numbers[uint64](), "uniform", manyNumbers, 2), manyNumbers)
+			in := runner.NewInput(batches.input)
 			return []contest.Contestant{
-				job.enter(contest.Magpie, magpieSort),
+				batches.enter(contest.Magpie, magpieSort),
 				runner.Rayon.Sort(in, runner.Unstable),
 				runner.TBB.Sort(in, runner.Unstable),
 				runner.Java.Sort(in, runner.Unstable),
-				job.enter("twotwotwo/sorts", sortutil.Uint64s),
-				job.enter(slicesSort, slices.Sort),
+				runner.IPS4o.Sort(in, runner.Unstable),
+				runner.VQSort.Sort(in, runner.Unstable),
+				batches.enter("sorty", sortySort),
+				batches.enter(slicesSort, slices.Sort),
 			}, nil
 		},
 	}
@@ -105,24 +119,42 @@ func numbersRow[E sortinput.Number](shape, group string, target contest.Target) 
 	return contest.Row{
 		Name: fmt.Sprintf("Sort, %s %T", shape, E(0)), Group: group, Targets: []contest.Target{target},
 		Prepare: func() ([]contest.Contestant, error) {
-			job := newNumbersJob(makeShape(sortinput.Numbers[E](), shape, manyNumbers, 1), manyNumbers)
+			batches := batchedNumbers(makeShape(sortinput.Numbers[E](), shape, manyNumbers, 1), manyNumbers)
 			return []contest.Contestant{
-				job.enter(contest.Magpie, magpieSort),
-				runner.Rayon.Sort(runner.NewInput(job.input), runner.Unstable),
+				batches.enter(contest.Magpie, magpieSort),
+				runner.Rayon.Sort(runner.NewInput(batches.input), runner.Unstable),
 			}, nil
 		},
 	}
 }
 
-func numbersByKeyRow(shape string, target contest.Target) contest.Row {
+// runsRow stands beside Rayon's stable sort, which is the one that merges runs.
+func runsRow(shape string) contest.Row {
 	return contest.Row{
-		Name: "SortByKey, " + shape + " pairs", Targets: []contest.Target{target},
+		Name: "Sort, " + shape + " uint64, beside par_sort", Targets: []contest.Target{contest.Faster(2, "Rayon")},
+		Prepare: func() ([]contest.Contestant, error) {
+			batches := batchedNumbers(makeShape(sortinput.Numbers[uint64](), shape, manyNumbers, 1), manyNumbers)
+			return []contest.Contestant{
+				batches.enter(contest.Magpie, magpieSort),
+				runner.Rayon.Sort(runner.NewInput(batches.input), runner.Stable),
+			}, nil
+		},
+	}
+}
+
+func numbersByKeyRow(shape string, rayon runner.Method, target contest.Target) contest.Row {
+	name := "SortByKey, " + shape + " pairs"
+	if rayon != runner.ByKey {
+		name += ", beside " + string(rayon)
+	}
+	return contest.Row{
+		Name: name, Targets: []contest.Target{target},
 		Prepare: func() ([]contest.Contestant, error) {
 			input := makeShape(sortinput.Pairs(), shape, manyPairs, 1)
-			job := sortByKey.job(input, manyPairs)
+			batches := sortByKey.batched(input, manyPairs)
 			return []contest.Contestant{
-				job.enter(contest.Magpie, sortByKey.magpie),
-				runner.Rayon.Sort(runner.NewInput(input), runner.ByKey),
+				batches.enter(contest.Magpie, sortByKey.magpie),
+				runner.Rayon.Sort(runner.NewInput(input), rayon),
 			}, nil
 		},
 	}

@@ -57,8 +57,8 @@ func numbersSpanRow[E sortinput.Number](shape string) contest.Row {
 	return contest.Row{
 		Name: fmt.Sprintf("Sort, %s %T", shape, E(0)), Runs: 1,
 		Prepare: func() ([]contest.Contestant, error) {
-			job := newNumbersJob(makeShape(sortinput.Numbers[E](), shape, manyNumbers, 1), manyNumbers)
-			return job.enterPredicted(func(xs []E, in forkjoin.Option) { forkjoin.Sort(xs, in) }), nil
+			input := batchedNumbers(makeShape(sortinput.Numbers[E](), shape, manyNumbers, 1), manyNumbers)
+			return input.enterPredicted(func(xs []E, in forkjoin.Option) { forkjoin.Sort(xs, in) }), nil
 		},
 	}
 }
@@ -67,7 +67,7 @@ func spanRow[E comparable](m matchup[E], shapes []sortinput.Shape[E], shape stri
 	return contest.Row{
 		Name: fmt.Sprintf("%s, %s %s", m.name, shape, reflect.TypeFor[E]().Name()), Runs: 1,
 		Prepare: func() ([]contest.Contestant, error) {
-			return m.job(makeShape(shapes, shape, manyNumbers, 1), manyNumbers).enterPredicted(sort), nil
+			return m.batched(makeShape(shapes, shape, manyNumbers, 1), manyNumbers).enterPredicted(sort), nil
 		},
 	}
 }
@@ -95,8 +95,8 @@ func plainPassRow() contest.Row {
 	}
 }
 
-func (j *sortJob[E]) enterPredicted(sort func([]E, forkjoin.Option)) []contest.Contestant {
-	return predicted(j.enter(contest.Magpie, nil), new(leastParallelism), func(in forkjoin.Option) { sort(j.work, in) })
+func (b *batchedInput[E]) enterPredicted(sort func([]E, forkjoin.Option)) []contest.Contestant {
+	return predicted(b.enter(contest.Magpie, nil), new(leastParallelism), func(in forkjoin.Option) { sort(b.work, in) })
 }
 
 // predicted has c report the least span of work's runs, and the least work divided by that.

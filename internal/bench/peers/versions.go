@@ -15,7 +15,7 @@ var goPeers = []string{
 	"github.com/destel/rill",
 	"github.com/panjf2000/ants/v2",
 	"github.com/sourcegraph/conc",
-	"github.com/twotwotwo/sorts",
+	"github.com/jfcg/sorty/v2",
 	"golang.org/x/sync",
 }
 

@@ -19,7 +19,7 @@ var sources embed.FS
 
 // A recipe says how to build and start one peer.
 type recipe struct {
-	source  string     // directory under src
+	sources []string   // directories under src, which are copied into one
 	probes  [][]string // commands that succeed if the peer is installed
 	install string
 	build   []string // run in a copy of the source
@@ -27,7 +27,7 @@ type recipe struct {
 }
 
 var rayonRecipe = recipe{
-	source: "rayon",
+	sources: []string{"rayon"},
 	probes: [][]string{
 		{"cargo", "--version"},
 		{"dpkg-query", "--show", "librust-rayon-dev"},
@@ -44,16 +44,35 @@ var rayonRecipe = recipe{
 }
 
 var tbbRecipe = recipe{
-	source:  "tbb",
+	sources: []string{"tbb", "cxx"},
 	probes:  [][]string{{"g++", "--version"}, {"pkg-config", "--modversion", "tbb", "libcrypto"}},
 	install: "apt-get install g++ libtbb-dev libssl-dev pkg-config",
 	build: []string{"g++", "-std=c++20", "-O3", "-march=native", "-DNDEBUG", "-o", "runner", "main.cpp",
 		"-ltbb", "-lcrypto", "-pthread"},
-	run: func(dir, workers string) []string { return []string{filepath.Join(dir, "runner"), workers} },
+	run: runBinary,
 }
 
+var ips4oRecipe = recipe{
+	sources: []string{"sorters", "cxx"},
+	probes:  [][]string{{"g++", "--version"}, {"dpkg-query", "--show", "libips4o-dev"}},
+	install: "apt-get install g++ libips4o-dev",
+	build:   []string{"g++", "-std=c++20", "-O3", "-march=native", "-DNDEBUG", "-fopenmp", "-o", "runner", "main.cpp", "-latomic"},
+	run:     runBinary,
+}
+
+var vqsortRecipe = recipe{
+	sources: []string{"sorters", "cxx"},
+	probes:  [][]string{{"g++", "--version"}, {"pkg-config", "--atleast-version=1.1", "libhwy-contrib"}, {"pkg-config", "--variable=libdir", "libhwy-contrib"}},
+	install: "micromamba create -p DIR -c conda-forge libhwy, and add DIR/lib/pkgconfig to PKG_CONFIG_PATH",
+	build: []string{"sh", "-c", "g++ -std=c++20 -O3 -march=native -DNDEBUG -DVQSORT -o runner main.cpp " +
+		"$(pkg-config --cflags --libs libhwy-contrib libhwy) -Wl,-rpath,$(pkg-config --variable=libdir libhwy-contrib)"},
+	run: runBinary,
+}
+
+func runBinary(dir, workers string) []string { return []string{filepath.Join(dir, "runner"), workers} }
+
 var javaRecipe = recipe{
-	source:  "java",
+	sources: []string{"java"},
 	probes:  [][]string{{"javac", "--version"}},
 	install: "apt-get install default-jdk-headless (17 or later)",
 	build:   []string{"javac", "Runner.java", "Workloads.java", "Sorts.java"},
@@ -70,11 +89,7 @@ var javaRecipe = recipe{
 // tools and CPU have been built for already, and returns the directory.
 // The error is a *contest.Missing if the peer is not installed.
 func (p *Peer) Build(ctx context.Context) (string, error) {
-	source, err := fs.Sub(sources, "src/"+p.recipe.source)
-	if err != nil {
-		return "", err
-	}
-	key, err := p.buildKey(ctx, source)
+	key, err := p.buildKey(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -83,7 +98,7 @@ func (p *Peer) Build(ctx context.Context) (string, error) {
 		return "", err
 	}
 	cache = filepath.Join(cache, "magpie-peers")
-	dir := filepath.Join(cache, p.recipe.source+"-"+key)
+	dir := filepath.Join(cache, p.recipe.sources[0]+"-"+key)
 	if _, err := os.Stat(dir); err == nil {
 		return dir, nil
 	}
@@ -96,8 +111,14 @@ func (p *Peer) Build(ctx context.Context) (string, error) {
 		return "", err
 	}
 	defer os.RemoveAll(scratch)
-	if err := os.CopyFS(scratch, source); err != nil {
-		return "", err
+	for _, name := range p.recipe.sources {
+		source, err := fs.Sub(sources, "src/"+name)
+		if err != nil {
+			return "", err
+		}
+		if err := os.CopyFS(scratch, source); err != nil {
+			return "", err
+		}
 	}
 	fmt.Fprintf(os.Stderr, "building the %s runner in %s\n", p.Name, dir)
 	build := exec.CommandContext(ctx, p.recipe.build[0], p.recipe.build[1:]...)
@@ -108,7 +129,7 @@ func (p *Peer) Build(ctx context.Context) (string, error) {
 	return dir, os.Rename(scratch, dir)
 }
 
-func (p *Peer) buildKey(ctx context.Context, source fs.FS) (string, error) {
+func (p *Peer) buildKey(ctx context.Context) (string, error) {
 	key := sha256.New()
 	fmt.Fprintln(key, p.recipe.build, measure.ThisMachine().CPU)
 	for _, probe := range p.recipe.probes {
@@ -118,13 +139,18 @@ func (p *Peer) buildKey(ctx context.Context, source fs.FS) (string, error) {
 		}
 		key.Write(version)
 	}
-	err := fs.WalkDir(source, ".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
+	for _, name := range p.recipe.sources {
+		err := fs.WalkDir(sources, "src/"+name, func(path string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() {
+				return err
+			}
+			text, err := sources.ReadFile(path)
+			key.Write(text)
 			return err
+		})
+		if err != nil {
+			return "", err
 		}
-		text, err := fs.ReadFile(source, path)
-		key.Write(text)
-		return err
-	})
-	return fmt.Sprintf("%x", key.Sum(nil)[:8]), err
+	}
+	return fmt.Sprintf("%x", key.Sum(nil)[:8]), nil
 }

@@ -48,7 +48,12 @@ var (
 	TBB   = &Peer{Name: "oneTBB", recipe: tbbRecipe}
 	Java  = &Peer{Name: "Java", recipe: javaRecipe, warmUps: 3}
 
-	All = []*Peer{Rayon, TBB, Java}
+	// These two only sort, and vqsort only numbers, on one thread.
+	IPS4o  = &Peer{Name: "ips4o", recipe: ips4oRecipe}
+	VQSort = &Peer{Name: "vqsort", recipe: vqsortRecipe}
+
+	Runtimes = []*Peer{Rayon, TBB, Java}
+	All      = []*Peer{Rayon, TBB, Java, IPS4o, VQSort}
 )
 
 // Contestant enters the peer with one request, whose answer must be want.

@@ -34,7 +34,7 @@ func TestRunnersGiveTheKnownAnswers(t *testing.T) {
 	pairs := generate(func(r *rand.Rand) struct{ K, V uint64 } { return struct{ K, V uint64 }{r.Uint64(), 1} })
 	chunked := integers[uint64]()
 	chunked.Chunk = 10
-	for _, peer := range All {
+	for _, peer := range Runtimes {
 		t.Run(peer.Name, func(t *testing.T) {
 			if _, err := peer.Build(t.Context()); errors.As(err, new(*contest.Missing)) {
 				t.Skip(err)
@@ -68,6 +68,25 @@ func TestRunnersGiveTheKnownAnswers(t *testing.T) {
 			_, err := peer.Contestant("fib 10", 54).Timed()
 			require.ErrorContains(t, err, "gave 55, want 54")
 			require.NotEmpty(t, peer.Version())
+			require.NoError(t, peer.Stop())
+		})
+	}
+}
+
+func TestSortersSort(t *testing.T) {
+	if !*external {
+		t.Skip("needs -external: the first build takes a minute")
+	}
+	words := generate(func(r *rand.Rand) string { return "a\n\xff b\x00c"[r.IntN(8):] })
+	for peer, inputs := range map[*Peer][]*Input{IPS4o: {integers[uint64](), words}, VQSort: {integers[uint64](), integers[int32]()}} {
+		t.Run(peer.Name, func(t *testing.T) {
+			if _, err := peer.Build(t.Context()); errors.As(err, new(*contest.Missing)) {
+				t.Skip(err)
+			}
+			for _, in := range inputs {
+				_, err := peer.Sort(in, Unstable).Timed()
+				require.NoError(t, err)
+			}
 			require.NoError(t, peer.Stop())
 		})
 	}

@@ -12,12 +12,13 @@ import (
 	"github.com/magpie/magpie/internal/bench/peers/contest"
 )
 
-// A Method picks the peer's sort. The names are Rayon's. oneTBB has only the
-// unstable parallel_sort; Java's parallelSort serves for all.
+// A Method picks the peer's sort. The names are Rayon's. The C++ peers have only
+// an unstable one; Java's parallelSort serves for all.
 type Method string
 
-// Numbers take Unstable alone, and ByKey is for pairs.
+// Numbers take Unstable, integers in Rayon also Stable, and ByKey is for pairs.
 const (
+	Stable     Method = "par_sort"
 	Unstable   Method = "par_sort_unstable"
 	UnstableBy Method = "par_sort_unstable_by"
 	StableBy   Method = "par_sort_by"

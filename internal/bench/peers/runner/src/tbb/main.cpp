@@ -1,10 +1,13 @@
 // The oneTBB runner. The Go package "runner" describes the protocol.
 #include <tbb/global_control.h>
+#include <tbb/parallel_sort.h>
 #include <tbb/task_arena.h>
 #include <tbb/version.h>
 
 #include <iostream>
 #include <sstream>
+
+void peer_sort(auto* first, auto* last, auto less) { tbb::parallel_sort(first, last, less); }
 
 #include "sorts.h"
 #include "workloads.h"
@@ -34,13 +37,8 @@ static void serve() {
         for (int repeats = std::stoi(rest); repeats > 0; repeats--) sum += sum_tree(*tree);
         return sum;
       });
-    } else if (request == "load") {
-      input = load(first, rest);
-      reply.answer = input.length;
-    } else if (request == "sort" && first.starts_with("par_sort_unstable")) {
-      reply = input.sort(std::stoull(rest));
     } else {
-      throw std::invalid_argument("oneTBB cannot do " + line);
+      reply = serve_sort(input, request, first, rest);
     }
     std::cout << reply.nanos << ' ' << reply.answer << std::endl;
   }

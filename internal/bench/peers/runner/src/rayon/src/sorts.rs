@@ -70,6 +70,7 @@ struct Pair {
 type Text = &'static [u8];
 
 element!(u8, u16, u32, u64, i8, i16, i32, i64: |a, b| a <= b, |x| *x as u64, {
+    "par_sort" => |xs| xs.par_sort(),
     "par_sort_unstable" => |xs| xs.par_sort_unstable()
 });
 element!(f32, f64: |a, b| a.total_cmp(b).is_le(), |x| x.to_bits() as u64, {

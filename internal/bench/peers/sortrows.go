@@ -15,6 +15,9 @@ import (
 
 const namesake = "slices"
 
+// shapesOfEveryKind have rows of their own, and count towards no mean.
+var shapesOfEveryKind = []string{"dominant95", "dominant99", "dominant99.9", "two-values", "three-values", "few-runs"}
+
 func makeShape[E any](shapes []sortinput.Shape[E], name string, n int, seed uint64) []E {
 	shape, ok := sortinput.Find(shapes, name)
 	if !ok {
@@ -23,8 +26,8 @@ func makeShape[E any](shapes []sortinput.Shape[E], name string, n int, seed uint
 	return shape.Make(n, seed)
 }
 
-// A sortJob is an input that is cut into batches, each sorted by one call.
-type sortJob[E any] struct {
+// A batchedInput is an input that is cut into batches, each sorted by one call.
+type batchedInput[E any] struct {
 	input, work []E
 	batch       int
 	compare     func(a, b E) int
@@ -33,32 +36,32 @@ type sortJob[E any] struct {
 
 // checksum does not depend on the order of xs. With a check of the order it
 // stands in for slices.Sort's answer, which takes longer than all the timed runs.
-func (j *sortJob[E]) checksum(xs []E) (sum uint64) {
+func (b *batchedInput[E]) checksum(xs []E) (sum uint64) {
 	for _, x := range xs {
-		hi, lo := bits.Mul64(j.digest(x), 0x9e3779b97f4a7c15)
+		hi, lo := bits.Mul64(b.digest(x), 0x9e3779b97f4a7c15)
 		sum += hi ^ lo
 	}
 	return sum
 }
 
-func (j *sortJob[E]) enter(name string, sort func([]E)) contest.Contestant {
-	want := j.checksum(j.input)
+func (b *batchedInput[E]) enter(name string, sort func([]E)) contest.Contestant {
+	want := b.checksum(b.input)
 	return contest.Contestant{
 		Name:  name,
-		Ops:   len(j.input) / j.batch,
-		Setup: func() { copy(j.work, j.input) },
+		Ops:   len(b.input) / b.batch,
+		Setup: func() { copy(b.work, b.input) },
 		Run: func() {
-			for xs := range slices.Chunk(j.work, j.batch) {
+			for xs := range slices.Chunk(b.work, b.batch) {
 				sort(xs)
 			}
 		},
 		Check: func() error {
-			for xs := range slices.Chunk(j.work, j.batch) {
-				if !slices.IsSortedFunc(xs, j.compare) {
+			for xs := range slices.Chunk(b.work, b.batch) {
+				if !slices.IsSortedFunc(xs, b.compare) {
 					return errors.New("the result is out of order")
 				}
 			}
-			if j.checksum(j.work) != want {
+			if b.checksum(b.work) != want {
 				return errors.New("the result does not hold the input's items")
 			}
 			return nil
@@ -67,9 +70,9 @@ func (j *sortJob[E]) enter(name string, sort func([]E)) contest.Contestant {
 }
 
 // enterAtOnce is enter with a goroutine for each batch.
-func (j *sortJob[E]) enterAtOnce(name string, sort func([]E)) contest.Contestant {
+func (b *batchedInput[E]) enterAtOnce(name string, sort func([]E)) contest.Contestant {
 	var calls sync.WaitGroup
-	c := j.enter(name, func(xs []E) { calls.Go(func() { sort(xs) }) })
+	c := b.enter(name, func(xs []E) { calls.Go(func() { sort(xs) }) })
 	start := c.Run
 	c.Run = func() { start(); calls.Wait() }
 	return c
@@ -82,14 +85,14 @@ type matchup[E comparable] struct {
 	order          func(a, b E) int // of the result
 }
 
-func (m matchup[E]) job(input []E, batch int) *sortJob[E] {
+func (m matchup[E]) batched(input []E, batch int) *batchedInput[E] {
 	seed := maphash.MakeSeed()
-	return &sortJob[E]{input, slices.Clone(input), batch, m.order, func(x E) uint64 { return maphash.Comparable(seed, x) }}
+	return &batchedInput[E]{input, slices.Clone(input), batch, m.order, func(x E) uint64 { return maphash.Comparable(seed, x) }}
 }
 
 func (m matchup[E]) contestants(input []E, batch int) []contest.Contestant {
-	job := m.job(input, batch)
-	return []contest.Contestant{job.enter(contest.Magpie, m.magpie), job.enter(namesake, m.serial)}
+	batches := m.batched(input, batch)
+	return []contest.Contestant{batches.enter(contest.Magpie, m.magpie), batches.enter(namesake, m.serial)}
 }
 
 func (m matchup[E]) row(about string, shapes []sortinput.Shape[E], shape string, n int) contest.Row {
@@ -114,14 +117,24 @@ func (m matchup[E]) shortRow(shapes []sortinput.Shape[E], shape string, n int) c
 	}
 }
 
+// fewValuesRows are for the inputs on which package slices is at its best.
+func (m matchup[E]) fewValuesRows(shapes []sortinput.Shape[E]) (rows []contest.Row) {
+	for _, n := range []int{1000, 100_000} {
+		for _, shape := range []string{"dominant95", "dominant99.9", "two-values"} {
+			rows = append(rows, m.shortRow(shapes, shape, n))
+		}
+	}
+	return rows
+}
+
 func (m matchup[E]) callersRow(about string, shape sortinput.Shape[E], n int) contest.Row {
 	const callers = 100
 	return contest.Row{
 		Name: fmt.Sprintf("%s, %d %s, %d callers at once", m.name, n, about, callers), Runs: 3,
 		Targets: []contest.Target{contest.Share(0.9, namesake)},
 		Prepare: func() ([]contest.Contestant, error) {
-			job := m.job(shape.Make(callers*n, 1), n)
-			return []contest.Contestant{job.enterAtOnce(contest.Magpie, m.magpie), job.enterAtOnce(namesake, m.serial)}, nil
+			batches := m.batched(shape.Make(callers*n, 1), n)
+			return []contest.Contestant{batches.enterAtOnce(contest.Magpie, m.magpie), batches.enterAtOnce(namesake, m.serial)}, nil
 		},
 	}
 }

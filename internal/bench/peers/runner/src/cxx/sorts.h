@@ -1,7 +1,5 @@
-// Sorts of the data that the harness hands over.
+// Sorts of the data that the harness hands over. Define peer_sort(first, last, less) first.
 #pragma once
-#include <tbb/parallel_sort.h>
-
 #include <algorithm>
 #include <bit>
 #include <cstring>
@@ -42,9 +40,9 @@ Input input_of(std::vector<T> xs, Less less = {}, std::shared_ptr<void> owner = 
   size_t n = xs.size();
   return {n, [original = std::move(xs), copy = std::vector<T>(), n, less, owner](size_t chunk) mutable {
             copy = original;
-            auto at = [&](size_t i) { return copy.begin() + std::min(i, n); };
+            auto at = [&](size_t i) { return copy.data() + std::min(i, n); };
             Reply reply = timed([&] {
-              for (size_t i = 0; i < n; i += chunk) tbb::parallel_sort(at(i), at(i + chunk), less);
+              for (size_t i = 0; i < n; i += chunk) peer_sort(at(i), at(i + chunk), less);
               return 0;
             });
             reply.answer = fingerprint(copy) == fingerprint(original);
@@ -92,4 +90,14 @@ inline Input load(const std::string& kind, const std::string& path) {
   if (kind == "pair") return input_of(read<Pair>(path));
   if (kind == "string") return strings(path);
   throw std::invalid_argument("unknown type " + kind);
+}
+
+// Answers the requests "load TYPE PATH" and "sort METHOD CHUNK".
+inline Reply serve_sort(Input& input, const std::string& request, const std::string& first, const std::string& rest) {
+  if (request == "load") {
+    input = load(first, rest);
+    return {0, input.length};
+  }
+  if (request == "sort" && first.starts_with("par_sort_unstable")) return input.sort(std::stoull(rest));
+  throw std::invalid_argument("this peer cannot do " + request + " " + first);
 }
