@@ -37,7 +37,8 @@ func Reduce[E any, K comparable, V any](xs []E, key func(E) K, value func(E) V, 
 			apply(keys, xs[lo:], key)
 			apply(values, xs[lo:], value)
 		},
-		fold: func(totals []V, ids []uint32, values []V) { combineInto(totals, ids, values, combine) },
+		fold:   func(totals []V, ids []uint32, values []V) { combineInto(totals, ids, values, combine) },
+		absorb: (&reducer[E, K, V]{xs, key, value, combine}).absorb,
 	}).runJob(opts)
 }
 
@@ -52,7 +53,8 @@ func Count[E any, K comparable](xs []E, key func(E) K, opts ...forkjoin.Option) 
 				counts[i] = 1
 			}
 		},
-		fold: addInto,
+		fold:   addInto,
+		absorb: func(t *table[K, int], lo, hi int) { countRows(t, xs[lo:hi], key) },
 	}).runJob(opts)
 }
 
@@ -60,8 +62,9 @@ func Count[E any, K comparable](xs []E, key func(E) K, opts ...forkjoin.Option) 
 // extra memory is that of [Reduce] with no values.
 func Distinct[S ~[]E, E comparable](xs S, opts ...forkjoin.Option) S {
 	distinct, _ := (&tally[E, struct{}]{
-		n:    len(xs),
-		read: func(keys []E, _ []struct{}, lo int) { copy(keys, xs[lo:]) },
+		n:      len(xs),
+		read:   func(keys []E, _ []struct{}, lo int) { copy(keys, xs[lo:]) },
+		absorb: func(t *table[E, struct{}], lo, hi int) { addKeys(t, xs[lo:hi]) },
 	}).runJob(opts)
 	return distinct
 }
@@ -70,31 +73,4 @@ func Distinct[S ~[]E, E comparable](xs S, opts ...forkjoin.Option) S {
 func inJob(opts []forkjoin.Option, f func(w *sched.Worker, grain int)) {
 	cfg := sched.Config{Options: sched.Merged(opts)}
 	sched.Complete(&cfg, func(w *sched.Worker) { f(w, cfg.Grain) })
-}
-
-// The loops that call the user's functions are kept out of line and few in
-// variables, because Go reloads every live variable after a call.
-
-//go:noinline
-func apply[E, R any](out []R, xs []E, f func(E) R) {
-	xs = xs[:len(out)]
-	for i := range out {
-		out[i] = f(xs[i])
-	}
-}
-
-//go:noinline
-func combineInto[V any](totals []V, ids []uint32, values []V, combine func(V, V) V) {
-	values = values[:len(ids)]
-	for i, id := range ids {
-		total := &totals[id]
-		*total = combine(*total, values[i])
-	}
-}
-
-func addInto(totals []int, ids []uint32, counts []int) {
-	counts = counts[:len(ids)]
-	for i, id := range ids {
-		totals[id] += counts[i]
-	}
 }

@@ -44,6 +44,29 @@ func (r *reader[K, V]) next(n int) ([]K, []V) {
 	return r.keys[lo:r.head], r.values[lo:r.head]
 }
 
+// direct has f deal with the next batch of rows by itself, unless they are
+// computed already or had better be shared. It reports whether it called f.
+func (r *reader[K, V]) direct(f func(lo, hi int)) bool {
+	if r.slow || r.untried || r.head < r.tail {
+		return false
+	}
+	lo := r.at
+	r.at += min(batch, r.left())
+	r.time(r.at-lo, 1, func() { f(lo, r.at) })
+	return true
+}
+
+// time notes whether so many workers were slow to compute so many rows.
+func (r *reader[K, V]) time(rows, workers int, compute func()) {
+	if !r.timed {
+		compute()
+		return
+	}
+	began := shim.Now()
+	compute()
+	r.slow, r.untried = (shim.Now()-began)*time.Duration(workers) > slowRow*time.Duration(rows), false
+}
+
 // refill computes rows until at least n are waiting.
 func (r *reader[K, V]) refill(n int) {
 	if r.slow {
@@ -56,18 +79,13 @@ func (r *reader[K, V]) refill(n int) {
 	copy(r.values, r.values[r.head:r.tail])
 	r.head, r.tail = 0, n
 	keys, values, first := r.keys[waiting:n], r.values[waiting:n], r.at+waiting
-	if !r.timed {
-		r.readInBatches(keys, values, first)
+	if !r.slow && !r.untried {
+		r.time(len(keys), 1, func() { r.readInBatches(keys, values, first) })
 		return
 	}
-	began, workers := shim.Now(), 1
-	if r.slow || r.untried {
-		workers = r.w.Width()
+	r.time(len(keys), r.w.Width(), func() {
 		sched.For(r.w, len(keys), 0, func(_ *sched.Worker, lo, hi int) { r.readInBatches(keys[lo:hi], values[lo:hi], first+lo) })
-	} else {
-		r.readInBatches(keys, values, first)
-	}
-	r.slow, r.untried = (shim.Now()-began)*time.Duration(workers) > slowRow*time.Duration(len(keys)), false
+	})
 }
 
 // readInBatches keeps the elements in cache between the calls of key and of value.

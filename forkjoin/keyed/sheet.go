@@ -3,6 +3,7 @@ package keyed
 import (
 	"bytes"
 	"slices"
+	"unsafe"
 
 	"github.com/magpie/magpie/internal/sort/sortkit"
 )
@@ -22,11 +23,18 @@ type sheet[K comparable, V any] struct {
 
 	keys   []K
 	values []V
-	hashes []uint32 // nil for word keys
+	hashes []uint64 // nil for word keys
 	first  []byte   // 1 if no earlier entry of any sheet has this key, or else 0
 }
 
 func (s *sheet[K, V]) part(p int) (lo, hi int) { return int(s.bounds[p]), int(s.bounds[p+1]) }
+
+func (s *sheet[K, V]) hashesIn(lo, hi int) []uint64 {
+	if s.hashes == nil {
+		return nil
+	}
+	return s.hashes[lo:hi]
+}
 
 // sumUp turns the rows of ws's block into sheets. Once a table fills with hardly
 // a repeated key, the rest of the block is not worth one, and its sheets are raw.
@@ -34,7 +42,7 @@ func (t *tally[K, V]) sumUp(ws *workspace[K, V]) (sheets []*sheet[K, V]) {
 	for raw := false; ws.rows.left() > 0; {
 		s := &sheet[K, V]{lo: ws.rows.at, raw: raw}
 		if raw {
-			keys, values := ws.rows.next(sheetKeys)
+			keys, values := ws.rows.next(2 * sheetKeys)
 			s.store(t.partBits, keys, values, ws.hashesOf(keys), !t.word)
 		} else {
 			t.fillTable(ws, sheetKeys)
@@ -52,10 +60,19 @@ func (t *tally[K, V]) sumUp(ws *workspace[K, V]) (sheets []*sheet[K, V]) {
 func (t *tally[K, V]) fillTable(ws *workspace[K, V], enough int) {
 	ws.table.reset()
 	room := make([]uint32, min(batch, t.n))
-	for ws.rows.left() > 0 && ws.table.count < enough {
+	absorb := func(lo, hi int) {
+		ws.table.reserve(hi - lo)
+		t.absorb(&ws.table, lo, hi)
+	}
+	for before := 0; ws.rows.left() > 0 && ws.table.count < enough; {
+		// Each new key costs absorb a mispredicted branch.
+		fewAreNew := ws.table.count-before < batch/8
+		if before = ws.table.count; fewAreNew && t.absorb != nil && ws.rows.direct(absorb) {
+			continue
+		}
 		lo := ws.rows.at
 		keys, values := ws.rows.next(batch)
-		var hashes []uint32
+		var hashes []uint64
 		if !t.word {
 			hashes = ws.hashesOf(keys)
 		}
@@ -70,17 +87,16 @@ func (t *tally[K, V]) fillTable(ws *workspace[K, V], enough int) {
 	}
 }
 
-// hashesOf returns hashes that are good until ws.ids is next used.
-func (ws *workspace[K, V]) hashesOf(keys []K) []uint32 {
-	ws.ids = slices.Grow(ws.ids[:0], len(keys))[:len(keys)]
-	ws.table.hashAll(ws.ids, keys)
-	return ws.ids
+// hashesOf returns hashes that are good until its next call.
+func (ws *workspace[K, V]) hashesOf(keys []K) []uint64 {
+	ws.hashes = slices.Grow(ws.hashes[:0], len(keys))[:len(keys)]
+	ws.table.hashAll(ws.hashes, keys)
+	return ws.hashes
 }
 
-// store copies the entries into s. The high bits of a hash name the part, which
-// leaves the low ones to name a slot.
-func (s *sheet[K, V]) store(partBits int, keys []K, values []V, hashes []uint32, keepHashes bool) {
-	n, shift := len(keys), uint(32-partBits)%32
+// store copies the entries into s. The high bits of a hash name the part.
+func (s *sheet[K, V]) store(partBits int, keys []K, values []V, hashes []uint64, keepHashes bool) {
+	n, shift := len(keys), uint(64-partBits)%64
 	bounds, places := make([]uint16, 1<<partBits+2), make([]uint16, n)
 	counts := bounds[2:]
 	for _, hash := range hashes {
@@ -102,6 +118,7 @@ func (s *sheet[K, V]) store(partBits int, keys []K, values []V, hashes []uint32,
 
 func scattered[E any](xs []E, places []uint16) []E {
 	out := sortkit.Uncleared[E](len(places))
+	warm(out)
 	xs = xs[:len(places)]
 	for i, at := range places {
 		out[at] = xs[i]
@@ -116,9 +133,23 @@ func (s *sheet[K, V]) countFirsts() int { return bytes.Count(s.first, []byte{1})
 func (s *sheet[K, V]) copyFirsts(keys []K, totals []V) {
 	places, first, fromKeys, fromValues := s.places, s.first, s.keys, s.values
 	totals = totals[:len(keys)]
+	warm(fromKeys)
+	warm(fromValues)
 	for i, n := 0, 0; n < len(keys); i++ {
 		at := places[i]
 		keys[n], totals[n] = fromKeys[at], fromValues[at]
 		n += int(first[at])
 	}
+}
+
+// warm reads xs into the cache in order, which is several times quicker than at random.
+//
+//go:noinline
+func warm[E any](xs []E) (sum byte) {
+	const cacheLine = 64
+	memory := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(xs))), uintptr(len(xs))*unsafe.Sizeof(*new(E)))
+	for i := 0; i < len(memory); i += cacheLine {
+		sum += memory[i]
+	}
+	return sum
 }

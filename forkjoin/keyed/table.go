@@ -12,12 +12,18 @@ const (
 
 // A table numbers keys from 1 in the order of their first appearance, and keeps a
 // total for each. Index 0 of keys, hashes and totals is unused, so that a zero slot is empty.
+//
+// A key is in the first free slot of those that its hash names. But a word key
+// first tries its home, which takes one multiplication to find and keeps close
+// numbers from colliding at all. Homes are not seeded, and need not be: keys that
+// share one cost a single step more.
 type table[K comparable, V any] struct {
 	*tally[K, V]
 	slots  []uint32 // ids, by open addressing; the length is a power of two
+	shift  uint8    // takes a word to an index of slots
 	count  int
 	keys   []K
-	hashes []uint32 // not kept up for word keys
+	hashes []uint64 // not kept up for word keys
 	totals []V
 
 	repeatIDs []uint32 // room for a batch's rows whose keys were there before them
@@ -41,12 +47,68 @@ func (t *table[K, V]) reserve(more int) {
 	}
 	if need := slotsPerKey * (t.count + more); need > len(t.slots) {
 		t.slots = make([]uint32, 1<<bits.Len(uint(need-1)))
-		mask := uint32(len(t.slots) - 1)
-		for i, hash := range t.allHashes() {
-			for t.slots[hash&mask] != 0 {
-				hash++
-			}
-			t.slots[hash&mask] = uint32(i + 1)
+		t.shift = uint8(bits.LeadingZeros64(uint64(len(t.slots) - 1)))
+		t.refill()
+	}
+}
+
+// refill enters the keys in empty slots.
+func (t *table[K, V]) refill() {
+	for id := 1; id <= t.count; id++ {
+		hash := t.hashes[id]
+		slot := t.slotAt(hash, 0)
+		if t.word {
+			slot, hash = &t.slots[home(&t.keys[id], t.shift)], scramble(wordOf(&t.keys[id]), t.mask, t.factor)
+		}
+		for step := 0; *slot != 0; step++ {
+			slot = t.slotAt(hash, step)
+		}
+		*slot = uint32(id)
+	}
+}
+
+func home[K any](key *K, shift uint8) uint64 { return wordOf(key) * golden >> (shift % 64) }
+
+// slotAt leaves out the bits of a hash that name its part, which all of a part's keys share.
+func (t *table[K, V]) slotAt(hash uint64, step int) *uint32 {
+	return &t.slots[probeAt(hash<<mostPartBits, t.shift, step)]
+}
+
+// probeAt returns the slot for a step of a search. Each hash has a stride of its own,
+// because keys can be chosen whose homes make one long row.
+func probeAt[H uint64](hash H, shift uint8, step int) H {
+	shift %= 64
+	stride := hash<<20>>shift | 1
+	return (hash + H(step)*stride<<shift) >> shift
+}
+
+// find returns the id of key, and whether it is new. There must be room for it.
+func (t *table[K, V]) find(key K) (id uint32, isNew bool) {
+	if !t.word {
+		return t.findHashed(key, t.hash(key))
+	}
+	slot := &t.slots[home(&key, t.shift)]
+	for step := 0; *slot != 0; step++ {
+		if t.keys[*slot] == key {
+			return *slot, false
+		}
+		slot = t.slotAt(scramble(wordOf(&key), t.mask, t.factor), step)
+	}
+	t.count++
+	*slot, t.keys[t.count] = uint32(t.count), key
+	return *slot, true
+}
+
+func (t *table[K, V]) findHashed(key K, hash uint64) (id uint32, isNew bool) {
+	for step := 0; ; step++ {
+		slot := t.slotAt(hash, step)
+		if *slot == 0 {
+			t.count++
+			*slot, t.keys[t.count], t.hashes[t.count] = uint32(t.count), key, hash
+			return *slot, true
+		}
+		if t.hashes[*slot] == hash && (hash%2 == 0 || t.keys[*slot] == key) {
+			return *slot, false
 		}
 	}
 }
@@ -58,7 +120,7 @@ func resized[E any](xs []E, size int) []E {
 }
 
 // allHashes returns the hashes of the keys, in their order.
-func (t *table[K, V]) allHashes() []uint32 {
+func (t *table[K, V]) allHashes() []uint64 {
 	hashes := t.hashes[1 : 1+t.count]
 	if t.word {
 		t.hashAll(hashes, t.keys[1:1+t.count])
@@ -68,13 +130,15 @@ func (t *table[K, V]) allHashes() []uint32 {
 
 // add folds at most a batch of rows into t, and sets ids to those of their keys.
 // Word keys need no hashes.
-func (t *table[K, V]) add(ids []uint32, keys []K, hashes []uint32, values []V) {
+func (t *table[K, V]) add(ids []uint32, keys []K, hashes []uint64, values []V) {
 	t.reserve(len(keys))
 	before := t.count
 	if t.word {
 		t.numberWords(ids, keys)
 	} else {
-		t.number(ids, keys, hashes)
+		for i, key := range keys {
+			ids[i], _ = t.findHashed(key, hashes[i])
+		}
 	}
 	if t.fold == nil {
 		return
@@ -85,48 +149,39 @@ func (t *table[K, V]) add(ids []uint32, keys []K, hashes []uint32, values []V) {
 	t.fold(t.totals, ids, values)
 }
 
-func (t *table[K, V]) number(ids []uint32, keys []K, hashes []uint32) {
-	mask := uint32(len(t.slots) - 1)
-	for i, hash := range hashes[:len(keys)] {
-		for at := hash; ; at++ {
-			id := t.slots[at&mask]
-			if id == 0 {
-				t.count++
-				id = uint32(t.count)
-				t.slots[at&mask], t.keys[id], t.hashes[id] = id, keys[i], hash
-			} else if t.hashes[id] != hash || t.keys[id] != keys[i] {
-				continue
-			}
-			ids[i] = id
-			break
+// numberWords sets ids to those of keys.
+func (t *table[K, V]) numberWords(ids []uint32, keys []K) {
+	for i := 0; ; i++ {
+		if i += t.numberAtHome(ids[i:], keys[i:]); i == len(keys) {
+			return
 		}
+		ids[i], _ = t.find(keys[i])
 	}
 }
 
-// numberWords does not branch on whether a key is new, which is often a coin toss.
-// It writes each key in the next free place, and lets an empty slot stand for that place.
-func (t *table[K, V]) numberWords(ids []uint32, keys []K) {
-	t.hashAll(ids, keys)
-	slots, known, next := t.slots, t.keys, uint32(t.count+1)
-	mask := uint32(len(slots) - 1)
+// numberAtHome numbers keys until one finds another in its home, and returns how many.
+// It does not branch on whether a key is new, which is often a coin toss: it writes
+// each in the next free place, and lets an empty slot stand for that place.
+func (t *table[K, V]) numberAtHome(ids []uint32, keys []K) (done int) {
+	slots, known, shift, next := t.slots, t.keys, t.shift, uint32(t.count+1)
 	ids = ids[:len(keys)]
-	for i, key := range keys {
-		known[next] = key
-		for at := ids[i]; ; at++ {
-			slot := &slots[at&mask]
-			empty := uint32((int64(*slot) - 1) >> 63) // all ones, or zero
-			if id := *slot | next&empty; known[id] == key {
-				*slot, ids[i] = id, id
-				next -= empty
-				break
-			}
+	for ; done < len(keys); done++ {
+		key := keys[done]
+		slot := &slots[home(&key, shift)]
+		empty := uint32((int64(*slot) - 1) >> 63) // all ones, or zero
+		id := *slot | next&empty
+		if known[next] = key; known[id] != key {
+			break
 		}
+		*slot, ids[done] = id, id
+		next -= empty
 	}
 	t.count = int(next - 1)
+	return done
 }
 
 // startTotals starts the total of each new key, from id next on, with its first
-// value. It returns the other rows, and like numberWords does not branch.
+// value. It returns the other rows, and like numberAtHome does not branch.
 func (t *table[K, V]) startTotals(next uint32, ids []uint32, values []V) ([]uint32, []V) {
 	if len(t.repeats) < len(ids) {
 		t.repeatIDs, t.repeats = make([]uint32, min(batch, t.n)), make([]V, min(batch, t.n))

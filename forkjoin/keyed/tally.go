@@ -11,13 +11,14 @@ import (
 )
 
 const (
-	// Every block pays again for each of its keys, so blocks are few and long. Only
-	// an input that is very long gets more than usualBlocks.
-	shortBlock, usualBlocks = 1 << 14, 64
+	// Every block pays again for each of its keys, so blocks are few and long: the
+	// more of them there are, the longer each must be.
+	shortBlock, fewBlocks   = 1 << 14, 8
+	usualBlock, usualBlocks = 1 << 16, 64
 	longBlock, mostBlocks   = 1 << 18, 1024
 
 	// A part is to have about partRows entries at most, so that its table stays in cache.
-	partRows, mostParts = 1 << 15, 4096
+	partRows, mostPartBits = 1 << 15, 12
 )
 
 // A tally totals n rows, each a key and a value, by key. It takes three parallel steps.
@@ -35,6 +36,10 @@ type tally[K comparable, V any] struct {
 	// fold adds each value, in order, to the total that its id names. It is nil if there are no values.
 	fold func(totals []V, ids []uint32, values []V)
 
+	// absorb, if not nil, does the work of read and fold for the rows from lo to hi in one
+	// loop, where the look-ups overlap with the calls. The table has room for their keys.
+	absorb func(t *table[K, V], lo, hi int)
+
 	// The next three are for Group, and are otherwise nil.
 	entries   []uint16                                   // gets each row's entry in its sheet
 	complete  func(totals []V)                           // sees a part's totals before they are written back
@@ -50,9 +55,10 @@ type tally[K comparable, V any] struct {
 
 // A workspace is the memory that a task reuses from the one before it.
 type workspace[K comparable, V any] struct {
-	table table[K, V]
-	rows  reader[K, V]
-	ids   []uint32
+	table  table[K, V]
+	rows   reader[K, V]
+	ids    []uint32
+	hashes []uint64
 }
 
 func (t *tally[K, V]) borrow() *workspace[K, V] {
@@ -81,7 +87,7 @@ func (t *tally[K, V]) runJob(opts []forkjoin.Option) (keys []K, totals []V) {
 func blocksOf(n, grain int) sched.Blocks {
 	count := mostBlocks
 	if grain == 0 {
-		count = max(1, min(n/shortBlock, usualBlocks), min(n/longBlock, mostBlocks))
+		count = max(1, min(n/shortBlock, fewBlocks), min(n/usualBlock, usualBlocks), min(n/longBlock, mostBlocks))
 		count = 1 << (bits.Len(uint(count)) - 1) // shares out evenly among most numbers of workers
 	}
 	return sched.Blocks{N: n, Size: max(grain, (n-1)/count+1)}
@@ -96,7 +102,7 @@ func (t *tally[K, V]) run(w *sched.Worker, grain int) ([]K, []V) {
 	if blocks.Count() == 1 && t.n < 2*shortBlock {
 		return t.runShort(w)
 	}
-	t.partBits = bits.Len(uint(min(max(t.n/partRows, 4*w.Width()), mostParts))) - 1
+	t.partBits = bits.Len(uint(min(max(t.n/partRows, 4*w.Width()), 1<<mostPartBits))) - 1
 	sheets := make([][]*sheet[K, V], blocks.Count())
 	sortkit.Each(w, len(sheets), func(w *sched.Worker, b int) {
 		ws := t.borrow()
@@ -130,6 +136,9 @@ func (t *tally[K, V]) totalPart(part int) {
 	for _, s := range t.sheets {
 		lo, hi := s.part(part)
 		entries += hi - lo
+		warm(s.keys[lo:hi])
+		warm(s.values[lo:hi])
+		warm(s.hashesIn(lo, hi))
 	}
 	if entries == 0 {
 		return
@@ -142,11 +151,7 @@ func (t *tally[K, V]) totalPart(part int) {
 	for _, s := range t.sheets {
 		for lo, end := s.part(part); lo < end; lo += batch {
 			hi := min(lo+batch, end)
-			var hashes []uint32
-			if !t.word {
-				hashes = s.hashes[lo:hi]
-			}
-			ws.table.add(ids[:hi-lo], s.keys[lo:hi], hashes, s.values[lo:hi])
+			ws.table.add(ids[:hi-lo], s.keys[lo:hi], s.hashesIn(lo, hi), s.values[lo:hi])
 			ids = ids[hi-lo:]
 		}
 	}

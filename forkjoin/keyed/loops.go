@@ -1,0 +1,82 @@
+package keyed
+
+import "unsafe"
+
+// These are the innermost loops. Those that call the user's functions are kept out
+// of line and few in variables, because Go reloads every live one after a call.
+
+//go:noinline
+func apply[E, R any](out []R, xs []E, f func(E) R) {
+	xs = xs[:len(out)]
+	for i := range out {
+		out[i] = f(xs[i])
+	}
+}
+
+//go:noinline
+func combineInto[V any](totals []V, ids []uint32, values []V, combine func(V, V) V) {
+	values = values[:len(ids)]
+	for i, id := range ids {
+		total := &totals[id]
+		*total = combine(*total, values[i])
+	}
+}
+
+func addInto(totals []int, ids []uint32, counts []int) {
+	counts = counts[:len(ids)]
+	for i, id := range ids {
+		totals[id] += counts[i]
+	}
+}
+
+// A reducer is the arguments of Reduce.
+type reducer[E any, K comparable, V any] struct {
+	xs      []E
+	key     func(E) K
+	value   func(E) V
+	combine func(V, V) V
+}
+
+//go:noinline
+func (r *reducer[E, K, V]) absorb(t *table[K, V], lo, hi int) {
+	xs := r.xs[lo:hi]
+	for i := range xs {
+		x := &xs[i]
+		key := r.key(*x)
+		id := t.slots[home(&key, t.shift)]
+		if unsafe.Sizeof(key) > 8 || id == 0 || t.keys[id] != key {
+			var isNew bool
+			if id, isNew = t.find(key); isNew {
+				t.totals[id] = r.value(*x)
+				continue
+			}
+		}
+		total := &t.totals[id]
+		value := r.value(*x)
+		*total = r.combine(*total, value)
+	}
+}
+
+//go:noinline
+func countRows[E any, K comparable](t *table[K, int], xs []E, keyOf func(E) K) {
+	for i := range xs {
+		key := keyOf(xs[i])
+		id := t.slots[home(&key, t.shift)]
+		if unsafe.Sizeof(key) > 8 || id == 0 || t.keys[id] != key {
+			var isNew bool
+			if id, isNew = t.find(key); isNew {
+				t.totals[id] = 0
+			}
+		}
+		t.totals[id]++
+	}
+}
+
+//go:noinline
+func addKeys[K comparable](t *table[K, struct{}], keys []K) {
+	for _, key := range keys {
+		if id := t.slots[home(&key, t.shift)]; unsafe.Sizeof(key) > 8 || id == 0 || t.keys[id] != key {
+			t.find(key)
+		}
+	}
+}
