@@ -60,7 +60,7 @@ func TestCommandsThatPeopleType(t *testing.T) {
 func TestWhatCouldBeMisreadIsRefused(t *testing.T) {
 	for _, tc := range []struct{ args, input, want string }{
 		{"-k2n", "a 1\nb n/a c\n", `:2: field 2: "n/a" is not a number (drop the n to sort as text)`},
-		{"-k2,2h", "a 1\nb\n", `:2: field 2: "" is not a number (drop the h to sort as text)`},
+		{"-k2,2h", "a 1\nb\n", `:2: field 2: "" is not a number (fill the field in, check the key and -t, or drop the h to sort as text)`},
 		{`-t\t -k2n`, "a\t1\nb\t\t2\n", `:2: field 2: "" is not a number`},
 		{"-t; -k2n", "a;1,5\n", `:1: field 2: "1,5" is not a number (write a point for decimals and no commas)`},
 		{"-t; -k2n", "a;1 500;b\n", `:1: field 2: "1 500" could be one number with its thousands spaced out`},
@@ -73,9 +73,11 @@ func TestWhatCouldBeMisreadIsRefused(t *testing.T) {
 		{"-rn", "12 404\n", `-k1,1nr)`},
 		{"-cn", "1\nx\n0\n", `:2: "x" is not a number`},
 
-		{"-t, -k2,2", "a,b\n\"c,d\",e\n", `:2: field 1: "," stands inside quotes, so it may not end the field (read quoted fields with --csv, or split there with --ignore-quotes)`},
-		{"-t; -k2,2", "a; \"b\"\";c\"\n", `:1: field 2: ";" stands inside quotes`},
-		{"-t, --header 1 -k c", "\"a,b\",c\n", `in the header, field 1: "," stands inside quotes`},
+		{"-t, -k2,2", "a,b\n\"c,d\",e\n", `:2: field 1: a "," stands inside quotes (read quoted fields with --csv, or split regardless with --ignore-quotes)`},
+		{"-t, -k1,1", "a,\"b,\nc\"\n", `:1: field 2: the line ends inside quotes`},
+		{"-t, -k1n", "\"1\"\n", `is not a number (read quoted fields with --csv)`},
+		{"-t; -k2,2", "a; \"b\"\";c\"\n", `:1: field 2: a ";" stands inside quotes`},
+		{"-t, --header 1 -k c", "\"a,b\",c\n", `in the header, field 1: a "," stands inside quotes`},
 
 		{"--csv -k2n", "\"a\nb\",1\nc,\"1,234\"\n", `:3: field 2: "1,234" is not a number`},
 		{"--csv", "a,b\nc,5\" disk\ne,f\n", `:2: field 2: bare " in non-quoted-field`},

@@ -110,6 +110,10 @@ func (e *NumberError) advice() string {
 			return "write a point for decimals and no commas"
 		}
 		return "write one number a line, with a point for decimals and no commas"
+	case e.text == "":
+		return "fill the field in, check the key and -t, or " + asText
+	case e.text[0] == '"':
+		return "read quoted fields with --csv"
 	case err == nil && n.Sign() != 0 && unit > 0 && (rest == "" || isBlank(rest[0])):
 		return "sort sizes with -h"
 	case e.FirstLine:

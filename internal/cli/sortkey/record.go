@@ -79,17 +79,28 @@ func (r *record) locate(k *key) (lo, hi int) {
 	return lo, max(lo, r.advance(last, k.end.char, k.end.skipBlanks))
 }
 
-// checkQuotes fails if a separator at or before the offset end stands inside a quoted field.
+// checkQuotes fails if a quoted field holds a separator at or before the offset end, or goes on in the next line.
 func (r *record) checkQuotes(end int) error {
-	if strings.IndexByte(r.text[:end], '"') < 0 {
+	if strings.IndexByte(r.text, '"') < 0 {
 		return nil
 	}
-	for field, at := 1, 0; at < len(r.text) && r.fieldEnd(at) <= min(end, len(r.text)-1); field, at = field+1, r.skip(at, 1) {
-		// A quote inside a quoted field is doubled, so an odd count means that the field is not over.
-		if text := r.text[at:r.fieldEnd(at)]; strings.HasPrefix(strings.TrimLeft(text, " "), `"`) && strings.Count(text, `"`)%2 == 1 {
-			return fmt.Errorf("field %d: %q stands inside quotes, so it may not end the field "+
-				"(read quoted fields with --csv, or split there with --ignore-quotes)", field, r.separator)
+	const advice = "read quoted fields with --csv, or split regardless with --ignore-quotes"
+	field, open := 0, false
+	for at := 0; at < len(r.text); at = r.skip(at, 1) {
+		stop := r.fieldEnd(at)
+		if !open {
+			field++
 		}
+		// A quote inside a quoted field is doubled, so an odd count opens or closes the field.
+		if text := r.text[at:stop]; open || strings.HasPrefix(strings.TrimLeft(text, " "), `"`) {
+			open = open != (strings.Count(text, `"`)%2 == 1)
+		}
+		if open && stop <= end && stop < len(r.text) {
+			return fmt.Errorf("field %d: a %q stands inside quotes (%s)", field, r.separator, advice)
+		}
+	}
+	if open {
+		return fmt.Errorf("field %d: the line ends inside quotes (%s)", field, advice)
 	}
 	return nil
 }
