@@ -32,8 +32,8 @@ var suites []contest.Suite
 
 func register(suite contest.Suite) { suites = append(suites, suite) }
 
-// place orders the tables. A suite that is not named here comes last.
-func place(suite contest.Suite) uint {
+// rank orders the tables. A suite that is not named here comes last.
+func rank(suite contest.Suite) uint {
 	return uint(slices.Index([]string{
 		"forkjoin", "search", "sleeping", "loops", "smallloops", "busyloops", "numbers", "strings", "comparators", "shortsorts", "parallelism",
 	}, suite.Name))
@@ -46,6 +46,8 @@ type options struct {
 	plan                 measure.Plan
 	list, build, noWrite bool
 	busy, cpu            bool
+	redraw               bool
+	passes               int
 	root, profile        string
 }
 
@@ -59,6 +61,8 @@ func main() {
 	flag.BoolVar(&o.noWrite, "n", false, "print the figures, and write no file")
 	flag.BoolVar(&o.busy, "busy", false, "time every row beside a process that keeps one core busy; needs -n")
 	flag.BoolVar(&o.cpu, "cpu", false, "report CPU time for every row")
+	flag.IntVar(&o.passes, "passes", 3, "time the README's rows this often in all; it shows only figures that repeat")
+	flag.BoolVar(&o.redraw, "redraw", false, "write the pages and charts from the kept figures, and time nothing")
 	flag.StringVar(&o.root, "root", "../../..", "the repository's root `directory`")
 	flag.StringVar(&o.profile, "cpuprofile", "", "write a CPU profile to this `file`")
 	flag.Parse()
@@ -101,7 +105,7 @@ func (o *options) run(ctx context.Context) (err error) {
 	if publish && o.busy {
 		return errors.New("-busy needs -n: a published row says itself whether it runs beside a busy process")
 	}
-	if publish && o.rows.String() != "" {
+	if publish && (o.rows.String() != "" || o.redraw) {
 		if record, err = report.Load(o.root); err != nil {
 			return err
 		}
@@ -109,12 +113,13 @@ func (o *options) run(ctx context.Context) (err error) {
 	for _, peer := range runner.All {
 		defer func() { err = errors.Join(err, peer.Stop()) }()
 	}
-	slices.SortStableFunc(suites, func(a, b contest.Suite) int { return cmp.Compare(place(a), place(b)) })
+	slices.SortStableFunc(suites, func(a, b contest.Suite) int { return cmp.Compare(rank(a), rank(b)) })
+	if publish && o.redraw {
+		return record.Publish(o.root, suites)
+	}
 	selected := 0
 	for _, suite := range suites {
-		rows := slices.DeleteFunc(slices.Clone(suite.Rows), func(row contest.Row) bool {
-			return !o.rows.MatchString(suite.Name + "/" + row.Name)
-		})
+		rows := o.selected(suite)
 		selected += len(rows)
 		err = errors.Join(err, o.measure(ctx, suite, rows, record))
 		if ctx.Err() != nil {
@@ -127,8 +132,39 @@ func (o *options) run(ctx context.Context) (err error) {
 	if !publish {
 		return err
 	}
-	maps.Copy(record.Versions, peerVersions())
+	for pass := 2; pass <= o.passes; pass++ {
+		if err = errors.Join(err, o.repeat(ctx, pass, record)); ctx.Err() != nil {
+			return ctx.Err()
+		}
+	}
+	maps.Copy(record.Versions, peerVersions(record))
 	return errors.Join(err, record.Publish(o.root, suites))
+}
+
+func (o *options) selected(suite contest.Suite) []contest.Row {
+	return slices.DeleteFunc(slices.Clone(suite.Rows), func(row contest.Row) bool {
+		return !o.rows.MatchString(suite.Name + "/" + row.Name)
+	})
+}
+
+// repeat times once more the rows behind the README, with only the contestants that it shows.
+func (o *options) repeat(ctx context.Context, pass int, record *report.Record) (failures error) {
+	for _, suite := range suites {
+		for _, row := range o.selected(suite) {
+			peers := suite.HeadlinePeers(row)
+			if len(peers) == 0 || record.Results[suite.Name][row.Name] == nil || ctx.Err() != nil {
+				continue
+			}
+			fmt.Printf("%s/%s, pass %d\n", suite.Name, row.Name, pass)
+			result, _, err := row.Measure(ctx, o.plan, func(name string) bool { return name != contest.Magpie && !slices.Contains(peers, name) })
+			if err != nil {
+				failures = errors.Join(failures, fmt.Errorf("%s/%s: %w", suite.Name, row.Name, err))
+				continue
+			}
+			record.Repeat(suite.Name, row.Name, result)
+		}
+	}
+	return failures
 }
 
 // measure times some rows of a suite into record, and prints each as it ends.

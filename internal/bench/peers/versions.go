@@ -2,40 +2,53 @@ package main
 
 import (
 	"os/exec"
+	"regexp"
 	"runtime/debug"
-	"slices"
 	"strings"
 
+	"github.com/magpie/magpie/internal/bench/peers/report"
 	"github.com/magpie/magpie/internal/bench/peers/runner"
 	"github.com/magpie/magpie/internal/sort/numsort/vector"
 )
 
-var goPeers = []string{
-	"github.com/alitto/pond/v2",
-	"github.com/destel/rill",
-	"github.com/panjf2000/ants/v2",
-	"github.com/sourcegraph/conc",
-	"github.com/jfcg/sorty/v2",
-	"golang.org/x/sync",
-}
-
-// peerVersions returns, by name, the versions of the Go peers, GNU sort and the runners that have run.
-func peerVersions() map[string]string {
+// peerVersions returns, by name, the versions of GNU sort, the runners that have run, and the Go peers in record.
+func peerVersions(record *report.Record) map[string]string {
 	versions := map[string]string{"Magpie's vector code": vector.Level.String()}
 	for _, peer := range runner.All {
 		if peer.Version() != "" {
 			versions[peer.Name] = peer.Version()
 		}
 	}
-	if build, ok := debug.ReadBuildInfo(); ok {
-		for _, module := range build.Deps {
-			if slices.Contains(goPeers, module.Path) {
-				versions[module.Path] = module.Version
+	for _, rows := range record.Results {
+		for _, result := range rows {
+			for _, score := range result {
+				if version, ok := moduleVersion(report.Library(score.Name)); ok {
+					versions[report.Library(score.Name)] = version
+				}
 			}
 		}
 	}
 	if output, err := exec.Command("sort", "--version").Output(); err == nil {
-		versions["sort"], _, _ = strings.Cut(string(output), "\n")
+		if version := regexp.MustCompile(`\(GNU coreutils\) (\S+)`).FindSubmatch(output); version != nil {
+			versions[gnuSort] = string(version[1])
+		}
 	}
 	return versions
+}
+
+var majorVersion = regexp.MustCompile(`/v\d+$`)
+
+// moduleVersion returns the version of the linked module whose path ends in the library's name.
+func moduleVersion(library string) (string, bool) {
+	if library == "errgroup" || library == "semaphore" {
+		library = "x/sync"
+	}
+	if build, ok := debug.ReadBuildInfo(); ok {
+		for _, module := range build.Deps {
+			if strings.HasSuffix(majorVersion.ReplaceAllString(module.Path, ""), "/"+library) {
+				return module.Version, true
+			}
+		}
+	}
+	return "", false
 }

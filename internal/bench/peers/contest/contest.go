@@ -26,11 +26,26 @@ type Suite struct {
 	Means []Mean
 }
 
+// HeadlinePeers returns the contestants that the README compares with Magpie in row, directly or through a mean.
+func (s Suite) HeadlinePeers(row Row) (names []string) {
+	for _, t := range row.Targets {
+		if row.Headline {
+			names = append(names, t.Peer)
+		}
+	}
+	for _, mean := range s.Means {
+		if mean.Headline && mean.Group == row.Group {
+			names = append(names, mean.Target.Peer)
+		}
+	}
+	return names
+}
+
 // A Row is one piece of work.
 type Row struct {
 	Name     string
 	Group    string // the Mean it counts towards, if any
-	Headline bool   // also shown in the README
+	Headline bool   // also shown in the README, if its figures repeat
 	Targets  []Target
 	Runs     int  // timed runs of each contestant; 0 fits them to a time budget
 	Busy     bool // another process keeps one core busy throughout

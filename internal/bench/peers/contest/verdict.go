@@ -36,7 +36,7 @@ func (v Verdict) String() string {
 func (row Row) Judge(result Result) []Verdict {
 	var verdicts []Verdict
 	for _, t := range row.Targets {
-		verdicts = append(verdicts, t.judge(result.against(t.Peer)))
+		verdicts = append(verdicts, t.judge(result.Against(t.Peer)))
 	}
 	for _, score := range result {
 		for _, f := range score.Figures {
@@ -58,23 +58,29 @@ func (row Row) Judge(result Result) []Verdict {
 // Judge gives the verdict on the geometric mean, which needs every row of the group.
 // The results are keyed by row name.
 func (m Mean) Judge(rows []Row, results map[string]Result) Verdict {
+	return m.Target.judge(m.Times(rows, results))
+}
+
+// Times returns the geometric means of the times of Magpie and of the peer.
+func (m Mean) Times(rows []Row, results map[string]Result) (magpie, peer float64, measured bool) {
 	var logMagpie, logPeer, count float64
 	for _, row := range rows {
 		if row.Group != m.Group {
 			continue
 		}
-		magpie, peer, ok := results[row.Name].against(m.Target.Peer)
+		magpie, peer, ok := results[row.Name].Against(m.Target.Peer)
 		if !ok {
-			return m.Target.judge(0, 0, false)
+			return 0, 0, false
 		}
 		logMagpie += math.Log(magpie)
 		logPeer += math.Log(peer)
 		count++
 	}
-	return m.Target.judge(math.Exp(logMagpie/count), math.Exp(logPeer/count), count > 0)
+	return math.Exp(logMagpie / count), math.Exp(logPeer / count), count > 0
 }
 
-func (r Result) against(name string) (magpie, peer float64, measured bool) {
+// Against returns the times of Magpie and of the named peer.
+func (r Result) Against(name string) (magpie, peer float64, measured bool) {
 	ours, haveOurs := r.Find(Magpie)
 	theirs, haveTheirs := r.Find(name)
 	return ours.Nanos, theirs.Nanos, haveOurs && haveTheirs

@@ -45,14 +45,13 @@ type bar struct {
 
 // charts returns the charts by name: the headline rows, and each suite whose
 // peers are mostly to be beaten rather than approached.
-func (r *Record) charts(suites []contest.Suite) map[string]*chart {
+func (r *Record) charts(suites []contest.Suite, headlines []headline) map[string]*chart {
 	charts := map[string]*chart{}
-	add := func(name, title, rowName string, row contest.Row, result contest.Result) {
-		ours, _ := result.Find(contest.Magpie)
+	add := func(name, title, rowName string, comparisons []comparison) {
 		var bars []bar
-		for _, t := range row.Targets {
-			if theirs, ok := result.Find(t.Peer); ok && t.IsRace() {
-				bars = append(bars, bar{t.Peer, theirs.Nanos / ours.Nanos})
+		for _, c := range comparisons {
+			if c.target.IsRace() {
+				bars = append(bars, bar{c.target.Peer, c.lead()})
 			}
 		}
 		if len(bars) == 0 {
@@ -65,12 +64,17 @@ func (r *Record) charts(suites []contest.Suite) map[string]*chart {
 	}
 	for _, suite := range suites {
 		for _, row := range r.measured(suite) {
-			result := r.Results[suite.Name][row.Name]
-			add(suite.Name, suite.Title, row.Name, row, result)
-			if row.Headline {
-				add(headlineChart, fmt.Sprintf("Magpie beside its peers, %d workers", r.Machine.GOMAXPROCS), suite.Title+"\n"+row.Name, row, result)
+			var comparisons []comparison
+			for _, t := range row.Targets {
+				if magpie, peer, ok := r.Results[suite.Name][row.Name].Against(t.Peer); ok {
+					comparisons = append(comparisons, comparison{t, magpie, peer})
+				}
 			}
+			add(suite.Name, suite.Title, row.Name, comparisons)
 		}
+	}
+	for _, h := range headlines {
+		add(headlineChart, fmt.Sprintf("Magpie beside its peers, %d workers", r.Machine.GOMAXPROCS), h.suite+"\n"+h.name, h.comparisons)
 	}
 	return charts
 }

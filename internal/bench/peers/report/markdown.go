@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/magpie/magpie/internal/bench/measure"
 	"github.com/magpie/magpie/internal/bench/peers/contest"
 )
 
@@ -67,8 +66,22 @@ func (r *Record) measured(suite contest.Suite) []contest.Row {
 	})
 }
 
-func (r *Record) tables(suites []contest.Suite, charts map[string]*chart) string {
+// gallery returns the charts of the suites, for the page on method.
+func gallery(suites []contest.Suite, charts map[string]*chart) string {
 	var p page
+	for _, suite := range suites {
+		if charts[suite.Name] != nil {
+			p.paragraph("![%s](%s)", suite.Title, chartPath(suite.Name))
+		}
+	}
+	return p.String()
+}
+
+// tables returns the whole page of results.
+func (r *Record) tables(suites []contest.Suite, unsteady []string) string {
+	var p page
+	p.paragraph("# Results")
+	p.paragraph("`make bench` writes this page. [Performance](%s) has the method, the charts and the causes of the losses.", methodPage)
 	p.paragraph("## Machine and versions")
 	p.paragraph("%v. Every contestant has %d workers, unless its table says otherwise.", r.Machine, r.Machine.GOMAXPROCS)
 	peers := [][]string{{"Software", "Version"}}
@@ -86,12 +99,14 @@ func (r *Record) tables(suites []contest.Suite, charts map[string]*chart) string
 		if suite.Note != "" {
 			p.paragraph("%s", suite.Note)
 		}
-		if charts[suite.Name] != nil {
-			p.paragraph("![%s: Magpie's speed beside each peer](%s)", suite.Title, chartPath(suite.Name))
-		}
 		r.suiteTables(&p, suite)
 	}
-	return p.String()
+	if len(unsteady) > 0 {
+		p.paragraph("## Figures that the README leaves out")
+		p.paragraph("These were timed once, or differed between passes. Each line has the result of every pass.")
+		p.paragraph("- %s", strings.Join(unsteady, "\n- "))
+	}
+	return strings.TrimSuffix(p.String(), "\n")
 }
 
 func (r *Record) tally(suites []contest.Suite) [][]string {
@@ -157,35 +172,3 @@ func sharedColumns(rows []contest.Row, results map[string]contest.Result) (colum
 	}
 	return columns, count
 }
-
-func (r *Record) headline(suites []contest.Suite, charts map[string]*chart) string {
-	lines := [][]string{{"Work", "Magpie's time", "Magpie's speed"}}
-	for _, suite := range suites {
-		results := r.Results[suite.Name]
-		for _, row := range r.measured(suite) {
-			if !row.Headline {
-				continue
-			}
-			var outcomes []string
-			for _, v := range row.Judge(results[row.Name])[:len(row.Targets)] {
-				outcomes = append(outcomes, v.Outcome)
-			}
-			ours, _ := results[row.Name].Find(contest.Magpie)
-			lines = append(lines, []string{headlineName(suite, row.Name), measure.Time(ours.Nanos), strings.Join(outcomes, ", ")})
-		}
-		for _, mean := range suite.Means {
-			if mean.Headline {
-				lines = append(lines, []string{headlineName(suite, "geometric mean of "+mean.Group), "", mean.Judge(suite.Rows, results).Outcome})
-			}
-		}
-	}
-	var p page
-	if charts[headlineChart] != nil {
-		p.paragraph("![Magpie's speed beside each peer](docs/%s)", chartPath(headlineChart))
-	}
-	p.table(lines)
-	p.paragraph("Measured by `make bench` on %v. [docs/performance.md](docs/performance.md) has every row, losses included.", r.Machine)
-	return p.String()
-}
-
-func headlineName(suite contest.Suite, name string) string { return suite.Title + ": " + name }

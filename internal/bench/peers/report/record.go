@@ -18,12 +18,29 @@ import (
 // recordPath is where the figures are kept, so that a run of some rows can redraw all tables.
 const recordPath = "internal/bench/peers/results.json"
 
+// The pages under docs.
+const (
+	methodPage  = "performance.md" // written by hand, but for its charts
+	resultsPage = "results.md"     // written whole
+)
+
+// figures are what one pass measured, by suite and then by row.
+type figures map[string]map[string]contest.Result
+
+func (f figures) set(suite, row string, result contest.Result) {
+	if f[suite] == nil {
+		f[suite] = map[string]contest.Result{}
+	}
+	f[suite][row] = result
+}
+
 // A Record holds the latest figures of every row, all from one machine.
 type Record struct {
-	Machine  measure.Machine                      `json:"machine"`
-	Versions map[string]string                    `json:"versions"`          // by peer
-	Missing  map[string]string                    `json:"missing,omitempty"` // how to install, by peer
-	Results  map[string]map[string]contest.Result `json:"results"`           // by suite, then row
+	Machine  measure.Machine   `json:"machine"`
+	Versions map[string]string `json:"versions"`          // by peer
+	Missing  map[string]string `json:"missing,omitempty"` // how to install, by peer
+	Results  figures           `json:"results"`
+	Repeats  []figures         `json:"repeats,omitempty"` // later passes over the rows behind the README
 }
 
 // NewRecord returns an empty record for this machine.
@@ -32,7 +49,7 @@ func NewRecord() *Record {
 		Machine:  measure.ThisMachine(),
 		Versions: map[string]string{},
 		Missing:  map[string]string{},
-		Results:  map[string]map[string]contest.Result{},
+		Results:  figures{},
 	}
 }
 
@@ -59,16 +76,25 @@ func Load(root string) (*Record, error) {
 
 // Set replaces one row's figures. A nil result leaves the row out of the tables.
 func (r *Record) Set(suite, row string, result contest.Result, missing []*contest.Missing) {
-	if r.Results[suite] == nil {
-		r.Results[suite] = map[string]contest.Result{}
+	r.Results.set(suite, row, result)
+	for _, pass := range r.Repeats {
+		delete(pass[suite], row)
 	}
-	r.Results[suite][row] = result
 	for _, score := range result {
 		delete(r.Missing, score.Name)
 	}
 	for _, m := range missing {
 		r.Missing[m.Peer] = m.Install
 	}
+}
+
+// Repeat adds the figures of one more pass over a row.
+func (r *Record) Repeat(suite, row string, result contest.Result) {
+	free := slices.IndexFunc(r.Repeats, func(pass figures) bool { return pass[suite][row] == nil })
+	if free < 0 {
+		free, r.Repeats = len(r.Repeats), append(r.Repeats, figures{})
+	}
+	r.Repeats[free].set(suite, row, result)
 }
 
 // Publish saves the record, and rewrites the tables and charts under the repository's root.
@@ -81,14 +107,16 @@ func (r *Record) Publish(root string, suites []contest.Suite) error {
 		return err
 	}
 	suites = slices.DeleteFunc(slices.Clone(suites), func(s contest.Suite) bool { return len(r.measured(s)) == 0 })
-	charts := r.charts(suites)
+	headlines, unsteady := r.headlines(suites)
+	charts := r.charts(suites, headlines)
 	for _, name := range slices.Sorted(maps.Keys(charts)) {
 		if err := charts[name].save(filepath.Join(root, "docs", chartPath(name))); err != nil {
 			return err
 		}
 	}
 	return errors.Join(
-		replaceBetween(filepath.Join(root, "docs", "performance.md"), "tables", r.tables(suites, charts)),
-		replaceBetween(filepath.Join(root, "README.md"), "headline", r.headline(suites, charts)),
+		os.WriteFile(filepath.Join(root, "docs", resultsPage), []byte(r.tables(suites, unsteady)), 0o644),
+		replaceBetween(filepath.Join(root, "docs", methodPage), "charts", gallery(suites, charts)),
+		replaceBetween(filepath.Join(root, "README.md"), "headline", r.readme(headlines, charts)),
 	)
 }

@@ -23,7 +23,7 @@ func repository(t *testing.T) (root string, read func(path string) string) {
 	root = t.TempDir()
 	require.NoError(t, os.CopyFS(root, fstest.MapFS{
 		"README.md":                 {Data: []byte("above\n<!-- bench:headline -->\nstale\n<!-- /bench:headline -->\nbelow\n")},
-		"docs/performance.md":       {Data: []byte("<!-- bench:tables --><!-- /bench:tables -->")},
+		"docs/performance.md":       {Data: []byte("<!-- bench:charts --><!-- /bench:charts -->")},
 		"internal/bench/peers/keep": {},
 	}))
 	return root, func(path string) string {
@@ -33,13 +33,17 @@ func repository(t *testing.T) (root string, read func(path string) string) {
 	}
 }
 
+func beside(peerNanos float64) contest.Result {
+	return contest.Result{
+		{Name: contest.Magpie, Summary: measure.Summary{Nanos: 100}},
+		{Name: "peer", Summary: measure.Summary{Nanos: peerNanos}},
+	}
+}
+
 func publish(t *testing.T, root, row string, peerNanos float64, missing ...*contest.Missing) {
 	record, err := Load(root)
 	require.NoError(t, err)
-	record.Set("s", row, contest.Result{
-		{Name: contest.Magpie, Summary: measure.Summary{Nanos: 100}},
-		{Name: "peer", Summary: measure.Summary{Nanos: peerNanos}},
-	}, missing)
+	record.Set("s", row, beside(peerNanos), missing)
 	require.NoError(t, record.Publish(root, suites))
 }
 
@@ -48,18 +52,40 @@ func TestRunOfOneRowKeepsTheOthersAndShowsLosses(t *testing.T) {
 	publish(t, root, "win <a|b>", 300)
 	publish(t, root, "loss", 50, &contest.Missing{Peer: "Java", Install: "get a JDK"})
 
-	tables := read("docs/performance.md")
+	require.Contains(t, read("docs/performance.md"), "![Suite](charts/s.svg)")
+	tables := read("docs/results.md")
 	require.Contains(t, tables, `| win <a\|b> | 100 ns ±0% | 300 ns ±0% | 3.00× peer | ≥ 2×: met |`)
 	require.Contains(t, tables, "| loss | 100 ns ±0% | 50.0 ns ±0% | 0.500× peer | ≥ 2×: **missed** |")
 	require.Contains(t, tables, "| Java | not installed: get a JDK |")
-	require.Regexp(t, `(?s)^above\n.*3\.00× peer.*\nbelow\n$`, read("README.md"))
-	require.NotContains(t, read("README.md"), "stale")
 
 	var svg struct {
 		Texts []string `xml:"g>text"`
 	}
 	require.NoError(t, xml.Unmarshal([]byte(read("docs/charts/s.svg")), &svg))
 	require.Subset(t, svg.Texts, []string{"win <a|b>", "3.00× peer", "0.500× peer"})
+}
+
+func TestReadmeShowsTheWorstPassOfFiguresThatRepeat(t *testing.T) {
+	root, read := repository(t)
+	readme := func(peerNanos ...float64) string {
+		record, err := Load(root)
+		require.NoError(t, err)
+		record.Versions["peer"] = "v1.2"
+		record.Set("s", "win <a|b>", beside(peerNanos[0]), nil)
+		for _, nanos := range peerNanos[1:] {
+			record.Repeat("s", "win <a|b>", beside(nanos))
+		}
+		require.NoError(t, record.Publish(root, suites))
+		return read("README.md")
+	}
+	text := readme(300, 280, 310)
+	require.Regexp(t, `(?s)^above\n.*\| 2\.80× peer \|.*peer v1\.2.*\nbelow\n$`, text)
+	require.NotContains(t, text, "stale")
+	require.Equal(t, 1, strings.Count(text, "every row"))
+
+	require.NotContains(t, readme(300), "× peer", "the passes of an earlier run are no repeat")
+	require.NotContains(t, readme(235, 150, 230), "× peer")
+	require.Contains(t, read("docs/results.md"), "1.50× peer, 2.30× peer, 2.35× peer")
 }
 
 func TestFiguresOfTwoMachinesAreNotMixed(t *testing.T) {
