@@ -47,6 +47,7 @@ func arrange[E any, K comparable](w *sched.Worker, grain int, xs []E, key func(E
 			}
 		},
 		fold:      addSizes,
+		absorb:    func(t *table[K, span], lo, hi int) { enterRows(t, xs[lo:hi], key, t.entries[lo:hi]) },
 		entries:   sortkit.Uncleared[uint16](len(xs)),
 		complete:  func(totals []span) { layOut(totals, &taken) },
 		writeBack: shareOut,

@@ -1,7 +1,5 @@
 package keyed
 
-import "unsafe"
-
 // These are the innermost loops. Those that call the user's functions are kept out
 // of line and few in variables, because Go reloads every live one after a call.
 
@@ -43,8 +41,8 @@ func (r *reducer[E, K, V]) absorb(t *table[K, V], lo, hi int) {
 	for i := range xs {
 		x := &xs[i]
 		key := r.key(*x)
-		id := t.slots[home(&key, t.shift)]
-		if unsafe.Sizeof(key) > 8 || id == 0 || t.keys[id] != key {
+		id := t.guess(key)
+		if id == 0 {
 			var isNew bool
 			if id, isNew = t.find(key); isNew {
 				t.totals[id] = r.value(*x)
@@ -61,8 +59,8 @@ func (r *reducer[E, K, V]) absorb(t *table[K, V], lo, hi int) {
 func countRows[E any, K comparable](t *table[K, int], xs []E, keyOf func(E) K) {
 	for i := range xs {
 		key := keyOf(xs[i])
-		id := t.slots[home(&key, t.shift)]
-		if unsafe.Sizeof(key) > 8 || id == 0 || t.keys[id] != key {
+		id := t.guess(key)
+		if id == 0 {
 			var isNew bool
 			if id, isNew = t.find(key); isNew {
 				t.totals[id] = 0
@@ -73,9 +71,25 @@ func countRows[E any, K comparable](t *table[K, int], xs []E, keyOf func(E) K) {
 }
 
 //go:noinline
+func enterRows[E any, K comparable](t *table[K, span], xs []E, keyOf func(E) K, entries []uint16) {
+	for i := range xs {
+		key := keyOf(xs[i])
+		id := t.guess(key)
+		if id == 0 {
+			var isNew bool
+			if id, isNew = t.find(key); isNew {
+				t.totals[id].size = 0
+			}
+		}
+		t.totals[id].size++
+		entries[i] = uint16(id - 1)
+	}
+}
+
+//go:noinline
 func addKeys[K comparable](t *table[K, struct{}], keys []K) {
 	for _, key := range keys {
-		if id := t.slots[home(&key, t.shift)]; unsafe.Sizeof(key) > 8 || id == 0 || t.keys[id] != key {
+		if t.guess(key) == 0 {
 			t.find(key)
 		}
 	}

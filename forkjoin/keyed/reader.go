@@ -7,31 +7,60 @@ import (
 	"github.com/magpie/magpie/internal/sched/shim"
 )
 
-// slowRow is the time to compute a row from which that is worth sharing with other workers.
-const slowRow = 60 * time.Nanosecond
+// A reader earns slowRow for each row, and spends the time that it takes. Rows are
+// worth sharing once it is in debt. Credit keeps an interrupt or a growing table from
+// looking like slow rows, and its cap lets a slow band be noticed soon.
+const (
+	slowRow                 = 100 * time.Nanosecond
+	firstCredit, mostCredit = 10 * time.Microsecond, 200 * time.Microsecond
+)
 
 // A reader computes the rows of one block as they are wanted. Blocks are long, so
 // there may be too few to go round. A reader then times itself, and while rows
-// are slow, computes many ahead in a parallel loop.
+// are slow, reads many ahead in a parallel loop.
 type reader[K comparable, V any] struct {
 	read    func(keys []K, values []V, lo int)
 	w       *sched.Worker
 	at, end int // the rows still to be handed out
 
-	keys        []K
-	values      []V
-	head, tail  int  // keys[head:tail] are computed, and start at row at
-	timed, slow bool // whether reads are timed, and the last was slow
-	untried     bool // nothing is known of the cost yet
+	keys       []K
+	values     []V
+	head, tail int // keys[head:tail] are computed, and start at row at
+
+	timed  bool
+	stride int // the most rows between looks at the clock; small until they prove quick
+	credit time.Duration
+	since  time.Duration // when the clock was last read
 }
 
 func (r *reader[K, V]) start(w *sched.Worker, lo, hi, blocks int) {
 	r.w, r.at, r.end, r.head, r.tail = w, lo, hi, 0, 0
-	r.timed = w.Width() > 1 && blocks < 4*w.Width()
-	r.slow, r.untried = false, r.timed
+	r.timed, r.stride, r.credit = w.Width() > 1 && blocks < 4*w.Width(), batch, firstCredit
+	if r.timed {
+		r.stride, r.since = 1, shim.Now()
+	}
 }
 
 func (r *reader[K, V]) left() int { return r.end - r.at }
+
+func (r *reader[K, V]) readsAhead() bool { return r.credit < 0 || r.head < r.tail }
+
+// pass has f deal with at most n rows by itself. The reader must not be reading ahead.
+func (r *reader[K, V]) pass(n int, f func(lo, hi int)) {
+	n = min(n, r.stride)
+	f(r.at, r.at+n)
+	r.at, r.stride = r.at+n, min(16*r.stride, batch)
+	r.account(n, 1)
+}
+
+// account settles for so many rows, which so many workers computed.
+func (r *reader[K, V]) account(rows, workers int) {
+	if r.timed {
+		now := shim.Now()
+		r.credit = min(max(r.credit, 0)+slowRow*time.Duration(rows)-(now-r.since)*time.Duration(workers), mostCredit)
+		r.since = now
+	}
+}
 
 // next returns the next n rows, or all that are left. They are good until the next call.
 func (r *reader[K, V]) next(n int) ([]K, []V) {
@@ -44,33 +73,10 @@ func (r *reader[K, V]) next(n int) ([]K, []V) {
 	return r.keys[lo:r.head], r.values[lo:r.head]
 }
 
-// direct has f deal with the next batch of rows by itself, unless they are
-// computed already or had better be shared. It reports whether it called f.
-func (r *reader[K, V]) direct(f func(lo, hi int)) bool {
-	if r.slow || r.untried || r.head < r.tail {
-		return false
-	}
-	lo := r.at
-	r.at += min(batch, r.left())
-	r.time(r.at-lo, 1, func() { f(lo, r.at) })
-	return true
-}
-
-// time notes whether so many workers were slow to compute so many rows.
-func (r *reader[K, V]) time(rows, workers int, compute func()) {
-	if !r.timed {
-		compute()
-		return
-	}
-	began := shim.Now()
-	compute()
-	r.slow, r.untried = (shim.Now()-began)*time.Duration(workers) > slowRow*time.Duration(rows), false
-}
-
 // refill computes rows until at least n are waiting.
 func (r *reader[K, V]) refill(n int) {
-	if r.slow {
-		n = min(max(n, 2*shortBlock), r.left())
+	if r.credit < 0 {
+		n = min(rawRows, r.left())
 	}
 	if len(r.keys) < n {
 		r.keys, r.values = resized(r.keys, n), resized(r.values, n)
@@ -79,13 +85,14 @@ func (r *reader[K, V]) refill(n int) {
 	copy(r.values, r.values[r.head:r.tail])
 	r.head, r.tail = 0, n
 	keys, values, first := r.keys[waiting:n], r.values[waiting:n], r.at+waiting
-	if !r.slow && !r.untried {
-		r.time(len(keys), 1, func() { r.readInBatches(keys, values, first) })
+	if r.credit >= 0 {
+		r.readInBatches(keys, values, first)
+		r.account(len(keys), 1)
 		return
 	}
-	r.time(len(keys), r.w.Width(), func() {
-		sched.For(r.w, len(keys), 0, func(_ *sched.Worker, lo, hi int) { r.readInBatches(keys[lo:hi], values[lo:hi], first+lo) })
-	})
+	r.since = shim.Now()
+	sched.For(r.w, len(keys), 0, func(_ *sched.Worker, lo, hi int) { r.readInBatches(keys[lo:hi], values[lo:hi], first+lo) })
+	r.account(len(keys), r.w.Width())
 }
 
 // readInBatches keeps the elements in cache between the calls of key and of value.

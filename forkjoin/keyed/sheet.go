@@ -2,15 +2,17 @@ package keyed
 
 import (
 	"bytes"
-	"slices"
 	"unsafe"
 
 	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
-// sheetKeys is the number of keys at which a sheet is full: few enough for its
-// table to stay in cache, and for its entries to be counted in 16 bits.
-const sheetKeys = 1 << 14
+const (
+	// sheetKeys is the most keys of a sheet: few enough for its table to stay in cache.
+	sheetKeys = 1 << 14
+	// rawRows is the most rows of a raw sheet: few enough to be counted in 16 bits.
+	rawRows = 1 << 15
+)
 
 // A sheet sums up the rows from lo to hi. It has an entry for each of their keys,
 // or, if it is raw, for each row. Entries are numbered in the order of their rows,
@@ -42,12 +44,17 @@ func (t *tally[K, V]) sumUp(ws *workspace[K, V]) (sheets []*sheet[K, V]) {
 	for raw := false; ws.rows.left() > 0; {
 		s := &sheet[K, V]{lo: ws.rows.at, raw: raw}
 		if raw {
-			keys, values := ws.rows.next(2 * sheetKeys)
+			keys, values := ws.rows.next(rawRows)
 			s.store(t.partBits, keys, values, ws.hashesOf(keys), !t.word)
 		} else {
-			t.fillTable(ws, sheetKeys)
+			t.fillTable(ws, sheetKeys-batch)
 			count := ws.table.count
-			s.store(t.partBits, ws.table.keys[1:1+count], ws.table.totals[1:], ws.table.allHashes(), !t.word)
+			keys := ws.table.keys[1 : 1+count]
+			if t.word {
+				s.store(t.partBits, keys, ws.table.totals[1:], ws.hashesOf(keys), false)
+			} else {
+				s.store(t.partBits, keys, ws.table.totals[1:], ws.table.hashes[1:1+count], true)
+			}
 			raw = ws.rows.at-s.lo < count+count/8
 		}
 		s.hi = ws.rows.at
@@ -56,41 +63,35 @@ func (t *tally[K, V]) sumUp(ws *workspace[K, V]) (sheets []*sheet[K, V]) {
 	return sheets
 }
 
-// fillTable adds rows to an empty table until it has so many keys, or they run out.
+// fillTable adds rows to an empty table until they run out, or it has so many keys
+// at the end of a batch.
 func (t *tally[K, V]) fillTable(ws *workspace[K, V], enough int) {
 	ws.table.reset()
-	room := make([]uint32, min(batch, t.n))
-	absorb := func(lo, hi int) {
-		ws.table.reserve(hi - lo)
-		t.absorb(&ws.table, lo, hi)
-	}
-	for before := 0; ws.rows.left() > 0 && ws.table.count < enough; {
-		// Each new key costs absorb a mispredicted branch.
-		fewAreNew := ws.table.count-before < batch/8
-		if before = ws.table.count; fewAreNew && t.absorb != nil && ws.rows.direct(absorb) {
-			continue
-		}
-		lo := ws.rows.at
-		keys, values := ws.rows.next(batch)
-		var hashes []uint64
-		if !t.word {
-			hashes = ws.hashesOf(keys)
-		}
-		ids := room[:len(keys)]
-		ws.table.add(ids, keys, hashes, values)
-		if t.entries != nil {
-			entries := t.entries[lo:][:len(ids)]
-			for i, id := range ids {
-				entries[i] = uint16(id - 1)
+	for rows := &ws.rows; rows.left() > 0 && ws.table.count < enough; {
+		for end := rows.at + min(batch, rows.left()); rows.at < end; {
+			if rows.readsAhead() {
+				t.addRows(ws, end-rows.at)
+			} else {
+				rows.pass(end-rows.at, func(lo, hi int) { t.absorb(&ws.table, lo, hi) })
 			}
+		}
+	}
+}
+
+func (t *tally[K, V]) addRows(ws *workspace[K, V], n int) {
+	lo, ids := ws.rows.at, roomFor(&ws.ids, n)
+	keys, values := ws.rows.next(n)
+	ws.table.add(ids, keys, ws.hashesOf(keys), values)
+	if t.entries != nil {
+		for i, id := range ids {
+			t.entries[lo+i] = uint16(id - 1)
 		}
 	}
 }
 
 // hashesOf returns hashes that are good until its next call.
 func (ws *workspace[K, V]) hashesOf(keys []K) []uint64 {
-	ws.hashes = slices.Grow(ws.hashes[:0], len(keys))[:len(keys)]
-	ws.table.hashAll(ws.hashes, keys)
+	ws.table.hashAll(roomFor(&ws.hashes, len(keys)), keys)
 	return ws.hashes
 }
 

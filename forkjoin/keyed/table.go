@@ -1,6 +1,9 @@
 package keyed
 
-import "math/bits"
+import (
+	"math/bits"
+	"unsafe"
+)
 
 const (
 	// batch is the most rows that pass through a table at once. Each step takes a
@@ -23,7 +26,7 @@ type table[K comparable, V any] struct {
 	shift  uint8    // takes a word to an index of slots
 	count  int
 	keys   []K
-	hashes []uint64 // not kept up for word keys
+	hashes []uint64 // nil for word keys
 	totals []V
 
 	repeatIDs []uint32 // room for a batch's rows whose keys were there before them
@@ -40,31 +43,46 @@ func (t *table[K, V]) reset() {
 
 // reserve makes room for so many more keys.
 func (t *table[K, V]) reserve(more int) {
-	if need := 1 + t.count + more; need > len(t.keys) {
-		size := max(need, min(4*len(t.keys), t.n+1))
-		t.keys, t.totals = resized(t.keys, size), resized(t.totals, size)
-		t.hashes = resized(t.hashes, size)
-	}
-	if need := slotsPerKey * (t.count + more); need > len(t.slots) {
-		t.slots = make([]uint32, 1<<bits.Len(uint(need-1)))
-		t.shift = uint8(bits.LeadingZeros64(uint64(len(t.slots) - 1)))
-		t.refill()
+	if t.count+more >= len(t.keys) {
+		t.grow(t.count + more)
 	}
 }
 
-// refill enters the keys in empty slots.
-func (t *table[K, V]) refill() {
-	for id := 1; id <= t.count; id++ {
-		hash := t.hashes[id]
-		slot := t.slotAt(hash, 0)
-		if t.word {
-			slot, hash = &t.slots[home(&t.keys[id], t.shift)], scramble(wordOf(&t.keys[id]), t.mask, t.factor)
+// grow quadruples a table that fits in cache, and doubles a larger one. For a short
+// input it is thrifty, since memory then costs more than collisions do.
+func (t *table[K, V]) grow(need int) {
+	const fewKeys, fewSlots = 16, 2048
+	room := max(fewKeys, len(t.keys)-1)
+	for room < need {
+		if room *= 2; room < sheetKeys {
+			room *= 2
 		}
-		for step := 0; *slot != 0; step++ {
-			slot = t.slotAt(hash, step)
-		}
-		*slot = uint32(id)
 	}
+	room = max(need, min(room, t.n))
+	t.keys, t.totals = resized(t.keys, 1+room), resized(t.totals, 1+room)
+	if !t.word {
+		t.hashes = resized(t.hashes, 1+room)
+	}
+	slotBits := bits.Len(uint(max(min(slotsPerKey*room, t.n+t.n/2), min(t.n/4, fewSlots), room+1) - 1))
+	if 1<<slotBits > len(t.slots) {
+		t.slots, t.shift = make([]uint32, 1<<slotBits), uint8(64-slotBits)
+		for id := 1; id <= t.count; id++ {
+			*t.freeSlotFor(id) = uint32(id)
+		}
+	}
+}
+
+func (t *table[K, V]) freeSlotFor(id int) (slot *uint32) {
+	var hash uint64
+	if t.word {
+		slot, hash = &t.slots[home(&t.keys[id], t.shift)], scramble(wordOf(&t.keys[id]), t.mask, t.factor)
+	} else {
+		slot, hash = t.slotAt(t.hashes[id], 0), t.hashes[id]
+	}
+	for step := 0; *slot != 0; step++ {
+		slot = t.slotAt(hash, step)
+	}
+	return slot
 }
 
 func home[K any](key *K, shift uint8) uint64 { return wordOf(key) * golden >> (shift % 64) }
@@ -82,8 +100,20 @@ func probeAt[H uint64](hash H, shift uint8, step int) H {
 	return (hash + H(step)*stride<<shift) >> shift
 }
 
-// find returns the id of key, and whether it is new. There must be room for it.
+// guess returns the id of a word key that is in its home, and otherwise most likely 0.
+// Unlike find, it is inlined.
+func (t *table[K, V]) guess(key K) uint32 {
+	if unsafe.Sizeof(key) <= 8 {
+		if id := t.slots[home(&key, t.shift)]; t.keys[id] == key {
+			return id
+		}
+	}
+	return 0
+}
+
+// find returns the id of key, and whether it is new.
 func (t *table[K, V]) find(key K) (id uint32, isNew bool) {
+	t.reserve(1)
 	if !t.word {
 		return t.findHashed(key, t.hash(key))
 	}
@@ -117,15 +147,6 @@ func resized[E any](xs []E, size int) []E {
 	longer := make([]E, size)
 	copy(longer, xs)
 	return longer
-}
-
-// allHashes returns the hashes of the keys, in their order.
-func (t *table[K, V]) allHashes() []uint64 {
-	hashes := t.hashes[1 : 1+t.count]
-	if t.word {
-		t.hashAll(hashes, t.keys[1:1+t.count])
-	}
-	return hashes
 }
 
 // add folds at most a batch of rows into t, and sets ids to those of their keys.

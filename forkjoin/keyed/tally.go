@@ -36,8 +36,8 @@ type tally[K comparable, V any] struct {
 	// fold adds each value, in order, to the total that its id names. It is nil if there are no values.
 	fold func(totals []V, ids []uint32, values []V)
 
-	// absorb, if not nil, does the work of read and fold for the rows from lo to hi in one
-	// loop, where the look-ups overlap with the calls. The table has room for their keys.
+	// absorb does the work of read and fold for the rows from lo to hi, in one loop
+	// whose look-ups overlap with its calls. It serves unless the rows were read ahead.
 	absorb func(t *table[K, V], lo, hi int)
 
 	// The next three are for Group, and are otherwise nil.
@@ -61,15 +61,21 @@ type workspace[K comparable, V any] struct {
 	hashes []uint64
 }
 
-func (t *tally[K, V]) borrow() *workspace[K, V] {
+func (t *tally[K, V]) newWorkspace() *workspace[K, V] {
+	ws := &workspace[K, V]{table: table[K, V]{tally: t}, rows: reader[K, V]{read: t.read}}
+	ws.table.grow(1)
+	return ws
+}
+
+func (t *tally[K, V]) borrow() (ws *workspace[K, V]) {
 	t.mu.Lock()
-	defer t.mu.Unlock()
-	last := len(t.idle) - 1
-	if last < 0 {
-		return &workspace[K, V]{table: table[K, V]{tally: t}, rows: reader[K, V]{read: t.read}}
+	if last := len(t.idle) - 1; last >= 0 {
+		ws, t.idle = t.idle[last], t.idle[:last]
 	}
-	ws := t.idle[last]
-	t.idle = t.idle[:last]
+	t.mu.Unlock()
+	if ws == nil {
+		return t.newWorkspace()
+	}
 	return ws
 }
 
@@ -77,6 +83,12 @@ func (t *tally[K, V]) giveBack(ws *workspace[K, V]) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.idle = append(t.idle, ws)
+}
+
+// roomFor makes a buffer n long, and returns it.
+func roomFor[E any](buffer *[]E, n int) []E {
+	*buffer = slices.Grow((*buffer)[:0], n)[:n]
+	return *buffer
 }
 
 func (t *tally[K, V]) runJob(opts []forkjoin.Option) (keys []K, totals []V) {
@@ -119,7 +131,7 @@ func (t *tally[K, V]) run(w *sched.Worker, grain int) ([]K, []V) {
 
 // runShort totals all rows in one table.
 func (t *tally[K, V]) runShort(w *sched.Worker) ([]K, []V) {
-	ws := t.borrow()
+	ws := t.newWorkspace()
 	ws.rows.start(w, 0, t.n, 1)
 	t.fillTable(ws, t.n+1)
 	end := 1 + ws.table.count
@@ -127,7 +139,15 @@ func (t *tally[K, V]) runShort(w *sched.Worker) ([]K, []V) {
 	if t.complete != nil {
 		t.complete(totals)
 	}
-	return slices.Clone(keys), slices.Clone(totals)
+	return snug(keys), snug(totals)
+}
+
+// snug returns xs, or a copy if that frees much memory.
+func snug[E any](xs []E) []E {
+	if len(xs) < cap(xs)/2 {
+		return slices.Clone(xs)
+	}
+	return slices.Clip(xs)
 }
 
 // totalPart leaves the total of each key of a part in its first entry, and marks that entry.
@@ -146,8 +166,7 @@ func (t *tally[K, V]) totalPart(part int) {
 	ws := t.borrow()
 	defer t.giveBack(ws)
 	ws.table.reset()
-	ws.ids = slices.Grow(ws.ids[:0], entries)[:entries]
-	ids := ws.ids
+	ids := roomFor(&ws.ids, entries)
 	for _, s := range t.sheets {
 		for lo, end := s.part(part); lo < end; lo += batch {
 			hi := min(lo+batch, end)
