@@ -26,13 +26,17 @@ func collect[E any](w *sched.Worker, n, grain int, body func(dst []E, lo, hi int
 		if c == nil {
 			c = new(collector[E])
 		}
-		c.add(hi-lo, body(c.room(hi-lo), lo, hi))
+		c.add(hi-lo, body(c.room(hi-lo, n-lo), lo, hi))
 		return c
 	}
-	if c := l.Run(w); c != nil {
+	switch c := l.Run(w); {
+	case c == nil:
+		return []E{}
+	case c.full == nil && len(c.open) >= cap(c.open)/2:
+		return slices.Clip(c.open)
+	default:
 		return concat(w, append(c.full, c.open))
 	}
-	return []E{}
 }
 
 // A collector holds what consecutive ranges appended. It starts a new buffer
@@ -43,17 +47,30 @@ type collector[E any] struct {
 	indexes, results int // so far
 }
 
-// A collector's buffers double from the first of these sizes in bytes to the second.
-const smallBuffer, largeBuffer = 1 << 10, 1 << 18
+// The sizes of a collector's buffers, in bytes.
+const (
+	firstBuffer = 256
+	// Results that fit in a small buffer are moved to the next, which may then hold them all.
+	smallBuffer = 1 << 12
+	largeBuffer = 1 << 18
+)
 
-// room returns an empty slice that is likely to hold the results of so many indexes.
-func (c *collector[E]) room(indexes int) []E {
-	size := max(1, int(unsafe.Sizeof(*new(E))))
-	// The yield so far can be far from that to come, so it is trusted only a few times over.
-	likely := int(min(1.25*float64(c.results)*float64(indexes)/float64(max(1, c.indexes)), float64(c.results)+float64(largeBuffer/size)))
-	if cap(c.open)-len(c.open) <= likely {
-		c.close()
-		c.open = sortkit.Uncleared[E](max(likely+1, smallBuffer/size, min(c.results, largeBuffer/size)))[:0]
+// fitting returns how many elements fit in so many bytes.
+func fitting[E any](bytes int) int { return bytes / max(1, int(unsafe.Sizeof(*new(E)))) }
+
+// room returns an empty slice that is likely to hold the results of so many
+// indexes, which are the first of those that the loop has left.
+func (c *collector[E]) room(indexes, left int) []E {
+	// The yield so far can be far from that to come, so it is trusted only so far.
+	likely := func(indexes int) int {
+		return int(min(1.125*float64(c.results)*float64(indexes)/float64(max(1, c.indexes)), float64(c.results+fitting[E](largeBuffer))))
+	}
+	if cap(c.open)-len(c.open) <= likely(indexes) {
+		if len(c.open) > fitting[E](smallBuffer) {
+			c.close()
+		}
+		more := max(likely(indexes)+1, fitting[E](firstBuffer), min(likely(left), 32*c.results, fitting[E](largeBuffer)))
+		c.open = append(sortkit.Uncleared[E](len(c.open) + more)[:0], c.open...)
 	}
 	return c.open[len(c.open):]
 }
@@ -63,6 +80,8 @@ func (c *collector[E]) add(indexes int, results []E) {
 	c.indexes, c.results = c.indexes+indexes, c.results+len(results)
 	if room := c.open[len(c.open):]; unsafe.SliceData(results) == unsafe.SliceData(room) && len(results) <= cap(room) {
 		c.open = c.open[:len(c.open)+len(results)]
+	} else if len(c.open)+len(results) <= fitting[E](smallBuffer) {
+		c.open = append(c.open, results...)
 	} else if len(results) > 0 {
 		c.close()
 		c.full = append(c.full, results)
@@ -94,7 +113,7 @@ func concat[E any](w *sched.Worker, parts [][]E) []E {
 		starts[i+1] = starts[i] + len(part)
 	}
 	all := sortkit.Uncleared[E](starts[len(parts)])
-	blocks := sched.Blocks{N: len(all), Size: max(1, largeBuffer/max(1, int(unsafe.Sizeof(*new(E)))))}
+	blocks := sched.Blocks{N: len(all), Size: max(1, fitting[E](largeBuffer))}
 	blocks.Each(w, func(_, lo, hi int) {
 		next, _ := slices.BinarySearch(starts, lo+1)
 		for i := next - 1; lo < hi; i++ {

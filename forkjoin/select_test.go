@@ -28,6 +28,11 @@ func requireSelected[E cmp.Ordered](t require.TestingT, sorted, xs []E, k int, g
 	require.Zero(t, slices.Compare(sorted, sides), "the sides of rank %d", k)
 }
 
+// onlyLess returns a comparator that gives one answer for both equal and greater.
+func onlyLess[E any](compare func(a, b E) int, notLess int) func(a, b E) int {
+	return portedFromLess(compare, func(E) int { return 0 }, func(int, int) int { return notLess })
+}
+
 func selectsLikeASort[E cmp.Ordered](shapes []sortinput.Shape[E]) func(*testing.T) {
 	return func(t *testing.T) {
 		pools := []forkjoin.Option{onPool(t, 1), onPool(t, 2), onPool(t, 8)}
@@ -39,7 +44,7 @@ func selectsLikeASort[E cmp.Ordered](shapes []sortinput.Shape[E]) func(*testing.
 			sorted := slices.Sorted(slices.Values(original))
 			xs := slices.Clone(original)
 			requireSelected(t, sorted, xs, k, forkjoin.Select(xs, k, on))
-			requireSelected(t, sorted, original, k, forkjoin.SelectFunc(original, k, cmp.Compare, on))
+			requireSelected(t, sorted, original, k, forkjoin.SelectFunc(original, k, onlyLess(cmp.Compare[E], rapid.IntRange(0, 1).Draw(t, "not less")), on))
 		})
 	}
 }
@@ -171,12 +176,12 @@ func TestSelectionEndsAndKeepsItsElementsWhateverTheComparator(t *testing.T) {
 func TestTopKIsTheStartOfAStableSort(t *testing.T) {
 	shapes := sortinput.Numbers[int16]()
 	seeded.Check(t, func(t *rapid.T) {
-		n := rapid.SampledFrom([]int{0, 1, 31, 32, 100, 1000, 12_000}).Draw(t, "n")
+		n := rapid.SampledFrom([]int{0, 1, 31, 32, 100, 1000, 20_000}).Draw(t, "n")
 		k := rapid.OneOf(rapid.IntRange(0, n+2), rapid.SampledFrom([]int{n / 3, n / 2, math.MaxInt})).Draw(t, "k")
 		keys := shapes[rapid.IntRange(0, len(shapes)-1).Draw(t, "shape")].Make(n, rapid.Uint64().Draw(t, "seed"))
 		byKey := func(a, b int) int { return cmp.Compare(keys[a], keys[b]) }
 		xs := slices.Collect(upTo(n))
-		top := forkjoin.TopK(xs, k, byKey)
+		top := forkjoin.TopK(xs, k, onlyLess(byKey, rapid.IntRange(0, 1).Draw(t, "not less")))
 		require.True(t, slices.Equal(slices.SortedStableFunc(upTo(n), byKey)[:min(k, n)], top))
 		clear(top)
 		require.True(t, slices.Equal(slices.Collect(upTo(n)), xs), "xs is untouched, and shares nothing with the result")

@@ -1,8 +1,9 @@
 package forkjoin
 
 import (
-	"cmp"
 	"fmt"
+	"slices"
+	"sort"
 
 	"github.com/magpie/magpie/internal/sched"
 	"github.com/magpie/magpie/internal/sort/cmpsort"
@@ -26,6 +27,10 @@ func TopK[S ~[]E, E any](xs S, k int, cmp func(a, b E) int, opts ...Option) (top
 	run(opts, func(w *sched.Worker) {
 		candidates := []E(xs)
 		for fewer := true; fewer; {
+			if suitsInsertion(candidates, k, cmp) {
+				top = topByInsertion(candidates, k, cmp)
+				return
+			}
 			candidates, fewer = shortlist(w, candidates, k, cmp)
 		}
 		if len(candidates) == len(xs) {
@@ -56,7 +61,7 @@ func shortlist[E any](w *sched.Worker, xs []E, k int, cmp func(a, b E) int) (_ [
 		kept := collect(w, len(xs), 0, func(dst []E, lo, hi int) []E {
 			// Of the bound's equals, a stable sort puts before it those that are before it now.
 			mid := min(max(lo, last+1), hi)
-			return appendBelow(appendBelow(dst, xs[lo:mid], bound, 1, cmp), xs[mid:hi], bound, 0, cmp)
+			return appendEach(appendEach(dst, xs[lo:mid], indexUpTo, bound, cmp), xs[mid:hi], indexBelow, bound, cmp)
 		})
 		if len(kept) >= k && len(kept) < len(xs) {
 			return kept, len(kept) < len(xs)-len(xs)/4
@@ -66,7 +71,7 @@ func shortlist[E any](w *sched.Worker, xs []E, k int, cmp func(a, b E) int) (_ [
 
 // boundFor returns the index of a sampled element that is likely to come a little
 // after the first k, unless the sample is too small to have one.
-func boundFor[E any](xs []E, k int, deviations float64, compare func(a, b E) int) (index int, ok bool) {
+func boundFor[E any](xs []E, k int, deviations float64, cmp func(a, b E) int) (index int, ok bool) {
 	sample := make([]int, sortkit.SampleSize(len(xs)))
 	_, _, rank := sortkit.Bracket(len(xs), len(sample), k, deviations)
 	if rank == len(sample)-1 {
@@ -75,14 +80,40 @@ func boundFor[E any](xs []E, k int, deviations float64, compare func(a, b E) int
 	for i := range sample {
 		sample[i] = sortkit.Pick(len(xs), len(sample), i)
 	}
-	cmpsort.Select(nil, sample, rank, func(i, j int) int { return cmp.Or(compare(xs[i], xs[j]), i-j) }, false)
+	cmpsort.Select(nil, sample, rank, func(i, j int) int {
+		if i < j {
+			return sortkit.One(cmp(xs[j], xs[i]) < 0) - 1
+		}
+		return cmp(xs[i], xs[j])
+	}, false)
 	return sample[rank], true
 }
 
-// appendBelow appends each x with cmp(x, bound) < limit.
-func appendBelow[E any](dst, xs []E, bound E, limit int, cmp func(a, b E) int) []E {
+// suitsInsertion reports whether one worker is done with xs before others could
+// help, and moving half of k elements costs no more than a few comparisons.
+func suitsInsertion[E any](xs []E, k int, cmp func(a, b E) int) bool {
+	const longest, mostBytes = 1 << 14, 2048
+	return len(xs) <= longest && k <= fitting[E](mostBytes) && !cmpsort.Costly(xs, cmp)
+}
+
+func topByInsertion[E any](xs []E, k int, cmp func(a, b E) int) []E {
+	top := make([]E, 0, k)
+	for i := 0; i < len(xs); i++ {
+		if len(top) == k {
+			if i += indexBelow(xs[i:], top[k-1], cmp); i == len(xs) {
+				break
+			}
+			top = top[:k-1]
+		}
+		top = slices.Insert(top, sort.Search(len(top), func(j int) bool { return cmp(xs[i], top[j]) < 0 }), xs[i])
+	}
+	return top
+}
+
+// appendEach appends each element of xs that index finds.
+func appendEach[E any](dst, xs []E, index func([]E, E, func(a, b E) int) int, bound E, cmp func(a, b E) int) []E {
 	for {
-		i := indexBelow(xs, bound, limit, cmp)
+		i := index(xs, bound, cmp)
 		if i == len(xs) {
 			return dst
 		}
@@ -90,12 +121,23 @@ func appendBelow[E any](dst, xs []E, bound E, limit int, cmp func(a, b E) int) [
 	}
 }
 
+// indexBelow returns the index of the first element less than bound, or the length.
 // Inlined, the loop would reload all of its caller's variables after each call.
 //
 //go:noinline
-func indexBelow[E any](xs []E, bound E, limit int, cmp func(a, b E) int) int {
+func indexBelow[E any](xs []E, bound E, cmp func(a, b E) int) int {
 	for i := range xs {
-		if cmp(xs[i], bound) < limit {
+		if cmp(xs[i], bound) < 0 {
+			return i
+		}
+	}
+	return len(xs)
+}
+
+// indexUpTo also stops at an equal. Only a negative answer means anything, so it asks the other way round.
+func indexUpTo[E any](xs []E, bound E, cmp func(a, b E) int) int {
+	for i := range xs {
+		if cmp(bound, xs[i]) >= 0 {
 			return i
 		}
 	}

@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	// SelectParallelMin is the length from which a pass with a cheap comparator repays a helper.
-	SelectParallelMin = 1 << 14
+	// selectParallelMin is the length from which a pass with a cheap comparator repays a helper.
+	selectParallelMin = 1 << 14
 	// selectBySortingMax is the longest range that is quicker sorted than split again.
 	selectBySortingMax = 8
 	// bracketMin is the length from which a sample is large enough to bracket a rank.
@@ -82,7 +82,7 @@ func (s selector[E]) pivots(xs []E, k int, by strategy) (low, high E, same bool)
 	}
 	s.place(sample, above)
 	s.place(sample[:above], below)
-	return sample[below], sample[above], s.cmp(sample[below], sample[above]) == 0
+	return sample[below], sample[above], s.cmp(sample[below], sample[above]) >= 0
 }
 
 // mediansOfFive deals xs into groups of five, and gathers their medians in its middle fifth.
@@ -126,7 +126,7 @@ func (s selector[E]) pieces(n int) sched.Blocks {
 	switch {
 	case s.w != nil && s.costly:
 		return sched.Blocks{N: n, Size: min(max(n/(4*s.w.Width()), costlyPiece), sortkit.Pieces(s.w, n).Size)}
-	case s.w == nil || n < SelectParallelMin:
+	case s.w == nil || n < selectParallelMin:
 		return sched.Blocks{N: n, Size: max(n, 1)}
 	}
 	return sortkit.Pieces(s.w, n)
@@ -134,27 +134,32 @@ func (s selector[E]) pieces(n int) sched.Blocks {
 
 // partition moves the elements below pivot to the front, and its equals too if asked.
 func (s selector[E]) partition(xs []E, pivot E, equalsToo bool) int {
-	limit := 0
+	if pieces := s.pieces(len(xs)); pieces.Count() > 1 {
+		alone := selector[E]{cmp: s.cmp}
+		return sortkit.Partition(s.w, xs, pieces, func(_ *sched.Worker, piece []E) int { return alone.partition(piece, pivot, equalsToo) })
+	}
 	if equalsToo {
-		limit = 1
+		return partitionUpTo(xs, pivot, s.cmp)
 	}
-	pieces := s.pieces(len(xs))
-	if pieces.Count() <= 1 {
-		return partitionBelow(xs, pivot, limit, s.cmp)
-	}
-	return sortkit.Partition(s.w, xs, pieces, func(_ *sched.Worker, piece []E) int { return partitionBelow(piece, pivot, limit, s.cmp) })
+	return partitionBelow(xs, pivot, s.cmp)
 }
 
-// partitionBelow moves to the front each x with cmp(x, pivot) < limit. It swaps
-// every element, so that no branch of its own depends on the answers.
-func partitionBelow[E any](xs []E, pivot E, limit int, cmp func(a, b E) int) (small int) {
+// partitionBelow swaps every element, so that no branch of its own depends on the answers.
+func partitionBelow[E any](xs []E, pivot E, cmp func(a, b E) int) (front int) {
 	for i := range xs {
-		step := 0
-		if cmp(xs[i], pivot) < limit {
-			step = 1
-		}
-		xs[i], xs[small] = xs[small], xs[i]
-		small += step
+		step := sortkit.One(cmp(xs[i], pivot) < 0)
+		xs[i], xs[front] = xs[front], xs[i]
+		front += step
 	}
-	return small
+	return front
+}
+
+// partitionUpTo turns the question round, since only a negative answer means anything.
+func partitionUpTo[E any](xs []E, pivot E, cmp func(a, b E) int) (front int) {
+	for i := range xs {
+		step := sortkit.One(cmp(pivot, xs[i]) >= 0)
+		xs[i], xs[front] = xs[front], xs[i]
+		front += step
+	}
+	return front
 }

@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"math"
 	"reflect"
-	"slices"
+	"sort"
 	"unsafe"
 
 	"github.com/magpie/magpie/internal/sched"
+	"github.com/magpie/magpie/internal/sched/shim"
 	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
@@ -73,7 +74,7 @@ func selectInteger[E integer](w *sched.Worker, xs []E, k int) {
 			}
 		}
 		pivot := p.pivot(min(guess, p.hi))
-		left, right := p.cut(pivot, partition(team, p.xs, pivot))
+		left, right := p.cut(pivot, partitionInCache(team, p.xs, pivot))
 		if p = left; k >= len(left.xs) {
 			p, k = right, k-len(left.xs)
 		}
@@ -108,25 +109,68 @@ func (p part[E]) guessNear(k int) (guess E, flat bool) {
 	return sample[at], flat
 }
 
+// partitionInCache is partition for passes that wait for memory. It guesses the
+// boundary, and pairs the blocks before that with those after it, so that most
+// items on the wrong side are swapped while they are still in cache.
+func partitionInCache[E integer](w *sched.Worker, xs []E, pivot E) int {
+	const blockBytes, sampled = 1 << 16, 512
+	if w == nil {
+		return partition(nil, xs, pivot)
+	}
+	blocks, small := sched.Blocks{N: len(xs), Size: blockBytes / int(unsafe.Sizeof(pivot))}, 0
+	for i := range sampled {
+		small += sortkit.One(xs[sortkit.Pick(len(xs), sampled, i)] < pivot)
+	}
+	split := func(b int) (small, large []E) {
+		lo, hi := blocks.Bounds(b)
+		mid := lo + partition(nil, xs[lo:hi], pivot)
+		return xs[lo:mid], xs[mid:hi]
+	}
+	before, tasks := blocks.Count()*small/sampled, sortkit.Pieces(w, len(xs)).Count()
+	after := blocks.Count() - before
+	sortkit.Each(w, tasks, func(_ *sched.Worker, task int) {
+		front, frontEnd := before*task/tasks, before*(task+1)/tasks
+		back, backEnd := before+after*task/tasks, before+after*(task+1)/tasks
+		var early, late []E // large items of a block in front, and small ones of a block at the back
+		for front < frontEnd || back < backEnd {
+			if front < frontEnd && (len(early) == 0 || back == backEnd) {
+				_, early = split(front)
+				front++
+			} else {
+				late, _ = split(back)
+				back++
+			}
+			n := min(len(early), len(late))
+			sortkit.Swap(early[:n], late[len(late)-n:])
+			early, late = early[n:], late[:len(late)-n]
+		}
+	})
+	// Every block still has its small items first.
+	return sortkit.Partition(w, xs, blocks, func(_ *sched.Worker, block []E) int {
+		return sort.Search(len(block), func(i int) bool { return block[i] >= pivot })
+	})
+}
+
 // selectFloat selects among floats by their bits. As signed integers those are in
 // order, except that the negative ones are reversed and positive NaNs are last.
 func selectFloat[I int32 | int64](w *sched.Worker, xs []I, k int, infinity I) {
-	w = teamFor(w, len(xs))
-	negative, nan := survey(w, xs, infinity)
-	if nan {
-		numbers := partition(w, xs, infinity+1)
-		nans := len(xs) - numbers
-		front, back := xs[:min(numbers, nans)], xs[max(numbers, nans):]
-		sortkit.Pass(w, len(front), func(lo, hi int) { sortkit.Swap(front[lo:hi], back[lo:hi]) })
-		if xs, k = xs[nans:], k-nans; k < 0 {
+	var sample [32]I
+	sortkit.Sample(sample[:min(len(sample), len(xs))], xs)
+	if w = teamFor(w, len(xs)); inOrderAsIntegers(nil, sample[:], infinity) {
+		if selectInteger(w, xs, k); inOrderAsIntegers(w, xs[k:], infinity) {
 			return
 		}
 	}
-	negatives := 0
-	if negative {
-		negatives = partition(w, xs, 0)
-	}
-	if k >= negatives {
+	negatives := partitionInCache(w, xs, 0)
+	if !inOrderAsIntegers(w, xs[negatives:], infinity) {
+		numbers := negatives + partition(w, xs[negatives:], infinity+1)
+		nans := len(xs) - numbers
+		front, back := xs[:min(numbers, nans)], xs[max(numbers, nans):]
+		sortkit.Pass(w, len(front), func(lo, hi int) { sortkit.Swap(front[lo:hi], back[lo:hi]) })
+		if k >= nans {
+			selectFloat(w, xs[nans:], k-nans, infinity)
+		}
+	} else if k >= negatives {
 		selectInteger(w, xs[negatives:], k-negatives)
 	} else {
 		selectInteger(w, xs[:negatives], negatives-1-k)
@@ -134,15 +178,17 @@ func selectFloat[I int32 | int64](w *sched.Worker, xs []I, k int, infinity I) {
 	}
 }
 
-// survey reports whether any float has its sign set, and whether any is a NaN without.
-func survey[I int32 | int64](w *sched.Worker, xs []I, infinity I) (negative, nan bool) {
-	// Most floats are in order as they are, and one comparison finds any that is not.
-	irregular := func(xs []I) (lo, hi I) {
-		if i := slices.IndexFunc(xs, func(x I) bool { return uint64(x) > uint64(infinity) }); i >= 0 {
-			return sortkit.Extremes(xs[i:])
+// inOrderAsIntegers reports whether no float is negative or a NaN.
+func inOrderAsIntegers[I int32 | int64](w *sched.Worker, xs []I, infinity I) bool {
+	var found shim.Bool
+	sortkit.Pass(w, len(xs), func(lo, hi int) {
+		var signs I
+		for _, x := range xs[lo:hi] {
+			signs |= x | (infinity - x)
 		}
-		return 0, 0
-	}
-	lo, hi := extremesOfPieces(w, xs, irregular)
-	return lo < 0, hi > infinity
+		if signs < 0 {
+			found.Store(true)
+		}
+	})
+	return !found.Load()
 }
