@@ -10,7 +10,7 @@ NEWEST_GO    ?= go$(shell go list -m -f '{{.Version}}' go@latest)
 # $(call each,COMMAND) runs COMMAND in every module.
 each = set -e; for module in $(MODULES); do (cd $$module && $(1)); done
 
-.PHONY: build test test-386 test-arm64 test-newest explore simulate simulate-real stress mutants fuzz lint cross bench dist clean
+.PHONY: build test test-386 test-arm64 test-newest explore simulate simulate-real simulate-chart stress mutants fuzz lint cross bench dist clean
 
 build: ## type-check every module, and build bin/magpie
 	$(call each,go build -o /dev/null ./...)
@@ -30,6 +30,11 @@ simulate: ## speed-up on a model of up to 192 cores; ROWS selects some, STALLS=5
 simulate-real: ## the model beside real runs of the same programs, at 2 workers
 	@mkdir -p bin && go run ./internal/check/simulate/table -run '$(ROWS)' -json bin/real.json
 	@go run -tags simulate ./internal/check/simulate/table -beside bin/real.json
+
+simulate-chart: ## redraw docs/charts/scaling.svg
+	@mkdir -p bin && go run -tags simulate ./internal/check/simulate/table -run '^(For|Fold|IndexFunc|Join|Scope|Graph|keyed.Reduce),|callers' \
+		-cores 1,16,32,64,96,128,192 -json bin/curves.json
+	cd internal/bench/peers && go run ./scaling $(CURDIR)/docs/charts/scaling.svg < $(CURDIR)/bin/curves.json
 
 test-386: ## the tests with 32-bit words
 	GOARCH=386 go test -vet=off ./...
