@@ -21,20 +21,29 @@ import (
 // A job whose ctx ends in the queue never starts.
 //
 // Inside a job, pass w.Context() to Async and to the future's Get, and the job's
-// place is lent to the one it waits for. [In] is an error: a job cannot return
-// before its parts do.
+// place is lent to the one it waits for. That context ends with the job, so start
+// a job that is to outlive this one under [context.WithoutCancel] of it, or under
+// the outer context. [In] is an error: a job cannot return before its parts do.
 func Async[R any](ctx context.Context, f func(*Worker) (R, error), opts ...Option) (*future.Future[R], error) {
 	o := configOf(opts)
 	if o.In != nil {
 		return nil, errors.New("forkjoin: Async starts a job of its own, so it cannot take In (use a Scope, or On)")
 	}
-	cell, err := outcome.Start(ctx, executor.Of(cmp.Or(o.Pool, sched.Default).Owner.(*compute.Pool)), func(ctx context.Context) (R, error) {
+	exec := executor.Of(cmp.Or(o.Pool, sched.Default).Owner.(*compute.Pool))
+	cell, err := outcome.Start(ctx, exec, func(ctx context.Context) (R, error) {
 		sched.GrowStack()
-		cfg := o
-		if task, ok := ctx.(*executor.Task); ok { // it is not, once a shutdown has handed the job back
-			cfg.OnBlock = task.Block
+		task, ok := ctx.(*executor.Task)
+		if !ok { // a shutdown has handed the job back
+			return invoke(ctx, o, f)
 		}
-		return invoke(ctx, cfg, f)
-	}, executor.Options{})
-	return (*future.Future[R])(cell), err
+		// f sees only w.Context, which ends with the job, so nothing is left to follow the task's.
+		defer task.Cancel(nil)
+		cfg := o
+		cfg.OnBlock = task.Block
+		return invoke(ctx, cfg, func(w *Worker) (R, error) {
+			task.SetAlias(w.Context())
+			return f(w)
+		})
+	}, nil, executor.ByPolicy, nil)
+	return outcome.Public[future.Future[R]](cell), err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"runtime"
 	"runtime/debug"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -35,23 +36,38 @@ func asyncError[R any](f *future.Future[R]) error {
 	return err
 }
 
-func TestAsyncJobsAndContinuationsRunAtMostPAtOnce(t *testing.T) {
+func TestAsyncJobsAndContinuationsEachRunAtMostPAtOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p, start := asyncPool(t, 3, 2), time.Now()
-		var running pooltest.Gauge
+		var jobs, continuations pooltest.Gauge
 		var steps []*future.Future[int]
 		for range 12 {
-			job := startAsync(t, p, func(*forkjoin.Worker) { running.Sleep(time.Second) })
+			job := startAsync(t, p, func(*forkjoin.Worker) { jobs.Sleep(time.Second) })
 			steps = append(steps, future.Then(t.Context(), job, func(context.Context, int) (int, error) {
-				running.Sleep(time.Second)
+				continuations.Sleep(2 * time.Second)
 				return 0, nil
 			}, future.On(p)))
-			require.LessOrEqual(t, p.AsyncStats().Queued, 2)
+			require.LessOrEqual(t, p.AsyncStats().Queued, 2+2)
 		}
 		require.NoError(t, asyncError(future.All(steps...)))
-		require.Equal(t, 3, running.Peak())
-		require.LessOrEqual(t, time.Since(start), 9*time.Second)
+		require.Equal(t, []int{3, 3}, []int{jobs.Peak(), continuations.Peak()})
+		require.Equal(t, 9*time.Second, time.Since(start))
 		pooltest.RequireAtRest(t, p.AsyncStats())
+	})
+}
+
+func TestContinuationsNeverQueueBehindAsyncJobs(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p, start := asyncPool(t, 2, 1), time.Now()
+		for range 3 {
+			defer asyncError(startAsync(t, p, func(*forkjoin.Worker) { time.Sleep(time.Hour) })) //nolint:errcheck // only waits
+		}
+		later := future.NewPromise[int]()
+		next := func(_ context.Context, n int) (int, error) { return n + 1, nil }
+		steps := future.All(future.Then(t.Context(), later.Future(), next, future.On(p)), future.Then(t.Context(), future.Completed(1, nil), next, future.On(p)))
+		later.Complete(2, nil)
+		require.NoError(t, asyncError(steps))
+		require.Zero(t, time.Since(start))
 	})
 }
 
@@ -123,22 +139,38 @@ func TestAsyncOnAClosedPoolRunsOnItsCaller(t *testing.T) {
 	})
 }
 
-func TestBlockedAsyncJobLendsItsPlaceToAtMost256Spares(t *testing.T) {
+func TestEveryAsyncJobFinishesHoweverManyAreBlocked(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		p := asyncPool(t, 1, 500)
-		var blocked, after pooltest.Gauge
+		p := asyncPool(t, 1, 10)
+		var arrivals sync.WaitGroup
 		var jobs []*future.Future[int]
-		for range 300 {
-			jobs = append(jobs, startAsync(t, p, func(w *forkjoin.Worker) { w.Block(func() { blocked.Sleep(time.Second) }) }))
+		arrivals.Add(1500)
+		for range 1500 {
+			jobs = append(jobs, startAsync(t, p, func(w *forkjoin.Worker) { arrivals.Done(); w.Block(arrivals.Wait) }))
 		}
 		require.NoError(t, asyncError(future.All(jobs...)))
-		require.Equal(t, 1+256, blocked.Peak())
 
+		var after pooltest.Gauge
 		for range 3 {
 			jobs = append(jobs, startAsync(t, p, func(*forkjoin.Worker) { after.Sleep(time.Second) }))
 		}
 		require.NoError(t, asyncError(future.All(jobs...)))
 		require.Equal(t, 1, after.Peak())
+		pooltest.RequireAtRest(t, p.AsyncStats())
+	})
+}
+
+func TestBlockedAsyncJobsDoNotAllStartAtOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := asyncPool(t, 2, 5000)
+		var blocked pooltest.Gauge
+		var jobs []*future.Future[int]
+		for range 5000 {
+			jobs = append(jobs, startAsync(t, p, func(w *forkjoin.Worker) { w.Block(func() { blocked.Sleep(5 * time.Millisecond) }) }))
+		}
+		require.NoError(t, asyncError(future.All(jobs...)))
+		require.Greater(t, blocked.Peak(), 256)
+		require.Less(t, blocked.Peak(), 1000)
 	})
 }
 

@@ -111,10 +111,10 @@ func (r *Runtime) Scheduler() *schedule.Scheduler { return r.scheduler }
 
 // Stats is a snapshot of a runtime. Its parts are taken one after another.
 type Stats struct {
-	Compute   compute.Stats
-	Async     compute.AsyncStats
-	Blocking  map[string]blocking.Stats
-	Scheduler schedule.Stats
+	Compute   compute.Stats             // the compute pool's fork/join jobs
+	Async     compute.AsyncStats        // its Async jobs and continuations
+	Blocking  map[string]blocking.Stats // the blocking pools, by name
+	Scheduler schedule.Stats            // the scheduled tasks
 }
 
 // Stats returns a snapshot.
@@ -138,9 +138,12 @@ func (r *Runtime) Stats() Stats {
 // either. Such an Async job runs on its caller.
 func (r *Runtime) Shutdown(ctx context.Context) error {
 	r.scheduler.Close()
-	err := r.family.Shutdown(ctx)
+	err := r.family.Drain(ctx)
 	if err == blocking.ErrSelfWait { //nolint:errorlint // a context's cause may wrap it
 		return err
+	}
+	if err != nil {
+		err = &blocking.ShutdownError{Unstarted: r.family.Abort(), Err: err}
 	}
 	// The scheduler may have runs on pools that are not ours.
 	return cmp.Or(err, r.scheduler.Shutdown(ctx), r.compute.Close())

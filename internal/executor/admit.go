@@ -8,34 +8,33 @@ type Mode uint8
 const (
 	// ByPolicy is a submitter that can wait, or run the task.
 	ByPolicy Mode = iota
+	// Awaited is ByPolicy for a submitter that will do nothing but wait for the task.
+	Awaited
 	// Try is a submitter that wants ErrFull whatever the policy.
 	Try
 	// Timer cannot wait and runs nothing: where it would, its task stands in line alone.
 	Timer
 	// Continuation is a Timer that follows on from accepted work, so a draining executor takes it.
 	Continuation
+	// InTurn is for the later tasks of a batch, whose first was admitted by the
+	// policy. They wait for a place without taking room in the queue, so the
+	// submitter must bound their number.
+	InTurn
 )
 
 // Submit offers t, which was made from ctx. After an error the task is
 // discarded and its Work hears nothing; after nil, Finish will be called.
 func (e *Executor) Submit(ctx context.Context, t *Task, mode Mode) error {
 	if ctx.Err() != nil {
+		err := ContextError(ctx)
 		e.mu.Lock()
-		return e.refuse(t, ContextError(ctx))
+		return e.refuse(t, err)
 	}
-	// A task that can expire has to be watched from the moment it is queued.
-	canExpire := t.finite && (ctx.Done() != nil || t.scope.Load() != nil)
-	if !canExpire && mode <= Try && e.slipIn(t) {
+	if mode <= Try && (t.details == nil || t.fitsInbox()) && e.slipIn(t) {
 		return nil
 	}
 	e.lockAndFollow()
-	if e.phase == open && e.hasRoom() {
-		e.accept(t)
-		e.openInbox(t)
-		e.unlock()
-		return nil
-	}
-	return e.submitSlowly(ctx, t, mode)
+	return e.admit(ctx, t, mode)
 }
 
 func (e *Executor) lockAndFollow() {
@@ -46,36 +45,43 @@ func (e *Executor) lockAndFollow() {
 	places := e.config.Follow()
 	e.lock()
 	e.places = places
-	e.refill()
+	e.dispatch()
 }
 
-// submitSlowly deals with a closed or full executor. It releases the lock.
-func (e *Executor) submitSlowly(ctx context.Context, t *Task, mode Mode) error {
-	if e.phase != open && !e.takesLate(ctx, mode) {
+// admit releases the lock.
+func (e *Executor) admit(ctx context.Context, t *Task, mode Mode) error {
+	if e.phase != open && !e.takesLate(t, mode) {
 		if e.config.CallerRunsWhenClosed {
 			e.runOnCaller(t, late)
 			return nil
 		}
 		return e.refuse(t, ErrClosed)
 	}
-	policy := e.config.Policy
-	switch {
-	case e.hasRoom():
-		e.accept(t)
+	keyIsFree := e.queue.keyIsFree(t)
+	if mode == Awaited && t.parent() != nil {
+		t.details.awaited.Store(true)
+		if !keyIsFree && e.queue.atLimit(t.details.lane) && t.parent().holdsKey(e, t.details.lane) {
+			return e.refuse(t, ErrKeyWait)
+		}
+	}
+	switch policy := e.config.Policy; {
+	case keyIsFree && e.canStart() || mode != InTurn && e.queueHasRoom():
+		e.sampler.stamp(t)
+		e.accept(t, keyIsFree)
+		e.openInbox(t)
+	case mode == InTurn:
+		e.sampler.stamp(t)
+		e.enqueue(t, inTurn)
 	case mode == Try || policy == Reject:
 		return e.refuse(t, ErrFull)
 	case policy == DropNewest || policy == DropOldest:
 		e.drop(t, mode)
 		return nil
-	case mode != ByPolicy:
-		t.state = lined
-		e.line.push(t)
-		e.watch(t)
-	case policy == CallerRuns:
+	case policy == CallerRuns && mode < Try && keyIsFree:
 		e.runOnCaller(t, onCaller)
 		return nil
 	default:
-		return e.standInLine(ctx, t)
+		return e.standInLine(ctx, t, mode)
 	}
 	e.unlock()
 	return nil
@@ -90,78 +96,166 @@ func (e *Executor) refuse(t *Task, err error) error {
 	return err
 }
 
-func (e *Executor) hasPlace() bool { return e.active-e.spares < e.places }
-func (e *Executor) hasRoom() bool  { return e.hasPlace() || e.queue.len < e.capacity }
+// queueHasRoom counts the places that stand empty only because of the rate limit.
+func (e *Executor) queueHasRoom() bool { return e.queued-e.placesBehindGate() < e.capacity }
 
-func (e *Executor) count(t *Task) {
+func (e *Executor) placesBehindGate() int {
+	if e.gated == nil {
+		return 0
+	}
+	return max(e.freePlaces(), 0)
+}
+
+// accept needs a place or room for t, which is new.
+func (e *Executor) accept(t *Task, keyIsFree bool) {
 	e.counts.Submitted++
-	e.sampler.stamp(t)
-}
-
-// accept needs room.
-func (e *Executor) accept(t *Task) {
-	e.count(t)
-	if e.hasPlace() {
-		e.active++
-		e.makeReady(t)
-	} else {
-		e.enqueue(t)
+	if !keyIsFree || !e.canStart() {
+		e.enqueue(t, queued)
+		return
+	}
+	e.active++
+	e.queue.holdKey(t)
+	if e.makeReady(t); e.batches > 0 {
+		e.dispatch()
 	}
 }
 
-func (e *Executor) makeReady(t *Task) {
-	e.stopWaiting(t, ready)
-	e.ready.push(t)
-}
-
-func (e *Executor) enqueue(t *Task) {
-	t.state = queued
+// enqueue puts t, which is new, in its lane.
+func (e *Executor) enqueue(t *Task, as state) {
 	e.queue.push(t)
-	if t.details != nil {
-		e.watch(t)
+	e.enter(t, as)
+}
+
+// enter gives t, which is in its lane, one of the states that wait for a place.
+func (e *Executor) enter(t *Task, as state) {
+	if t.state = as; as == queued {
+		e.queued++
+	}
+	d := t.details
+	if d == nil {
+		return
+	}
+	if order := e.line.orderOf(t, &e.queue); order != nil {
+		order.push(&d.order, t)
+	}
+	if !d.unwatched && (as != lined || d.submitter == nil) {
+		t.Listen((*expiry)(t))
 	}
 }
 
-// refill moves tasks forward after a place or room in the queue has come free.
-// Room goes to the line before the lock is released, so nobody can barge in.
-func (e *Executor) refill() {
-	for e.queue.len > 0 && e.hasPlace() {
-		e.active++
-		e.makeReady(e.queue.pop())
+// leave undoes enter, and wakes whoever waits for t to leave the line.
+func (e *Executor) leave(t *Task) {
+	if t.state == queued {
+		e.queued--
 	}
-	for e.line.len > 0 && e.hasRoom() {
-		t := e.line.pop()
-		e.accept(t)
-		if t.details.verdict != nil {
-			e.tellAccepted(t.details.verdict)
-		}
+	d := t.details
+	if d == nil {
+		return
 	}
+	if order := e.line.orderOf(t, &e.queue); order != nil {
+		order.remove(&d.order)
+	}
+	t.StopListening()
+	if d.promised {
+		d.promised = false
+		e.line.promised--
+	}
+	if d.submitter != nil {
+		e.line.wake(d.submitter)
+		d.submitter = nil
+	}
+}
+
+// withdraw takes out t, which waits for a place and will not get one. It reports
+// whether t counts as accepted.
+func (e *Executor) withdraw(t *Task) (accepted bool) {
+	accepted = t.state == queued || t.details.promised
+	if t.state != queued && accepted {
+		e.counts.Submitted++
+	}
+	e.leave(t)
+	e.queue.remove(t)
+	t.state = over
+	return accepted
 }
 
 // drop makes room for t, or drops it if there is nothing to drop in its stead.
 // It releases the lock.
 func (e *Executor) drop(t *Task, mode Mode) {
-	e.count(t)
-	victim := t
-	if e.config.Policy == DropOldest && e.queue.len > 0 {
-		victim = e.queue.pop()
-		e.enqueue(t)
-	}
-	e.stopWaiting(victim, over)
+	e.sampler.stamp(t)
+	e.counts.Submitted++
 	e.counts.Dropped++
+	victim := t
+	if e.config.Policy == DropOldest && e.queued > 0 {
+		victim = e.longestQueued()
+		e.enqueue(t, queued)
+		e.withdraw(victim)
+		e.dispatch()
+	}
+	victim.state = over
 	e.errands++
 	e.unlock()
-	if mode == ByPolicy {
+	if mode < Try {
 		e.settleUnstarted(victim, ErrDropped, true)
 	} else {
 		go e.settleUnstarted(victim, ErrDropped, true) // the handler is user code
 	}
 }
 
-// settleUnstarted is the errand of ending a task that has left the lists.
+// longestQueued is for a pool that drops, whose plain lane has no task in line.
+func (e *Executor) longestQueued() *Task {
+	plain, other := e.queue.plain.tasks.head, e.line.queued.first()
+	if plain == nil || other != nil && cameAfter(plain.number, other.number) {
+		return other
+	}
+	return plain
+}
+
+// expiry is a task as the listener to its own context.
+type expiry Task
+
+func (t *expiry) ContextEnded() { (*Task)(t).Expire() }
+
+// Expire withdraws t if its context has ended and it has no place yet.
+func (t *Task) Expire() {
+	if t.Ended() {
+		t.abandon(ContextError(t))
+	}
+}
+
+// abandon fails t with err if it waits for a place, unless its submitter is there to do so.
+func (t *Task) abandon(err error) {
+	e := t.exec
+	e.lock()
+	if !t.state.waitsForPlace() || t.hasSubmitterInLine() {
+		e.unlock()
+		return
+	}
+	accepted := e.withdraw(t)
+	if accepted {
+		e.counts.Expired++
+	} else {
+		e.counts.Rejected++
+	}
+	e.dispatch()
+	e.errands++
+	e.unlock()
+	if accepted {
+		e.settleUnstarted(t, err, t.plain != nil)
+	} else {
+		defer e.endErrand()
+		t.Discard()
+		t.deliver(End{Err: err})
+	}
+}
+
+// settleUnstarted is the errand of ending an accepted task that has been withdrawn.
 func (e *Executor) settleUnstarted(t *Task, err error, report bool) {
+	end := End{Err: err, Reported: report}
 	defer e.endErrand()
-	defer t.deliver(End{Err: err, Reported: report})
+	t.Discard()
+	defer t.deliver(end)
+	e.observe(t, end, e.sampler.now()-t.since, 0)
 	if report {
 		e.Report(t.Label(), err)
 	}

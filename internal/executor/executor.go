@@ -1,42 +1,23 @@
-// Package executor runs tasks on a bounded number of places, behind a bounded
-// queue. It is the whole of a blocking pool, and the part of a compute pool
-// that runs work which has no caller.
-//
-// A place is a count, not a goroutine. A task is admitted to a place under the
-// lock, which makes the bounds exact; a goroutine is found for it afterwards,
-// and a burst of short tasks is served by the few that are already awake.
-//
-//	line ──▶ queue ──▶ ready ──▶ running
-//	(not yet   (accepted,  (holds a place, or
-//	accepted)   no place)   borrows one: loan.go)
 package executor
 
 import (
 	"context"
-	"errors"
 	"runtime/pprof"
 	"sync"
 	"sync/atomic"
 	"time"
+	"weak"
 
 	"golang.org/x/sys/cpu"
 
+	"github.com/magpie/magpie/internal/executor/scope"
 	"github.com/magpie/magpie/internal/sched"
-)
-
-// The errors carry the blocking package's name because only it lets them out:
-// a compute pool waits when it is full and runs work on the caller once closed.
-var (
-	ErrFull     = errors.New("blocking: pool is full")
-	ErrClosed   = errors.New("blocking: pool is closed")
-	ErrDropped  = errors.New("blocking: task dropped from a full pool")
-	ErrSelfWait = errors.New("blocking: a task cannot wait for its own shutdown (the shutdown has started)")
 )
 
 // Policy says what a submission does when every place is taken and the queue is full.
 type Policy uint8
 
-// The policies, as package blocking documents them.
+// The policies, in the order in which package blocking declares and documents them.
 const (
 	Wait Policy = iota
 	Reject
@@ -50,10 +31,13 @@ type Config struct {
 	Name       string
 	Places     int
 	Queue      int
-	MinWorkers int           // idle goroutines that never retire
-	KeepAlive  time.Duration // 0: a goroutine ends as soon as it has no task
+	PerKey     int
+	MinWorkers int           // idle workers that never retire
+	KeepAlive  time.Duration // 0: a worker ends as soon as it has no task
 	Policy     Policy
-	Handler    func(error) // nil: log/slog
+	Handler    func(error)                 // nil: log/slog
+	Observer   func(Observation)           // may be nil
+	RateLimit  func(context.Context) error // waits until a task may start; may be nil
 
 	// Follow, if set, gives the number of places anew at each submission.
 	Follow func() int
@@ -63,69 +47,104 @@ type Config struct {
 
 // Executor is a set of places and the tasks that hold or want them.
 type Executor struct {
-	config Config          // never changes; places and capacity hold the current limits
-	labels context.Context // the pprof labels of a worker between tasks
-	family *Family         // set before the first task, if at all
-	annex  *Executor       // set with family: a twin outside it, for work that comes after the close
-	closed atomic.Bool     // written under mu: the phase is not open
+	// Fixed before the first task.
+	config        Config          // places and capacity hold the current limits
+	labels        context.Context // the pprof labels of a task whose submitter has none
+	family        *Family         // may be nil
+	annex         *Executor       // a twin outside the family, for work that comes after the close
+	continuations *Executor       // e itself, unless they have places of their own
+	reporter      *Executor       // whose handler and shutdown cover e's failures: e, unless it is an annex
+	self          weak.Pointer[Executor]
+	expiries      *scope.Watcher // for tasks that have yet to start
+	contexts      *scope.Watcher // for the contexts of those that have
 
-	_     cpu.CacheLinePad
-	inbox atomic.Pointer[Task] // the latest task accepted without the lock; nil if that is not allowed
-	_     cpu.CacheLinePad
+	closed atomic.Bool // written under mu: the phase is not open
+	unread backlog
+	edges  edges
+
+	_        cpu.CacheLinePad
+	inbox    atomic.Pointer[Task] // the latest task accepted without the lock; nil if that is not allowed
+	inboxEnd atomic.Uint32        // the number of the last task that the inbox has room for
+	_        cpu.CacheLinePad
 
 	mu        sync.Mutex // guards everything below; never held while user code runs
-	waking    bool       // a goroutine is on its way to the ready list
+	waking    bool       // a worker is on its way to the ready list
 	phase     phase
 	places    int
 	capacity  int
 	active    int // places taken
-	spares    int // extra places that stand in for blocked tasks
-	inPlace   int // tasks that run on a borrowed place or on their caller
+	queued    int // accepted tasks that have no place
+	inPlace   int // tasks that share another's place or run on their caller
 	late      int // tasks that run on their caller because the executor had closed; not in inPlace
+	batches   int
 	ready     list
-	queue     list           // not empty only while every place is taken
-	line      list           // not empty only while the queue is full too
-	inboxBase *Task          // not nil while the inbox is open
-	relay     []chan verdict // submitters who have yet to hear that they are accepted
-	relaying  bool           // one who has heard is going to tell the next
-	lastWatch *watch         // the one that takes more tasks, if any
-	loans     map[*Task]*loan
-	blocked   map[*Task]int // the tasks that spares stand in for, and how many of their goroutines are blocked
+	inboxBase *Task // not nil while the inbox is open
+	gated     *Task // the task that waits for the rate limit; no other starts meanwhile
 	counts    Counts
 	sampler   sampler
+	queue     queue
+	line      line
+	lending   lending
+	leases    *lease // unused ones
 
 	workers  int                  // goroutines that will look for another task
 	idle     []*worker            // longest idle first
 	runners  map[*worker]struct{} // every goroutine that may be inside a task, until it leaves
-	errands  int                  // goroutines that are settling a task which never ran
+	errands  int                  // goroutines that are calling the handler, or settling a task which never ran
 	reaper   *time.Timer
 	reaping  bool
-	drainers chan struct{} // closed, and set to nil, when the last runner or errand ends
+	drainers chan struct{} // closed, and set to nil, when the executor falls quiet
+	drained  bool          // a shutdown has succeeded, so the handler is not called again
 }
 
 // New returns an executor with no goroutine yet.
 func New(c Config) *Executor {
-	return &Executor{
+	e := &Executor{
 		config:   c,
 		labels:   pprof.WithLabels(context.Background(), pprof.Labels(sched.PoolLabel, c.Name)),
+		expiries: new(scope.Watcher),
+		contexts: new(scope.Watcher),
 		places:   c.Places,
 		capacity: c.Queue,
-		loans:    map[*Task]*loan{},
-		blocked:  map[*Task]int{},
+		sampler:  sampler{epoch: time.Now(), timesAll: c.Observer != nil},
+		queue:    queue{perKey: c.PerKey},
+		lending:  lending{spares: freeSpares},
 		runners:  map[*worker]struct{}{},
-		sampler:  sampler{epoch: time.Now()},
 	}
+	e.continuations, e.reporter, e.self = e, e, weak.Make(e)
+	return e
 }
+
+// NewCompute is New for a compute pool, whose continuations have places and a queue of their own.
+func NewCompute(c Config) *Executor {
+	c.CallerRunsWhenClosed = true
+	e := New(c)
+	e.continuations = New(c)
+	return e
+}
+
+// Continuations returns the executor on which e's pool runs continuations.
+func (e *Executor) Continuations() *Executor { return e.continuations }
 
 // Name returns the name that the executor was given.
 func (e *Executor) Name() string { return e.config.Name }
+
+// Places returns the current number of places.
+func (e *Executor) Places() int {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.places
+}
+
+// CountsTasks reports whether e has a rate limit or an observer, so that it matters how work is cut into tasks.
+func (e *Executor) CountsTasks() bool { return e.config.RateLimit != nil || e.config.Observer != nil }
 
 // Resize changes the limits. Tasks that were accepted under the old ones stay.
 func (e *Executor) Resize(places, queue int) {
 	e.lock()
 	defer e.unlock()
 	e.places, e.capacity = places, queue
-	e.refill()
+	e.dispatch()
 	e.retire(func(*worker) bool { return e.workers > places })
 }
 

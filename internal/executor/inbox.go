@@ -1,33 +1,39 @@
 package executor
 
-// While tasks arrive very fast, the lock would pass between submitters and
-// workers for each one. So a submitter that holds it may set aside room for the
-// next few, and those are accepted with one compare-and-swap onto a stack, the
-// inbox. They are moved into the lists later, all at once.
+// In a burst the lock would pass between submitters and workers for each task.
+// So a submitter that holds it may set aside the room that is left, and the next
+// tasks are accepted with one compare-and-swap onto a stack, the inbox. They are
+// moved into the queue later, all at once.
 //
 // The room is certain, because whatever can lessen it goes through lock, which
 // closes the inbox first. So does whatever needs to see every task. And no task
-// waits in the inbox beside a free place unless a goroutine is on its way,
-// because unlock closes the inbox then too.
+// waits in the inbox beside a free place unless a worker is on its way, because
+// unlock closes the inbox then too.
 
-// lock takes the lock with every accepted task in the lists.
+// lock takes the lock with every accepted task in the queue.
 func (e *Executor) lock() {
 	e.mu.Lock()
 	e.closeInbox()
 }
 
-// openInbox sets aside room for as many tasks as come before the next timed
-// one. The stack's base is the task just accepted: as no task is ever its top
-// twice, a stale compare-and-swap fails.
+// fitsInbox reports whether t, which has details, needs nothing done as it is queued.
+func (t *Task) fitsInbox() bool {
+	d := t.details
+	return !d.keyed && !d.timed && d.priority == 0 && d.lane == nil && d.parent.Load() == nil && (!t.follows || t.values.Done() == nil)
+}
+
+// openInbox makes the task just accepted the base of the stack. As no task is
+// ever its top twice, a stale compare-and-swap fails. The inbox is only for an
+// executor in which the order of arrival decides everything.
 func (e *Executor) openInbox(base *Task) {
-	limit := e.sampler.skip
-	if limit == 0 || e.config.Follow != nil {
+	if !e.sampler.inBurst || e.phase != open || e.config.Follow != nil || e.config.RateLimit != nil ||
+		e.batches+e.queue.byAge.len+len(e.queue.keys)+len(e.lending.sharers) > 0 {
 		return
 	}
-	places := min(max(e.places-(e.active-e.spares), 0), limit)
-	queue := min(max(e.capacity-e.queue.len, 0), limit)
-	base.credit = uint8(min(places+queue, limit))
+	const most = 1 << 20 // far from where task numbers wrap
+	room := min(max(e.freePlaces(), 0), most) + min(max(e.capacity-e.queued, 0), most)
 	e.inboxBase = base
+	e.inboxEnd.Store(base.number + uint32(room))
 	e.inbox.Store(base)
 }
 
@@ -35,11 +41,12 @@ func (e *Executor) openInbox(base *Task) {
 func (e *Executor) slipIn(t *Task) bool {
 	for {
 		top := e.inbox.Load()
-		if top == nil || top.credit == 0 {
-			t.next = nil
+		if top == nil || top.number == e.inboxEnd.Load() {
+			t.next, t.weight = nil, 0
 			return false
 		}
-		t.next, t.credit = top, top.credit-1
+		t.next = top
+		e.sampler.stampInBurst(t, top.number+1)
 		if e.inbox.CompareAndSwap(top, t) {
 			return true
 		}
@@ -61,7 +68,8 @@ func (e *Executor) emptyInbox() {
 	for t := oldest; t != nil; {
 		next := t.next
 		t.next = nil
-		e.accept(t)
+		e.sampler.noteBurst(t)
+		e.accept(t, true)
 		t = next
 	}
 }

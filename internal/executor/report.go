@@ -1,54 +1,65 @@
 package executor
 
 import (
-	"errors"
 	"fmt"
 	"log/slog"
+	"runtime"
+	"sync"
+	"time"
+	"weak"
 
+	"github.com/magpie/magpie/internal/executor/scope"
 	"github.com/magpie/magpie/internal/sched"
 )
 
-// ErrGoexit is the error of a task that called runtime.Goexit.
-var ErrGoexit = errors.New("task called runtime.Goexit")
-
-// TaskError is what a handler receives: a failure, and where it happened.
-type TaskError struct {
-	Pool  string // empty for a promise
-	Label string // the task's label, if it has one
-	Err   error
+// NewTaskError makes what a handler receives. Package blocking replaces it, so
+// that the type is declared where users can read its documentation.
+var NewTaskError = func(pool, label string, err error) error {
+	return fmt.Errorf("%s%w", Where(pool, label), err)
 }
 
-func (e *TaskError) Error() string {
+// Where is the start of a failure's message.
+func Where(pool, label string) string {
 	switch {
-	case e.Pool == "":
-		return e.Err.Error()
-	case e.Label == "":
-		return fmt.Sprintf("pool %q: %v", e.Pool, e.Err)
+	case pool == "":
+		return ""
+	case label == "":
+		return fmt.Sprintf("pool %q: ", pool)
 	}
-	return fmt.Sprintf("pool %q, task %q: %v", e.Pool, e.Label, e.Err)
+	return fmt.Sprintf("pool %q, task %q: ", pool, label)
 }
 
-func (e *TaskError) Unwrap() error { return e.Err }
+// HasHandler reports whether e's failures go somewhere other than the log.
+func (e *Executor) HasHandler() bool { return e.config.Handler != nil }
 
-// Report gives the handler a failure that nobody else will see. A nil executor logs it.
+// Report gives the handler a failure that nobody else will see. A shutdown waits
+// for the handler, and after one has succeeded the failure is logged instead.
 func (e *Executor) Report(label string, err error) {
-	failure := &TaskError{Label: label, Err: err}
-	handle := logFailure
-	if e != nil {
-		failure.Pool = e.config.Name
-		if e.config.Handler != nil {
-			handle = e.config.Handler
-		}
+	e.reporter.handle(NewTaskError(e.Name(), label, err))
+}
+
+func (e *Executor) handle(failure error) {
+	e.mu.Lock()
+	if e.drained || !e.HasHandler() {
+		e.mu.Unlock()
+		logFailure(failure)
+		return
 	}
-	defer func() {
-		if r := recover(); r != nil {
-			slog.Error("magpie: error handler panicked", "panic", r, "error", failure)
-		}
-	}()
-	handle(failure)
+	e.errands++
+	e.mu.Unlock()
+	defer e.endErrand()
+	defer logPanic("error handler", failure)
+	e.config.Handler(failure)
 }
 
 func logFailure(err error) { slog.Error("magpie: task failed", "error", err) }
+
+// logPanic is deferred around a call of the user's handler or observer.
+func logPanic(callback string, about error) {
+	if r := recover(); r != nil {
+		slog.Error("magpie: "+callback+" panicked", "panic", r, "error", about)
+	}
+}
 
 // abnormalEnd is the error of a task that did not return, given what recover did.
 func abnormalEnd(recovered any) error {
@@ -56,4 +67,82 @@ func abnormalEnd(recovered any) error {
 		return ErrGoexit
 	}
 	return sched.NewPanicError(recovered)
+}
+
+// ReportWhenCollected reports err once holder is collected, unless the cleanup is
+// stopped. e may be nil. The cleanup does not keep the handler, which may well
+// keep holder; if the pool has gone too, the failure is logged. So is one from a
+// synctest bubble, whose handler must not be called from outside.
+func ReportWhenCollected[T any](holder *T, e *Executor, label string, err error) runtime.Cleanup {
+	u := unread{label: label, err: err}
+	if e != nil {
+		if u.pool = e.Name(); !scope.InBubble() {
+			u.exec = e.reporter.self
+		}
+	}
+	return runtime.AddCleanup(holder, unread.report, u)
+}
+
+type unread struct {
+	exec        weak.Pointer[Executor]
+	pool, label string
+	err         error
+}
+
+var unreadWithNoPool backlog
+
+// report runs on the goroutine that all the process's cleanups share, so it calls no user code.
+func (u unread) report() {
+	failure := NewTaskError(u.pool, u.label, u.err)
+	if e := u.exec.Value(); e != nil {
+		e.unread.add(func() { e.handle(failure) })
+	} else {
+		unreadWithNoPool.add(func() { logFailure(failure) })
+	}
+}
+
+// backlog makes calls in order, on a goroutine that lasts only while there are any.
+type backlog struct {
+	mu      sync.Mutex
+	calls   []func()
+	serving bool
+}
+
+func (b *backlog) add(call func()) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.calls = append(b.calls, call); !b.serving {
+		b.serving = true
+		go b.serve()
+	}
+}
+
+func (b *backlog) serve() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if len(b.calls) == 0 {
+		b.calls, b.serving = nil, false
+		return
+	}
+	call := b.calls[0]
+	b.calls[0], b.calls = nil, b.calls[1:]
+	b.mu.Unlock()
+	defer b.mu.Lock()
+	defer func() { go b.serve() }() // also if the call ends this goroutine
+	call()
+}
+
+// Observation is what an observer hears of a task. Package blocking documents it.
+type Observation struct {
+	Pool, Label string
+	Queued, Ran time.Duration
+	Started     bool
+	Err         error
+}
+
+func (e *Executor) observe(t *Task, end End, queued, ran time.Duration) {
+	if e.config.Observer != nil {
+		defer logPanic("observer", end.Err)
+		e.config.Observer(Observation{e.Name(), t.Label(), queued, ran, end.Started, end.Err})
+	}
 }

@@ -2,32 +2,32 @@ package executor
 
 import (
 	"context"
-	"fmt"
 	"runtime"
+	"slices"
 )
 
 // The shutdown protocol. Each step happens under the lock that admission takes,
 // so a submission falls wholly before it or wholly after.
 //
 //  1. Close moves to draining. Idle workers are told to end, and busy ones end
-//     when they find no task. Submitters who stand in line are sent to ask again.
+//     when they find no task. Outsiders who stand in line are sent away.
 //  2. While draining, only work that follows from accepted work is taken: a
 //     submission whose context comes from a running task of this executor or of
 //     its family, and a continuation that such a task added, or anyone before step 1.
 //     A compute pool runs other submissions on their submitters, or in its annex
 //     if they have none, and the steps below take no notice of those.
-//  3. The executor is quiet when no goroutine of its own, no submitter running a
-//     task and no errand is left. A task in any list implies such a goroutine,
-//     and each delivers its last task's end before it leaves, so by then every
-//     future is complete.
+//  3. The executor is quiet when no place is taken, and no worker, no submitter
+//     running a task and no errand is left. A task that waits for a place implies
+//     one of these, and each goroutine delivers its last task's end before it
+//     leaves, so by then every future is complete.
 //  4. Drain waits for quiet and, in the same critical section, moves to stopped,
 //     in which nothing is taken. A family is stopped only when all its members
 //     are quiet at once, because a task of one may yet submit to another.
 //  5. Abort moves to stopped at once. It empties the queue, hands those tasks to
 //     its caller and cancels every task that has a place. It waits for nothing.
-//  6. Shutdown is Drain and, if the context ends first, Abort. Called with the
-//     context of a running task it does step 1 alone, since step 3 would wait
-//     for the caller.
+//  6. A pool's Shutdown is Drain and, if the context ends first, Abort. Called
+//     with the context of a running task, Drain does step 1 alone, since step 3
+//     would wait for the caller.
 //
 // The phase only moves forward, so any step may be repeated or raced.
 type phase uint8
@@ -40,10 +40,12 @@ const (
 
 // Close stops intake, and does not wait.
 func (e *Executor) Close() {
-	e.lock()
-	defer e.unlock()
-	if e.phase == open {
-		e.advance(draining)
+	for _, e := range e.parts() {
+		e.lock()
+		if e.phase == open {
+			e.advance(draining)
+		}
+		e.unlock()
 	}
 }
 
@@ -54,38 +56,40 @@ func (e *Executor) advance(to phase) {
 	if e.reaper != nil {
 		e.reaper.Stop()
 	}
-	for t := e.line.head; t != nil; {
-		next := t.next
-		if t.details.verdict != nil {
-			e.line.remove(t)
-			t.state = fresh
-			t.details.verdict <- askAgain
+	for _, t := range e.line.lined.items() {
+		a, acquires := t.work().(*acquisition)
+		if !acquires && !t.hasSubmitterInLine() || e.takesLate(t, ByPolicy) {
+			continue
 		}
-		t = next
+		e.leave(t)
+		e.queue.remove(t)
+		if t.state, t.details.lane = fresh, nil; acquires {
+			e.counts.Rejected++
+			a.Finish(End{Err: ErrClosed})
+		}
+	}
+	if to == draining {
+		e.dispatch()
 	}
 }
 
-// takesLate reports whether a closed executor takes a submission. It may
-// release the lock for a while.
-func (e *Executor) takesLate(ctx context.Context, mode Mode) bool {
+// takesLate reports whether a closed executor takes t.
+func (e *Executor) takesLate(t *Task, mode Mode) bool {
 	if e.config.CallerRunsWhenClosed && (mode == Timer || mode == Continuation) {
 		return true // these have no caller to run on
 	}
-	if mode != Continuation {
-		e.unlock()
-		inside := e.insideFamily(ctx)
-		e.lock()
-		if !inside {
-			return false
-		}
-	}
-	return e.phase == draining
+	return e.phase == draining && (mode == Continuation || t.parent().orAncestor(e.isKin))
+}
+
+// isKin reports whether t is one that a shutdown of e waits for.
+func (e *Executor) isKin(t *Task) bool {
+	return !t.outsider && (t.exec == e || e.family != nil && t.exec.family == e.family)
 }
 
 // ForContinuation says where and how to submit, later, a continuation that is being
 // added now. One that an outsider adds after the close is new work.
 func (e *Executor) ForContinuation(ctx context.Context) (*Executor, Mode) {
-	if e.closed.Load() && !e.insideFamily(ctx) {
+	if e = e.continuations; e.closed.Load() && !Behind(ctx, e.isKin) {
 		return e.ForTimer(), Timer
 	}
 	return e, Continuation
@@ -99,26 +103,7 @@ func (e *Executor) ForTimer() *Executor {
 	return e
 }
 
-func (e *Executor) insideFamily(ctx context.Context) bool {
-	return e.Inside(ctx) || e.family != nil && e.family.Inside(ctx)
-}
-
-// Inside reports whether ctx comes from a task that e is running.
-func (e *Executor) Inside(ctx context.Context) bool { return runningBehind(ctx, e) }
-
-func runningBehind(ctx context.Context, key any) bool {
-	for t := nearest(ctx, key); t != nil; t = nearest(t.parent, key) {
-		t.exec.mu.Lock()
-		state := t.state
-		t.exec.unlock()
-		if state == running || state == onCaller {
-			return true
-		}
-	}
-	return false
-}
-
-func (e *Executor) quiet() bool { return len(e.runners) == 0 && e.errands == 0 }
+func (e *Executor) quiet() bool { return len(e.runners)+e.errands+e.active+e.inPlace == 0 }
 
 func (e *Executor) wakeDrainers() {
 	if e.drainers != nil && e.quiet() {
@@ -130,7 +115,7 @@ func (e *Executor) wakeDrainers() {
 // Drain closes e and waits until it is quiet, or ctx ends.
 func (e *Executor) Drain(ctx context.Context) error {
 	e.Close()
-	if e.Inside(ctx) {
+	if Behind(ctx, func(t *Task) bool { return t.exec == e && !t.outsider }) {
 		return ErrSelfWait
 	}
 	return drain(ctx, []*Executor{e})
@@ -176,23 +161,48 @@ func stopIfQuiet(members []*Executor) (quiet <-chan struct{}, busy bool) {
 	if quiet == nil {
 		for _, e := range members {
 			e.advance(stopped)
+			e.drained = true
 		}
 	}
 	return quiet, busy
 }
 
-// Abort stops e, cancels the tasks that have a place and returns the queued ones.
+// Abort stops e, cancels the tasks that have a place and returns the accepted ones that have not.
 func (e *Executor) Abort() []Unstarted {
 	e.lock()
 	e.advance(stopped)
-	e.counts.HandedBack += uint64(e.queue.len)
-	e.counts.Rejected += uint64(e.line.len)
-	accepted := e.queue.len
-	var withdrawn, placed []*Task
-	for _, l := range []*list{&e.queue, &e.line} {
-		for t := l.pop(); t != nil; t = l.pop() {
-			e.stopWaiting(t, over)
-			withdrawn = append(withdrawn, t)
+	waiting := slices.Concat(e.line.lined.items(), e.line.inTurn.items(), e.line.queued.items())
+	for t := e.queue.plain.tasks.head; t != nil; t = t.next {
+		if t.state == queued {
+			waiting = append(waiting, t)
+		}
+	}
+	slices.SortFunc(waiting, func(a, b *Task) int { return int(int32(a.number - b.number)) })
+
+	var unstarted []Unstarted
+	var placed []*Task
+	handBack := func(t *Task) bool {
+		_, acquires := t.work().(*acquisition)
+		if !acquires {
+			unstarted = append(unstarted, Unstarted{e.Name(), t.Label(), context.WithoutCancel(t.values), t.call})
+		}
+		return !acquires
+	}
+	if t := e.gated; t != nil {
+		if placed = append(placed, t); handBack(t) {
+			e.gated = nil
+		}
+	}
+	ends := make([]End, len(waiting))
+	for i, t := range waiting {
+		switch ends[i].Err = ErrClosed; {
+		case !e.withdraw(t):
+			e.counts.Rejected++
+		case handBack(t):
+			e.counts.HandedBack++
+			ends[i].Reported = true
+		default:
+			e.counts.Expired++
 		}
 	}
 	for t := e.ready.head; t != nil; t = t.next {
@@ -203,86 +213,69 @@ func (e *Executor) Abort() []Unstarted {
 			placed = append(placed, w.task)
 		}
 	}
+	e.dispatch()
 	e.errands++
 	e.unlock()
 	defer e.endErrand()
 
 	for _, t := range placed {
-		t.open().cancel(ErrClosed)
+		t.openScope().Cancel(ErrClosed)
 	}
-	var unstarted []Unstarted
-	for i, t := range withdrawn {
-		if i < accepted {
-			unstarted = append(unstarted, Unstarted{e.Name(), t.Label(), context.WithoutCancel(t.parent), t.call})
+	for i, t := range waiting {
+		t.Discard()
+		t.deliver(ends[i])
+	}
+	for i, t := range waiting {
+		if ends[i].Reported {
+			e.observe(t, ends[i], e.sampler.now()-t.since, 0)
 		}
-		t.deliver(End{Err: ErrClosed, Reported: i < accepted})
 	}
 	return unstarted
 }
 
-// Unstarted is a task that a shutdown took out of a queue.
-type Unstarted struct {
-	Pool    string
-	Label   string
-	Context context.Context // the submitter's values, without its cancellation
-	// Run calls the task's function. Its future, if it has one, has already failed.
-	Run func(context.Context) error
-}
-
-// ShutdownError is the error of a shutdown whose context ended first.
-type ShutdownError struct {
-	Unstarted []Unstarted
-	Err       error // the context's
-}
-
-func (e *ShutdownError) Error() string {
-	return fmt.Sprintf("blocking: shutdown cut short, running tasks cancelled and %d handed back: %v", len(e.Unstarted), e.Err)
-}
-
-func (e *ShutdownError) Unwrap() error { return e.Err }
-
-// Shutdown drains e and, if ctx ends first, aborts it.
-func (e *Executor) Shutdown(ctx context.Context) error {
-	return abortIfLate(e.Drain(ctx), []*Executor{e})
-}
-
-func abortIfLate(drained error, members []*Executor) error {
-	if drained == nil || drained == ErrSelfWait { //nolint:errorlint // a context's cause may wrap it
-		return drained
-	}
-	late := &ShutdownError{Err: drained}
-	for _, e := range members {
-		late.Unstarted = append(late.Unstarted, e.Abort()...)
-	}
-	return late
+// Unstarted is a task that Abort took out of a queue. Package blocking declares
+// and documents the same type.
+type Unstarted = struct {
+	Pool, Label string
+	Context     context.Context
+	Run         func(context.Context) error
 }
 
 // Family is a set of executors whose tasks call each other, and which shut down as one.
 type Family struct{ members []*Executor }
 
-// NewFamily joins executors that have had no task yet.
-func NewFamily(members ...*Executor) *Family {
-	f := &Family{members}
-	for _, e := range members {
+// NewFamily joins the executors of pools that have had no task yet.
+func NewFamily(pools ...*Executor) *Family {
+	f := new(Family)
+	for _, pool := range pools {
+		f.members = append(f.members, pool.parts()...)
+	}
+	for _, e := range f.members {
 		e.family = f
 		if e.config.CallerRunsWhenClosed {
 			e.annex = New(e.config)
+			e.annex.reporter = e
 			e.annex.Close()
 		}
 	}
 	return f
 }
 
-// Inside reports whether ctx comes from a task that a member is running.
-func (f *Family) Inside(ctx context.Context) bool { return runningBehind(ctx, f) }
-
-// Shutdown is Executor.Shutdown for all the members together.
-func (f *Family) Shutdown(ctx context.Context) error {
+// Drain is Executor.Drain for all the members together.
+func (f *Family) Drain(ctx context.Context) error {
 	for _, e := range f.members {
 		e.Close()
 	}
-	if f.Inside(ctx) {
+	if Behind(ctx, f.members[0].isKin) {
 		return ErrSelfWait
 	}
-	return abortIfLate(drain(ctx, f.members), f.members)
+	return drain(ctx, f.members)
+}
+
+// Abort is Executor.Abort for each member.
+func (f *Family) Abort() (unstarted []Unstarted) {
+	for _, e := range f.members {
+		unstarted = append(unstarted, e.Abort()...)
+	}
+	return unstarted
 }

@@ -2,107 +2,114 @@ package executor
 
 import "time"
 
-// Counts are the totals since a pool was made. They wrap at 2⁶⁴, and their sums still hold if they do.
-type Counts struct {
-	Submitted  uint64 // accepted, including those dropped on arrival
-	Completed  uint64 // ran and returned no error
-	Failed     uint64 // ran and returned an error, panicked or called Goexit
-	Dropped    uint64 // discarded by a drop policy
-	Expired    uint64 // cancelled or timed out before they started
-	HandedBack uint64 // returned unstarted by an immediate shutdown
-	Rejected   uint64 // never accepted, so not part of Submitted
-
-	// Total seconds between acceptance and start, and between start and end, of
-	// the tasks that have ended. They are estimates from one task in 64 while
-	// tasks arrive less than 5 µs apart. A Duration would overflow within days
-	// on a large pool.
-	QueueSeconds, RunSeconds float64
-}
-
-// Stats is a snapshot taken at one instant, in which
-//
-//	Submitted = Active + InPlace + Queued + Completed + Failed + Dropped + Expired + HandedBack
-type Stats struct {
-	MaxWorkers int // the current limits
-	MaxQueued  int
-
-	Workers int // goroutines, busy or idle
-	Active  int // tasks that hold one of the MaxWorkers places
-	InPlace int // tasks that run on a waiting task's place, or on their submitter
-	Queued  int
-	Waiting int // submissions that wait for room
-
-	Counts
-}
-
-// Stats returns a consistent snapshot.
-func (e *Executor) Stats() Stats {
-	e.lockAndFollow()
-	defer e.unlock()
-	return Stats{
-		MaxWorkers: e.places, MaxQueued: e.capacity,
-		Workers: e.workers, Active: e.active, InPlace: e.inPlace + e.late, Queued: e.queue.len, Waiting: e.line.len,
-		Counts: e.counts,
+// Counts and Stats are aliases of unnamed types, so that packages blocking and
+// compute can each declare and document the very same types.
+type (
+	// Counts are the totals since an executor was made.
+	Counts = struct {
+		Submitted, Completed, Failed, Dropped, Expired, HandedBack, Rejected uint64
+		QueueSeconds, RunSeconds                                             float64
 	}
+	// Stats is a snapshot of one instant.
+	Stats = struct {
+		MaxWorkers, MaxQueued, Workers, Active, InPlace, Queued, Waiting int
+		Counts
+	}
+)
+
+// Stats returns a consistent snapshot, which takes in e's continuations.
+func (e *Executor) Stats() (s Stats) {
+	for _, e := range e.parts() {
+		e.lockAndFollow()
+		behindGate := min(max(e.queued-e.capacity, 0), e.placesBehindGate())
+		s.MaxWorkers, s.MaxQueued = e.places, e.capacity
+		s.Workers += e.workers
+		s.Active += e.active + behindGate
+		s.InPlace += e.inPlace + e.late
+		s.Queued += e.queued - behindGate
+		s.Waiting += e.line.lined.len + e.line.inTurn.len
+		s.Submitted += e.counts.Submitted
+		s.Completed += e.counts.Completed
+		s.Failed += e.counts.Failed
+		s.Dropped += e.counts.Dropped
+		s.Expired += e.counts.Expired
+		s.HandedBack += e.counts.HandedBack
+		s.Rejected += e.counts.Rejected
+		s.QueueSeconds += e.counts.QueueSeconds
+		s.RunSeconds += e.counts.RunSeconds
+		e.unlock()
+	}
+	return s
 }
 
-// record counts the task that w has finished with.
-func (e *Executor) record(w *worker) {
-	t := w.task
-	t.state = over
+// parts returns the executors of e's pool.
+func (e *Executor) parts() []*Executor {
+	if e.continuations == e {
+		return []*Executor{e}
+	}
+	return []*Executor{e, e.continuations}
+}
+
+// result is what became of a task that had a place.
+type result struct {
+	End
+	handedBack  bool // by Abort, while it waited for the rate limit
+	queued, ran time.Duration
+}
+
+func (e *Executor) record(t *Task, r *result) {
 	switch {
-	case !w.end.Started:
+	case r.handedBack:
+		e.counts.HandedBack++
+	case !r.Started:
 		e.counts.Expired++
-		return
-	case w.end.Err != nil:
+	case r.Err != nil:
 		e.counts.Failed++
 	default:
 		e.counts.Completed++
 	}
-	if t.weight != 0 {
-		e.counts.QueueSeconds += w.queued.Seconds() * float64(t.weight)
-		e.counts.RunSeconds += w.took.Seconds() * float64(t.weight)
+	if t.weight != 0 && r.Started {
+		e.counts.QueueSeconds += r.queued.Seconds() * float64(t.weight)
+		e.counts.RunSeconds += r.ran.Seconds() * float64(t.weight)
 	}
 }
 
-// sampler picks the tasks to time: all of them, unless they come so fast that
-// three readings of the clock would be much of their cost.
+// sampler numbers the tasks and picks those to time: all of them, except in a burst.
 type sampler struct {
-	epoch  time.Time // never changes
-	last   time.Duration
-	streak int // samples in a row that came quickly, up to quickStreak
-	skip   int
+	epoch    time.Time // never changes
+	timesAll bool      // never changes
+	inBurst  bool
+	number   uint32        // of the latest task
+	last     time.Duration // when the latest timed task came
+	streak   int           // how many timed tasks in a row came quickly
 }
-
-const (
-	quickGap    = 5 * time.Microsecond
-	quickStreak = 256
-	sparseRate  = 64
-)
 
 func (s *sampler) now() time.Duration { return time.Since(s.epoch) }
 
 func (s *sampler) stamp(t *Task) {
-	if s.skip > 0 {
-		s.skip--
+	if s.inBurst {
+		s.stampInBurst(t, s.number+1)
+		s.noteBurst(t)
 		return
 	}
-	s.sample(t)
+	s.number++
+	t.number, t.since, t.weight = s.number, s.now(), 1
+	if s.streak++; t.since-s.last >= burstGap {
+		s.streak = 0
+	}
+	s.last, s.inBurst = t.since, s.streak >= burstLength && !s.timesAll
 }
 
-func (s *sampler) sample(t *Task) {
-	t.since, t.weight = s.now(), 1
-	gap := t.since - s.last
-	s.last = t.since
-	switch {
-	case s.streak == quickStreak && gap < sparseRate*quickGap:
-		t.weight, s.skip = sparseRate, sparseRate-1
-	case s.streak == quickStreak:
-		// Perhaps only a pause: one more slow gap ends the streak.
-		s.streak--
-	case gap < quickGap:
-		s.streak++
-	default:
-		s.streak = 0
+// stampInBurst needs no lock. noteBurst must follow it, with the lock.
+func (s *sampler) stampInBurst(t *Task, number uint32) {
+	if t.number, t.weight = number, 0; number%burstSample == 0 {
+		t.since, t.weight = s.now(), burstSample
+	}
+}
+
+// noteBurst ends the burst after a slow sample. That may be only a pause, so one quick task restarts it.
+func (s *sampler) noteBurst(t *Task) {
+	if s.number = t.number; t.weight != 0 {
+		s.last, s.inBurst = t.since, t.since-s.last < burstSample*burstGap
 	}
 }

@@ -2,17 +2,18 @@ package executor
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"sync/atomic"
 	"time"
+
+	"github.com/magpie/magpie/internal/executor/scope"
 )
 
 type state uint8
 
 const (
-	fresh state = iota
-	lined
+	fresh  state = iota
+	lined        // it waits for room in the queue
+	inTurn       // it is part of a batch, and waits for a place without taking room
 	queued
 	ready
 	running
@@ -21,37 +22,56 @@ const (
 	over
 )
 
+func (s state) waitsForPlace() bool { return s >= lined && s <= queued }
+
 // Task is one submission. It is also the context that its function receives,
 // so a plain task costs one allocation, and the executor can tell from a
 // context which task is calling.
 type Task struct {
-	prev, next *Task
-	parent     context.Context
-	exec       *Executor
-	plain      func(context.Context) // nil if the task has Work
-	details    *details              // may be nil for a plain task; fixed once the task is in a list
-	scope      atomic.Pointer[scope] // made when first needed
-	since      time.Duration         // when a timed task was accepted
-	weight     uint8                 // how many tasks this one's timing stands for; 0 if not timed
-	state      state                 // guarded by exec.mu, like the links and the timing
-	credit     uint8                 // how many more tasks the inbox takes after this one; fixed once it is there
-	bound      bool                  // the parent's cancellation applies
-	finite     bool                  // the context ends when nothing holds it any more
+	next      *Task
+	values    context.Context // the submitter's context, less the tasks at the top of it
+	exec      *Executor
+	plain     func(context.Context)       // nil if the task has Work
+	details   *details                    // may be nil for a plain task; fixed once the task is in a list
+	scope     atomic.Pointer[scope.Scope] // made when first needed
+	since     time.Duration               // when a timed task was submitted
+	number    uint32                      // in order of submission; it wraps
+	finished  atomic.Bool                 // its function has returned, or will never be called
+	weight    uint8                       // how many tasks this one's timing stands for; 0 if it is not timed
+	state     state                       // guarded by exec.mu, like next
+	follows   bool                        // its context ends when values does
+	outsider  bool                        // a shutdown does not count its context as the executor's own
+	placeless bool                        // it is a group, or runs on its submitter
 }
 
-// details is what a plain task on the fast path does without.
+// details is what a plain task with no options does without.
 type details struct {
-	watching
-	work    Work
-	label   string
-	holder  *Task        // the task whose context this one holds open
-	verdict chan verdict // where a submitter waits in line
-	holds   atomic.Int32 // of a finite task: one for itself, one for each holder of its context
-	lent    bool         // the submitter waits for the task to end
+	// Fixed once the task is submitted.
+	work     Work
+	label    string
+	key      string
+	priority int
+	above    *scope.Scope // that of the submitter, if it is a task whose end this one follows
+	keyed    bool
+	timed    bool
+	kept     bool // Cancel reaches its context until Release; written only by the task itself
+
+	// Guarded by exec.mu.
+	promised  bool // it is in line, but its submitter has been told that it is accepted
+	unwatched bool // its submitter calls Expire when the context ends
+	prev      *Task
+	lane      *Lane
+	order     link[Task]    // in the line, or among the tasks of its state that are not in the plain lane
+	submitter chan struct{} // where somebody waits for it to leave the line
+	watch     *scope.Entry
+
+	awaited atomic.Bool                     // its parent waits for it
+	parent  atomic.Pointer[Task]            // the nearest task behind its context, less some that have finished
+	alias   atomic.Pointer[context.Context] // a context derived from this one that adds no value
 }
 
-// Job is a task with all its details, to be embedded in the Work it runs.
-type Job struct {
+// Detailed is a task with all its details, to be embedded in the Work it runs.
+type Detailed struct {
 	Task
 	own details
 }
@@ -66,71 +86,81 @@ type Work interface {
 
 // End says how a task ended.
 type End struct {
-	Err      error
-	Started  bool
-	Reported bool // the handler, or the caller of Abort, has been told
+	Err     error
+	Started bool
+	// Reported is set if the handler or the caller of Abort has been told, or if
+	// Err only repeats that the submitter's context has ended.
+	Reported bool
 }
 
 // Options are the settings of one task.
 type Options struct {
-	Label   string
-	Timeout time.Duration // from now, if Timed
-	Timed   bool
+	Label    string
+	Key      string // if Keyed
+	Priority int
+	Timeout  time.Duration // from now, if Timed
+	Lane     *Lane         // that of the task's batch, if it has one; a key overrides it
+	Keyed    bool
+	Timed    bool
 }
 
-// NewTask returns a plain task, which keeps ctx's values but not its cancellation.
-func (e *Executor) NewTask(ctx context.Context, f func(context.Context), o Options) *Task {
-	ctx = shorten(ctx)
-	if o == (Options{}) {
-		return &Task{parent: ctx, exec: e, plain: f}
+// NewTask returns a plain task, which keeps ctx's values but not its cancellation. o may be nil.
+func (e *Executor) NewTask(ctx context.Context, f func(context.Context), o *Options) *Task {
+	parent := nearest(ctx)
+	if parent == nil && o == nil {
+		return &Task{values: ctx, exec: e, plain: f}
 	}
-	j := &Job{Task: Task{parent: ctx, exec: e, plain: f}}
-	j.apply(o)
-	return &j.Task
+	t := &Detailed{Task: Task{plain: f}}
+	t.setUp(ctx, parent, e, o)
+	return &t.Task
 }
 
-// maxAncestors is how many tasks a plain task's context may be directly stacked on.
-const maxAncestors = 32
+// Init prepares t to run work under ctx. It must then be submitted or discarded. o may be nil.
+func (t *Detailed) Init(ctx context.Context, e *Executor, work Work, o *Options) {
+	t.own.work = work
+	t.setUp(ctx, nearest(ctx), e, o)
+}
 
-// shorten keeps tasks that submit each other for ever from growing a chain of
-// contexts. A task adds no value of its own, so only the chance to borrow a place
-// from a distant ancestor is lost.
-func shorten(ctx context.Context) context.Context {
-	root, ancestors := ctx, 0
-	for t, ok := root.(*Task); ok; t, ok = root.(*Task) {
-		root = t.parent
-		ancestors++
+func (t *Detailed) setUp(ctx context.Context, parent *Task, e *Executor, o *Options) {
+	d := &t.own
+	t.exec, t.details = e, d
+	t.inherit(ctx, parent)
+	if o == nil {
+		return
 	}
-	if ancestors < maxAncestors {
-		return ctx
+	d.label, d.key, d.keyed, d.priority, d.timed = o.Label, o.Key, o.Keyed, o.Priority, o.Timed
+	if !o.Keyed {
+		d.lane = o.Lane
 	}
-	return root
-}
-
-// Init prepares j to run work under ctx. It must then be submitted or discarded.
-func (j *Job) Init(ctx context.Context, e *Executor, work Work, o Options) {
-	j.parent, j.exec, j.bound = ctx, e, true
-	j.own.work = work
-	j.own.holder = hold(ctx)
-	j.apply(o)
-}
-
-func (j *Job) apply(o Options) {
-	j.details = &j.own
-	j.own.label = o.Label
-	j.finite = j.bound || o.Timed
-	j.own.holds.Store(1)
 	if o.Timed {
-		timed, stop := context.WithTimeout(j.base(), o.Timeout)
-		ctx, cancel := context.WithCancelCause(timed)
-		j.scope.Store(&scope{ctx, func(cause error) { cancel(cause); stop() }})
+		t.scope.Store(t.newScope(time.Now().Add(o.Timeout)))
 	}
 }
 
-// Cancel ends the task's context, and frees its place if it is still queued.
-func (t *Task) Cancel() {
-	t.open().cancel(context.Canceled)
-	t.Expire()
+// NewGroup returns a context under ctx for the tasks of a batch or a schedule. It
+// is a task that never runs: Cancel ends it, until Discard says that it is over.
+// owner is what [Task.Owner] returns.
+func (e *Executor) NewGroup(ctx context.Context, owner any) *Task {
+	g := &group{owner: owner}
+	g.Init(ctx, e, g, nil)
+	g.outsider, g.placeless, g.state = true, true, over
+	return &g.Task
+}
+
+type group struct {
+	Detailed
+	owner any
+}
+
+func (*group) Run(context.Context) error { panic("executor: a group was submitted") }
+func (*group) Finish(End)                {}
+
+// Owner returns what a group was made with, and nil for another task.
+func (t *Task) Owner() any {
+	if g, ok := t.work().(*group); ok {
+		return g.owner
+	}
+	return nil
 }
 
 // Label returns the task's label, if it has one.
@@ -141,6 +171,22 @@ func (t *Task) Label() string {
 	return t.details.label
 }
 
+func (t *Task) keyed() bool { return t.details != nil && t.details.keyed }
+
+func (t *Task) priority() int {
+	if t.details == nil {
+		return 0
+	}
+	return t.details.priority
+}
+
+func (t *Task) work() Work {
+	if t.details == nil {
+		return nil
+	}
+	return t.details.work
+}
+
 func (t *Task) call(ctx context.Context) error {
 	if t.plain != nil {
 		t.plain(ctx)
@@ -149,142 +195,10 @@ func (t *Task) call(ctx context.Context) error {
 	return t.details.work.Run(ctx)
 }
 
-// scope is the standard context behind a task. Most tasks never ask for Done,
-// and so never pay for one.
-type scope struct {
-	ctx    context.Context
-	cancel context.CancelCauseFunc
-}
-
-var errReturned = errors.New("the task that was given this context has returned")
-
-func (t *Task) base() context.Context {
-	if t.bound {
-		return t.parent
+// deliver tells those who wait for t that it is over.
+func (t *Task) deliver(end End) {
+	if work := t.work(); work != nil {
+		end.Reported = end.Reported || end.Err != nil && t.IsSubmittersEnd(end.Err)
+		work.Finish(end)
 	}
-	return context.WithoutCancel(t.parent)
-}
-
-func (t *Task) released() bool { return t.finite && t.details.holds.Load() == 0 }
-
-// open returns the task's scope. It stores the scope and then reads holds, and
-// Discard does the reverse, so one of the two cancels a released task's scope.
-func (t *Task) open() *scope {
-	s := t.scope.Load()
-	if s == nil {
-		ctx, cancel := context.WithCancelCause(t.base())
-		if s = (&scope{ctx, cancel}); !t.scope.CompareAndSwap(nil, s) {
-			cancel(nil)
-			s = t.scope.Load()
-		}
-	}
-	if t.released() {
-		s.cancel(errReturned)
-	}
-	return s
-}
-
-// Done implements context.Context.
-func (t *Task) Done() <-chan struct{} { return t.open().ctx.Done() }
-
-// Err implements context.Context.
-func (t *Task) Err() error {
-	switch {
-	case t.scope.Load() != nil || t.released():
-		return t.open().ctx.Err()
-	case !t.bound:
-		return nil
-	}
-	if _, nested := t.parent.(*Task); nested {
-		return t.open().ctx.Err() // or each call would walk the whole chain
-	}
-	return t.parent.Err()
-}
-
-// Deadline implements context.Context.
-func (t *Task) Deadline() (time.Time, bool) {
-	if s := t.scope.Load(); s != nil {
-		return s.ctx.Deadline()
-	}
-	return t.base().Deadline()
-}
-
-// String keeps fmt from reading the fields that other goroutines write.
-func (t *Task) String() string { return fmt.Sprintf("task of pool %q", t.exec.Name()) }
-
-// anyTask is the context key of the nearest task. An *Executor or a *Family is
-// the key of the nearest task that belongs to it.
-type anyTask struct{}
-
-// Value implements context.Context.
-func (t *Task) Value(key any) any {
-	switch key := key.(type) {
-	case anyTask:
-		return t
-	case *Executor:
-		if key == t.exec {
-			return t
-		}
-	case *Family:
-		if key == t.exec.family {
-			return t
-		}
-	}
-	if s := t.scope.Load(); s != nil {
-		return s.ctx.Value(key)
-	}
-	return t.parent.Value(key)
-}
-
-func nearest(ctx context.Context, key any) *Task {
-	t, _ := ctx.Value(key).(*Task)
-	return t
-}
-
-// A context that follows a parent or a timer has to end, or they would go on
-// remembering it. It ends once the task and all the work started under it are over.
-
-func hold(ctx context.Context) *Task {
-	t := nearest(ctx, anyTask{})
-	for t != nil && t.finite {
-		n := t.details.holds.Load()
-		if n == 0 {
-			break
-		}
-		if t.details.holds.CompareAndSwap(n, n+1) {
-			return t
-		}
-	}
-	return nil
-}
-
-// Hold keeps ctx from ending merely because the task it came from returns.
-func Hold(ctx context.Context) (release func()) { return hold(ctx).Discard }
-
-// Discard gives up a task that will not be submitted, or one hold on its context.
-func (t *Task) Discard() {
-	for t != nil && t.finite && t.details.holds.Add(-1) == 0 {
-		if s := t.scope.Load(); s != nil {
-			s.cancel(errReturned)
-		}
-		t = t.details.holder
-	}
-}
-
-// ContextError returns ctx's error, with its cause if that says more.
-func ContextError(ctx context.Context) error {
-	err := ctx.Err()
-	if err == nil {
-		return nil
-	}
-	cause := context.Cause(ctx)
-	if errors.Is(cause, err) {
-		return cause
-	}
-	return fmt.Errorf("%w: %w", err, cause)
-}
-
-// IsContextError reports whether err says that a context has ended.
-func IsContextError(err error) bool {
-	return errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
 }

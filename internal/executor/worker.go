@@ -5,27 +5,29 @@ import (
 	"errors"
 	"runtime/pprof"
 	"time"
+
+	"github.com/magpie/magpie/internal/sched"
 )
 
 // worker is a goroutine that runs tasks: one of the executor's, or a submitter
 // that runs its own.
 type worker struct {
 	task      *Task         // written under the lock, by the worker alone
+	result    result        // what became of task; the worker's own
 	wake      chan bool     // true: look for a task; false: end
 	idleSince time.Duration // guarded by the lock
-
-	// What became of task. The worker's own.
-	end          End
-	queued, took time.Duration
 }
 
-// unlock releases the lock, and sees to it that a ready task has a goroutine on
+// unlock releases the lock, and sees to it that a ready task has a worker on
 // its way. Every critical section ends here, so no wake-up can be lost: the
-// goroutine clears waking, takes one task and, through this same function,
+// worker clears waking, takes one task and, through this same function,
 // wakes the next before it runs any user code.
 func (e *Executor) unlock() {
 	e.topUpReady()
-	if e.ready.len == 0 || e.waking {
+	if len(e.lending.sharers) > 0 || e.lending.spareTimer != nil {
+		e.paceSpares()
+	}
+	if e.ready.head == nil || e.waking {
 		e.mu.Unlock()
 		return
 	}
@@ -47,35 +49,31 @@ func (e *Executor) unlock() {
 
 // topUpReady looks in the inbox if a place is free and nobody else is going to.
 func (e *Executor) topUpReady() {
-	if e.ready.len == 0 && !e.waking && e.hasPlace() {
+	if e.ready.head == nil && !e.waking && e.hasPlace() {
 		e.closeInbox()
 	}
 }
 
-// serve is the life of a worker. It starts either as the waking goroutine, or
-// in place of one that a task ended with Goexit.
+// serve is the life of a worker. It starts either as the waking worker, or in
+// place of one that a task ended with Goexit.
 func (e *Executor) serve(w *worker) {
 	defer func() {
 		if w.task != nil {
 			go e.serve(w)
 		} else {
-			e.leave(w)
+			e.dismiss(w)
 		}
 	}()
 	for {
-		pprof.SetGoroutineLabels(e.labels) // whatever the last task, or the goroutine's creator, had set
 		if !e.mu.TryLock() {
 			e.lockAfterBackoff()
 		}
+		var lender *sharer
 		finished := w.task
 		if finished == nil {
 			e.waking = false
 		} else {
-			e.record(w)
-			if len(e.loans) == 0 || !e.leaveChain(finished) {
-				e.active--
-				e.refill()
-			}
+			lender = e.vacate(finished, &w.result)
 		}
 		stay := true
 		e.topUpReady()
@@ -88,19 +86,33 @@ func (e *Executor) serve(w *worker) {
 
 		// Whether w ends is settled before its result shows. Were it to stay for a
 		// continuation, it might take the next task of a synctest bubble that it is not in.
-		if finished != nil && finished.details != nil {
-			finished.deliver(w.end)
+		if w.task == nil {
+			pprof.SetGoroutineLabels(e.labels)
 		}
-		w.end = End{}
+		if finished != nil {
+			finished.deliver(w.result.End)
+			e.offerAgain(lender)
+		}
+		w.result = result{}
 		if w.task != nil {
-			if label := w.task.Label(); label != "" {
-				pprof.SetGoroutineLabels(pprof.WithLabels(e.labels, pprof.Labels("magpie.task", label)))
-			}
-			e.run(w)
+			pprof.SetGoroutineLabels(e.labelsFor(w.task))
+			e.run(w.task, &w.result)
 		} else if !stay || !<-w.wake {
 			return
 		}
 	}
+}
+
+// labelsFor returns a context with the pprof labels of t's submitter, and Magpie's.
+func (e *Executor) labelsFor(t *Task) context.Context {
+	labelled := false
+	pprof.ForLabels(t.values, func(_, _ string) bool { labelled = true; return false })
+	if label := t.Label(); label != "" {
+		return pprof.WithLabels(t.values, pprof.Labels(sched.PoolLabel, e.Name(), "magpie.task", label))
+	} else if labelled {
+		return pprof.WithLabels(t.values, pprof.Labels(sched.PoolLabel, e.Name()))
+	}
+	return e.labels
 }
 
 // lockAfterBackoff leaves the lock's memory to its holder for a few hundred
@@ -122,84 +134,105 @@ func (e *Executor) lockAfterBackoff() {
 // runOnCaller releases the lock. A late task is its caller's own business: if a
 // shutdown waited for those, steady traffic would hold it up for ever.
 func (e *Executor) runOnCaller(t *Task, as state) {
-	w := &worker{task: t}
-	t.state = as
-	e.count(t)
-	tally := &e.late
-	if as != late {
-		tally, e.runners[w] = &e.inPlace, struct{}{}
-	}
-	*tally++
-	e.unlock()
-	defer func() {
-		e.mu.Lock()
-		e.record(w)
-		*tally--
-		w.task = nil
+	e.sampler.stamp(t)
+	e.counts.Submitted++
+	e.queue.holdKey(t)
+	t.state, t.placeless, t.outsider = as, true, as == late
+	if a, ok := t.work().(*acquisition); ok {
+		e.inPlace++
+		a.Finish(End{})
 		e.unlock()
-		t.deliver(w.end)
-		e.leave(w)
-	}()
-	e.run(w)
-}
-
-// run calls w's task and leaves the result in w, however the task ends. The
-// handler is called here, while the task still holds its place, so that a slow
-// one delays nothing else.
-func (e *Executor) run(w *worker) {
-	t := w.task
-	if t.details != nil && !e.beginDetailed(w) {
 		return
 	}
-	var started time.Duration
-	if t.weight != 0 {
-		started = e.sampler.now()
-		w.queued = started - t.since
+	w := &worker{task: t}
+	if as == late {
+		e.late++
+	} else {
+		e.inPlace++
+		e.runners[w] = struct{}{}
 	}
-	w.end.Started = true
+	e.unlock()
+	defer func() {
+		e.lock()
+		e.vacate(t, &w.result)
+		w.task = nil
+		e.unlock()
+		t.deliver(w.result.End)
+		e.dismiss(w)
+	}()
+	e.run(t, &w.result)
+}
+
+// run calls t and leaves the result in r, however the task ends. The handler and
+// the observer are called here, while the task still holds its place, so that a
+// slow one delays nothing else.
+func (e *Executor) run(t *Task, r *result) {
 	returned := false
 	defer func() {
-		if t.weight != 0 {
-			w.took = e.sampler.now() - started
-		}
 		if !returned {
-			w.end.Err = abnormalEnd(recover())
-			w.end.Reported = true
-			e.Report(t.Label(), w.end.Err)
+			r.Err, r.Reported = abnormalEnd(recover()), true
 		}
-		t.plain = nil // the task lives on as a context for as long as anything keeps that
+		e.conclude(t, r)
 	}()
-	w.end.Err = t.call(t)
+	if t.details != nil || e.config.RateLimit != nil {
+		r.Err = e.clearToStart(t, r)
+	}
+	if r.Err == nil {
+		e.begin(t, r)
+		r.Err = t.call(t)
+	} else {
+		r.Reported = t.plain != nil || r.handedBack
+	}
 	returned = true
 }
 
-// beginDetailed reports whether the task is still wanted.
-func (e *Executor) beginDetailed(w *worker) bool {
-	t := w.task
+// clearToStart returns why t, which has a place, must not start after all, or nil.
+func (e *Executor) clearToStart(t *Task, r *result) error {
+	if e.config.RateLimit != nil {
+		if err := e.passGate(t, r); r.handedBack {
+			return ErrClosed
+		} else if err != nil {
+			return err
+		}
+	}
 	// A plain task that Abort has cancelled still starts: it was not handed back.
-	if err := t.Err(); err == nil || !t.bound && errors.Is(err, context.Canceled) {
-		return true
+	if err := t.Err(); err == nil || t.plain != nil && errors.Is(err, context.Canceled) {
+		return nil
 	}
-	w.end = End{Err: ContextError(t), Reported: t.plain != nil}
-	if w.end.Reported {
-		e.Report(t.Label(), w.end.Err)
-	}
-	return false
+	return ContextError(t)
 }
 
-// deliver tells those who wait for t that it is over.
-func (t *Task) deliver(end End) {
-	d := t.details
-	if d == nil {
-		return
+func (e *Executor) begin(t *Task, r *result) {
+	if r.Started = true; t.weight != 0 {
+		r.queued = e.sampler.now() - t.since
 	}
+}
+
+// conclude follows t's return, or the decision not to start it.
+func (e *Executor) conclude(t *Task, r *result) {
 	t.Discard()
-	if d.work != nil {
-		d.work.Finish(end)
+	if t.weight != 0 {
+		if elapsed := e.sampler.now() - t.since; r.Started {
+			r.ran = elapsed - r.queued
+		} else {
+			r.queued = elapsed
+		}
 	}
-	if d.lent {
-		close(d.verdict)
+	if r.Started {
+		t.plain = nil // the task lives on as a context for as long as anything keeps that
 	}
+	if r.Err != nil {
+		if r.Started {
+			r.Err = Started(r.Err)
+		}
+		if item, ok := t.work().(*batchTask); ok {
+			item.fail(r.Err) // before its place can go to the batch's next task
+		}
+		if r.Reported && !r.handedBack {
+			defer e.Report(t.Label(), r.Err)
+		}
+	}
+	e.observe(t, r.End, r.queued, r.ran)
 }
 
 // rest puts w on the idle list, or reports that it is not needed any more.
@@ -250,7 +283,7 @@ func (e *Executor) retire(due func(*worker) bool) {
 	}
 }
 
-func (e *Executor) leave(w *worker) {
+func (e *Executor) dismiss(w *worker) {
 	e.mu.Lock()
 	delete(e.runners, w)
 	e.wakeDrainers()

@@ -2,6 +2,7 @@ package blocking_test
 
 import (
 	"context"
+	"errors"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -52,9 +53,13 @@ func TestBatchNeverPassesOffAPartialResult(t *testing.T) {
 		return 1, ctx.Err()
 	}
 	for want, policy := range map[error]blocking.Policy{blocking.ErrFull: blocking.Reject, blocking.ErrDropped: blocking.DropOldest, context.DeadlineExceeded: blocking.Wait} {
-		inBubble(t, 1, 1, func(t *testing.T, p *fixture) {
+		inBubble(t, 1, 0, func(t *testing.T, p *fixture) {
+			if policy != blocking.Wait {
+				p.fill(1)
+			}
 			got, err := blocking.MapErr(t.Context(), p.Pool, make([]int, 5), slow, blocking.Timeout(1500*time.Millisecond))
 			require.ErrorIs(t, err, want)
+			require.Equal(t, policy != blocking.Wait, errors.Is(err, blocking.ErrNotStarted))
 			require.Nil(t, got)
 		}, blocking.FullPolicy(policy))
 	}

@@ -17,12 +17,10 @@ import (
 	"time"
 	"weak"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/internal/check/pooltest"
-	"github.com/magpie/magpie/internal/executor"
 	"github.com/magpie/magpie/runtime/blocking"
 	"github.com/magpie/magpie/runtime/future"
 )
@@ -213,22 +211,6 @@ func TestGetThatTimesOutDoesNotCancelTheTask(t *testing.T) {
 	})
 }
 
-func TestTaskContextLastsUntilItsSubtasksEnd(t *testing.T) {
-	inBubble(t, 2, 0, func(t *testing.T, p *fixture) {
-		var parent context.Context
-		var child *future.Future[int]
-		require.NoError(t, errorOf(p.submit(t.Context(), func(ctx context.Context) (_ int, err error) {
-			parent = ctx
-			child, err = blocking.Submit(ctx, p.Pool, func(ctx context.Context) (int, error) { <-p.gate; return 0, ctx.Err() })
-			return 0, err
-		})))
-		require.NoError(t, parent.Err())
-		p.open()
-		require.NoError(t, errorOf(child))
-		require.ErrorIs(t, parent.Err(), context.Canceled)
-	})
-}
-
 func TestPanicAndGoexitAreReportedAndCostNoWorker(t *testing.T) {
 	for want, end := range map[error]func(){errBoom: func() { panic(errBoom) }, future.ErrGoexit: runtime.Goexit} {
 		inBubble(t, 1, 3, func(t *testing.T, p *fixture) {
@@ -332,29 +314,4 @@ func TestResultsClosuresAndContextsAreReleased(t *testing.T) {
 	pooltest.CollectUntil(t, valueGone)
 	runtime.KeepAlive(kept)
 	runtime.KeepAlive(keptContext)
-}
-
-func TestTaskThatResubmitsItselfBuildsNoChain(t *testing.T) {
-	for _, hops := range []int{1, 2} {
-		pools := []*fixture{newFixture(t, 2, 2), newFixture(t, 2, 2)}[:hops]
-		var tenth weak.Pointer[executor.Task]
-		last := make(chan context.Context)
-		var step func(n int) func(context.Context)
-		step = func(n int) func(context.Context) {
-			return func(ctx context.Context) {
-				switch n {
-				case 10:
-					tenth = weak.Make(ctx.(*executor.Task))
-				case 100:
-					last <- ctx
-					return
-				}
-				assert.NoError(t, pools[n%hops].Go(ctx, step(n+1)))
-			}
-		}
-		pools[0].mustGo(step(0))
-		ctx := <-last
-		pooltest.CollectUntil(t, func() bool { return tenth.Value() == nil })
-		runtime.KeepAlive(ctx)
-	}
 }

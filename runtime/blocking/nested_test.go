@@ -37,18 +37,6 @@ func TestTaskThatWaitsForItsSubtaskFinishesOnOneWorker(t *testing.T) {
 	}
 }
 
-func TestSubtaskOfAFullPoolHasRunWhenGoReturns(t *testing.T) {
-	inBubble(t, 1, 0, func(t *testing.T, p *fixture) {
-		var during blocking.Stats
-		inPlace, err := blocking.Call(t.Context(), p.Pool, func(ctx context.Context) (int, error) {
-			err := p.Go(ctx, func(context.Context) { time.Sleep(time.Second); during = p.Stats() })
-			return during.InPlace, err
-		})
-		require.NoError(t, err)
-		require.Equal(t, []int{1, 1}, []int{inPlace, during.Active})
-	})
-}
-
 func TestSharingATaskContextDoesNotLiftTheLimit(t *testing.T) {
 	for _, queue := range []int{0, 3, 50} {
 		inBubble(t, 1, queue, func(t *testing.T, p *fixture) {
@@ -76,7 +64,10 @@ func TestPlaceStaysTakenUntilABorrowerThatOutlivesItsLenderEnds(t *testing.T) {
 		var stale context.Context
 		p.mustGo(func(ctx context.Context) {
 			stale = ctx
-			go func() { assert.NoError(t, p.Go(ctx, p.waitAtGate)) }()
+			go func() {
+				_, err := blocking.Call(ctx, p.Pool, func(context.Context) (int, error) { <-p.gate; return 0, nil })
+				assert.NoError(t, err)
+			}()
 			time.Sleep(time.Second)
 		})
 		time.Sleep(2 * time.Second)

@@ -210,5 +210,6 @@ func raceShutdown(t *testing.T, round int) {
 	require.Equal(t, plainAccepted.Load(), accounted, "round %d", round)
 	for _, f := range futures.All() {
 		require.NotEqual(t, future.Pending, f.State(), "round %d", round)
+		_ = errorOf(f) // or it would be logged as unread
 	}
 }

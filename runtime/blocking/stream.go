@@ -16,7 +16,7 @@ import (
 // A streamOption means nothing to a batch over a slice.
 type streamOption func(*stream.Config)
 
-func (streamOption) applyTo(*batch) {}
+func (streamOption) applyTo(*batchSettings) {}
 
 // KeepGoing makes a stream yield each item's error in its place, and go on.
 func KeepGoing() BatchOption { return streamOption(func(c *stream.Config) { c.KeepGoing = true }) }
@@ -70,7 +70,7 @@ func StreamChan[T, U any](ctx context.Context, p *Pool, ch <-chan T, f func(cont
 }
 
 func streamOf[T, U any](ctx context.Context, p *Pool, source stream.Source[T], f func(context.Context, T) (U, error), opts []BatchOption) iter.Seq2[U, error] {
-	b := &batch{exec: p.exec(), limit: math.MaxInt}
+	b := &batchSettings{limit: math.MaxInt}
 	config := stream.Config{Widest: stream.Widest}
 	for _, opt := range opts {
 		if set, ok := opt.(streamOption); ok {
@@ -78,7 +78,7 @@ func streamOf[T, U any](ctx context.Context, p *Pool, source stream.Source[T], f
 		}
 		opt.applyTo(b)
 	}
-	config.OneByOne = b.options.Timed
+	config.OneByOne = b.task.Timed || p.exec().CountsTasks()
 	var err error
 	switch {
 	case f == nil:
@@ -96,7 +96,9 @@ func streamOf[T, U any](ctx context.Context, p *Pool, source stream.Source[T], f
 		}
 		calls, cancel := context.WithCancel(ctx)
 		defer cancel()
-		c := &crew[T, U]{batch: b, f: f, calls: calls, waiter: executor.NewWaiter(calls)}
+		c := &crew[T, U]{exec: p.exec(), batch: *b, f: f, calls: calls, waiter: executor.BeginWait(ctx, nil)}
+		defer c.waiter.End(nil)
+		c.batch.task.Lane = new(executor.Lane)
 		config := config
 		config.Crew, config.Calls, config.Cancel = c, calls, cancel
 		c.stream = stream.New[T](ctx, config, yield)
@@ -108,7 +110,8 @@ func streamOf[T, U any](ctx context.Context, p *Pool, source stream.Source[T], f
 // A crew maps a stream's items as tasks of a pool. Each task submits the next as it
 // ends, so the pool stays busy whatever the consumer does, and others get their turn.
 type crew[T, U any] struct {
-	batch  *batch
+	exec   *executor.Executor
+	batch  batchSettings
 	f      func(context.Context, T) (U, error)
 	stream *stream.Stream[T, U]
 	calls  context.Context
@@ -121,23 +124,23 @@ func (c *crew[T, U]) pump(source stream.Source[T]) {
 	c.stream.Pump(source)
 }
 
-func (c *crew[T, U]) Width() int { return min(c.batch.limit, c.batch.exec.Stats().MaxWorkers) }
+func (c *crew[T, U]) Width() int { return min(c.batch.limit, c.exec.Places()) }
 
 func (c *crew[T, U]) Rest(wait func()) { wait() }
 
 func (c *crew[T, U]) Hire(*sched.Worker) {
 	t := &streamTask[T, U]{crew: c}
-	t.Init(c.calls, c.batch.exec, t, c.batch.options)
+	t.Init(c.calls, c.exec, t, &c.batch.task)
 	c.tasks.Add(1)
-	if err := c.batch.exec.Submit(c.calls, &t.Task, executor.Timer); err != nil {
+	if err := c.exec.Submit(c.calls, &t.Task, executor.Timer); err != nil {
 		t.Finish(executor.End{Err: err})
-	} else if c.waiter != nil {
-		c.waiter.Offer(&t.Task)
+	} else {
+		c.waiter.Await(&t.Task)
 	}
 }
 
 type streamTask[T, U any] struct {
-	executor.Job
+	executor.Detailed
 	crew     *crew[T, U]
 	returned bool
 }

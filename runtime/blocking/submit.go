@@ -13,23 +13,47 @@ import (
 var errNilTask = errors.New("blocking: task is nil")
 
 // TaskOption is a setting of one task.
-type TaskOption func(executor.Options) executor.Options
+type TaskOption func(taskSettings) taskSettings
 
-// Label names a task in errors, in what a shutdown hands back, and in profiles
-// as the pprof label "magpie.task".
+type taskSettings = executor.Options
+
+// Label names a task in errors, in what a shutdown hands back, to an [Observer],
+// and in profiles as the pprof label "magpie.task".
 func Label(label string) TaskOption {
-	return func(o executor.Options) executor.Options { o.Label = label; return o }
+	return func(o taskSettings) taskSettings { o.Label = label; return o }
 }
 
 // Timeout ends the task's context d after its submission, so time in the queue
-// counts. A task that is still queued then expires, and never starts.
+// counts. A task that is still queued then expires, and never starts. After the
+// task has returned, it remains the deadline of whatever uses that context.
 func Timeout(d time.Duration) TaskOption {
-	return func(o executor.Options) executor.Options { o.Timeout, o.Timed = d, true; return o }
+	return func(o taskSettings) taskSettings { o.Timeout, o.Timed = d, true; return o }
 }
 
-func taskOptions(opts []TaskOption) (o executor.Options) {
+// Priority has a task start before waiting ones of a lower priority. The default is
+// 0, and n may be negative. Low priorities do not starve: while higher ones keep
+// coming, one start in 16 goes to the task that has waited longest for its turn.
+func Priority(n int) TaskOption {
+	return func(o taskSettings) taskSettings { o.Priority = n; return o }
+}
+
+// Key puts a task in a sequence with the others of key k. They start in the order
+// of their submission, whatever their priorities, and [PerKey] of them run at
+// once. A failure skips none. Keys take turns with each other, with batches and
+// with the tasks that have no key, and all share the one queue.
+//
+// A task that waits for another which needs its own key gets [ErrKeyWait].
+func Key(k string) TaskOption {
+	return func(o taskSettings) taskSettings { o.Key, o.Keyed = k, true; return o }
+}
+
+// settingsOf returns nil for no options, and otherwise o.
+func settingsOf(opts []TaskOption, o *taskSettings) *taskSettings {
+	if len(opts) == 0 {
+		return nil
+	}
 	for _, opt := range opts {
-		o = opt(o)
+		*o = opt(*o)
 	}
 	return o
 }
@@ -38,7 +62,8 @@ func taskOptions(opts []TaskOption) (o executor.Options) {
 // policy; ctx ends a wait for room, and one that has ended already is an error.
 //
 // The task's context has ctx's values but not its cancellation, so accepted work
-// outlives the request that submitted it.
+// outlives the request that submitted it. A task of this pool that would wait for
+// room leaves f in line instead, so Go may return while the queue is still full.
 func (p *Pool) Go(ctx context.Context, f func(context.Context), opts ...TaskOption) error {
 	return p.submit(ctx, f, opts, executor.ByPolicy)
 }
@@ -53,30 +78,49 @@ func (p *Pool) submit(ctx context.Context, f func(context.Context), opts []TaskO
 		return errNilTask
 	}
 	e := p.exec()
-	return e.Submit(ctx, e.NewTask(ctx, f, taskOptions(opts)), mode)
+	return executor.NotStarted(e.Submit(ctx, e.NewTask(ctx, f, settingsOf(opts, new(taskSettings))), mode))
 }
 
 // Submit submits f and returns a future for its result. The error is that of
 // the submission, as for [Pool.Go].
 //
 // The task runs under ctx. If that ends while the task is queued, the task gives
-// up its room at once and the future fails. Like an HTTP handler's, the task's
-// context is cancelled once f has returned and the tasks submitted under it have
-// ended, so finish with rows and response bodies inside f.
+// up its room at once and the future fails. What f returns or starts under its
+// context stays usable for as long as ctx lives, and is cancelled with it.
 func Submit[R any](ctx context.Context, p *Pool, f func(context.Context) (R, error), opts ...TaskOption) (*future.Future[R], error) {
+	return start(ctx, p, f, opts, executor.ByPolicy)
+}
+
+func start[R any](ctx context.Context, p *Pool, f func(context.Context) (R, error), opts []TaskOption, mode executor.Mode) (*future.Future[R], error) {
 	if f == nil {
 		return nil, errNilTask
 	}
-	cell, err := outcome.Start(ctx, p.exec(), f, taskOptions(opts))
-	return (*future.Future[R])(cell), err
+	cell, err := outcome.Start(ctx, p.exec(), f, settingsOf(opts, new(taskSettings)), mode, executor.NotStarted)
+	return outcome.Public[future.Future[R]](cell), executor.NotStarted(err)
 }
 
 // Call is [Submit], then waits for the result or for ctx to end.
-func Call[R any](ctx context.Context, p *Pool, f func(context.Context) (R, error), opts ...TaskOption) (R, error) {
-	result, err := Submit(ctx, p, f, opts...)
+func Call[R any](ctx context.Context, p *Pool, f func(context.Context) (R, error), opts ...TaskOption) (value R, err error) {
+	result, err := start(ctx, p, f, opts, executor.Awaited)
 	if err != nil {
-		var zero R
-		return zero, err
+		return value, err
 	}
-	return result.Get(ctx)
+	value, err = result.Get(ctx)
+	if err == ErrKeyWait { //nolint:errorlint // Get's own error, so the task is still there
+		result.Cancel()
+	}
+	return value, err
+}
+
+// Acquire takes a place for the caller's own goroutine, until it calls release.
+// It is how a transaction or a cursor spans several statements. Use the resource
+// directly meanwhile: a [Call] would need a second place.
+//
+// It waits in the queue, follows the policy and is counted like a task. A [Timeout]
+// limits only the wait. A shutdown waits for the release, but cannot cancel the
+// holder. release may be called twice, and from any goroutine. Every error matches
+// [ErrNotStarted], and comes with a nil release.
+func (p *Pool) Acquire(ctx context.Context, opts ...TaskOption) (release func(), err error) {
+	release, err = p.exec().Acquire(ctx, settingsOf(opts, new(taskSettings)))
+	return release, executor.NotStarted(err)
 }

@@ -7,8 +7,9 @@
 // each job's caller works too. Helpers end when they run out of work, so an idle
 // pool has no goroutines and need not be closed.
 //
-// Async jobs and the continuations of futures have no caller. At most P of them
-// run at once, and a bounded queue holds the rest.
+// Async jobs and the continuations of futures have no caller. At most P of each
+// run at once, and each kind has a bounded queue, so a short continuation never
+// waits for long jobs.
 package compute
 
 import (
@@ -30,7 +31,7 @@ type handle = executor.Handle
 // Pool is a work-stealing pool. It is safe for concurrent use.
 type Pool struct {
 	handle // runs the work that has no caller
-	slots  *sched.Pool
+	jobs   *sched.Pool
 }
 
 // Stats counts what a pool has done since it was made. A job's forks and steals
@@ -73,8 +74,8 @@ func Name(name string) Option {
 	}
 }
 
-// Queue sets how many Async jobs and continuations can be queued before their
-// submitters have to wait. It may be 0; the default is 1,024.
+// Queue sets how many Async jobs, and how many continuations, can be queued before
+// their submitters have to wait. It may be 0; the default is 1,024.
 func Queue(n int) Option {
 	return func(s *settings) error {
 		if n < 0 {
@@ -106,16 +107,13 @@ func New(opts ...Option) (*Pool, error) {
 	return newPool(sched.NewPool(s.name, s.workers), s), nil
 }
 
-func newPool(slots *sched.Pool, s settings) *Pool {
-	c := executor.Config{
-		Name: cmp.Or(s.name, "compute"), Places: s.workers, Queue: s.queue,
-		Handler: s.handler, CallerRunsWhenClosed: true,
-	}
+func newPool(jobs *sched.Pool, s settings) *Pool {
+	c := executor.Config{Name: cmp.Or(s.name, "compute"), Places: s.workers, Queue: s.queue, Handler: s.handler}
 	if s.workers == 0 {
-		c.Follow = slots.Width
+		c.Follow = jobs.Width
 	}
-	p := &Pool{executor.NewHandle(executor.New(c)), slots}
-	slots.Owner = p
+	p := &Pool{executor.NewHandle(executor.NewCompute(c)), jobs}
+	jobs.Owner = p
 	return p
 }
 
@@ -126,17 +124,40 @@ var shared = newPool(sched.Default, settings{queue: defaultQueue})
 func Default() *Pool { return shared }
 
 // Workers returns the size of the pool.
-func (p *Pool) Workers() int { return p.slots.Width() }
+func (p *Pool) Workers() int { return p.jobs.Width() }
 
 // Name returns the name of the pool.
-func (p *Pool) Name() string { return p.slots.Name() }
+func (p *Pool) Name() string { return p.jobs.Name() }
 
 // Stats returns the pool's counters.
-func (p *Pool) Stats() Stats { return Stats(p.slots.Stats()) }
+func (p *Pool) Stats() Stats { return Stats(p.jobs.Stats()) }
 
-// AsyncStats is a snapshot of the Async jobs and continuations of a pool. It has
-// the fields of a blocking pool's Stats.
-type AsyncStats = executor.Stats
+// AsyncStats is a snapshot of the Async jobs and continuations of a pool, added
+// together. It is the same type as a blocking pool's Stats.
+type AsyncStats = struct {
+	MaxWorkers int // the limit on running jobs, and on running continuations
+	MaxQueued  int // the same for queued ones
+	Workers    int // their goroutines, not counting the helpers of jobs
+	Active     int // those that hold a place, or are in Block
+	InPlace    int // those that share a waiting one's place, or run on their caller
+	Queued     int // those that are accepted and have no place
+	Waiting    int // those that wait for room in the queue
+	Counts
+}
+
+// Counts are the totals of [AsyncStats] since the pool was made.
+type Counts = struct {
+	Submitted  uint64 // accepted
+	Completed  uint64 // ran and succeeded
+	Failed     uint64 // ran and failed
+	Dropped    uint64 // always 0
+	Expired    uint64 // cancelled before they started
+	HandedBack uint64 // taken out of the queue by the shutdown of a Runtime
+	Rejected   uint64 // cancelled before they were accepted
+
+	QueueSeconds float64 // total time from submission to start, sampled at high rates
+	RunSeconds   float64 // total time from start to end, likewise
+}
 
 // AsyncStats returns a consistent snapshot of the work that has no caller.
 func (p *Pool) AsyncStats() AsyncStats { return executor.Of(p).Stats() }
@@ -149,9 +170,9 @@ func (p *Pool) Close() error {
 	if p == shared {
 		return errors.New("compute: the default pool is shared and cannot be closed")
 	}
-	p.slots.Close()
+	p.jobs.Close()
 	executor.Of(p).Close()
 	return nil
 }
 
-func init() { sched.PoolOf = func(p any) *sched.Pool { return p.(*Pool).slots } }
+func init() { sched.PoolOf = func(p any) *sched.Pool { return p.(*Pool).jobs } }

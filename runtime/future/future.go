@@ -8,7 +8,8 @@
 // [Any] and [Timeout] run no function and take no place in a pool.
 //
 // No failure is silent. An error that nobody has read by the time its future is
-// garbage collected goes to the error handler of the pool it came from.
+// garbage collected goes to the error handler of the pool it came from, or to
+// log/slog if that has been shut down.
 package future
 
 import (
@@ -20,29 +21,39 @@ import (
 )
 
 // ErrGoexit is the error of a future whose task called [runtime.Goexit].
-var ErrGoexit = executor.ErrGoexit
+var ErrGoexit error
+
+func init() { ErrGoexit = executor.ErrGoexit }
 
 // Future is a result that is completed once. Its methods are safe for
 // concurrent use, and any number of goroutines may read it.
-type Future[R any] outcome.Cell[R]
+type Future[R any] struct{ state outcome.Cell[R] }
 
-func (f *Future[R]) cell() *outcome.Cell[R] { return (*outcome.Cell[R])(f) }
+// cell and public convert between the two names of one result. Both keep nil.
+func (f *Future[R]) cell() *outcome.Cell[R] {
+	if f == nil {
+		return nil
+	}
+	return &f.state
+}
+
+func public[R any](c *outcome.Cell[R]) *Future[R] { return outcome.Public[Future[R]](c) }
 
 // Get waits for the result. If ctx ends first it returns the context's error
 // and the task carries on, unless it runs under that context too.
 //
-// Inside a pool's task, pass the task's context: its worker is then lent to
+// Inside a pool's task, pass the task's context: its place is then lent to
 // whichever queued tasks of that pool the result depends on.
 func (f *Future[R]) Get(ctx context.Context) (R, error) { return f.cell().Get(ctx) }
 
 // Done returns a channel that is closed once the future is complete. Unlike
-// [Future.Get], waiting on it lends no worker.
+// [Future.Get], waiting on it lends no place.
 func (f *Future[R]) Done() <-chan struct{} { return f.cell().Node().Done() }
 
 // Cancel cancels the task's context. A task that has not started never will,
 // and its future fails with [context.Canceled]. One that is running decides for
 // itself: the future completes when it returns, with what it returns. A future
-// with no task of its own fails at once.
+// with no task of its own fails at once. On a complete future Cancel does nothing.
 //
 // Cancel does not reach the futures that this one was built from, since they may
 // have other readers. To stop a whole graph, cancel its context.
@@ -94,7 +105,7 @@ type Promise[R any] struct{ cell outcome.Cell[R] }
 func NewPromise[R any]() *Promise[R] { return new(Promise[R]) }
 
 // Future returns the reading end.
-func (p *Promise[R]) Future() *Future[R] { return (*Future[R])(&p.cell) }
+func (p *Promise[R]) Future() *Future[R] { return public(&p.cell) }
 
 // Complete gives the future its result, and reports whether this call was the
 // one that did. It never blocks and runs no continuation itself.

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/magpie/magpie/internal/executor"
 	"github.com/magpie/magpie/internal/executor/outcome"
 )
 
@@ -15,7 +16,7 @@ import (
 // one of them does, with that error, and leaves the others running.
 func All[R any](futures ...*Future[R]) *Future[[]R] {
 	futures = slices.Clone(futures)
-	return (*Future[[]R])(all(nodes(futures), func() []R {
+	return public(all(nodes(futures), func() []R {
 		values := make([]R, len(futures))
 		for i, f := range futures {
 			values[i] = f.cell().Read().Value
@@ -27,10 +28,14 @@ func All[R any](futures ...*Future[R]) *Future[[]R] {
 func all[R any](inputs []*outcome.Node, values func() R) *outcome.Cell[R] {
 	return gather(inputs,
 		func(out *outcome.Cell[R], i int) ([]outcome.Listener, bool) {
-			if inputs[i].Peek() == nil {
+			err := inputs[i].Peek()
+			if err == nil {
 				return nil, false
 			}
-			return inputs[i].PassError(out.Node()), true
+			if len(inputs) > 1 {
+				err = executor.Started(err) // the others may have run
+			}
+			return inputs[i].PassError(out.Node(), err), true
 		},
 		func() outcome.Result[R] { return outcome.Result[R]{Value: values()} })
 }
@@ -41,7 +46,7 @@ var errNoFutures = errors.New("future: Any needs at least one future")
 // running. If they all fail, it fails with their errors joined.
 func Any[R any](futures ...*Future[R]) *Future[R] {
 	futures = slices.Clone(futures)
-	return (*Future[R])(gather(nodes(futures),
+	return public(gather(nodes(futures),
 		func(out *outcome.Cell[R], i int) ([]outcome.Listener, bool) {
 			c := futures[i].cell()
 			if c.Node().Peek() != nil {
@@ -53,17 +58,26 @@ func Any[R any](futures ...*Future[R]) *Future[R] {
 			if len(futures) == 0 {
 				return outcome.Result[R]{Err: errNoFutures}
 			}
-			errs := make([]error, len(futures))
+			errs, reported := make([]error, len(futures)), true
 			for i, f := range futures {
-				errs[i] = f.cell().Read().Err
+				r := f.cell().Read()
+				errs[i], reported = r.Err, reported && r.Reported
 			}
-			return outcome.Result[R]{Err: errors.Join(errs...)}
+			return outcome.Result[R]{Err: joinFailures(errs), Reported: reported}
 		}))
+}
+
+// joinFailures matches ErrNotStarted only if each of errs does.
+func joinFailures(errs []error) error {
+	if slices.ContainsFunc(errs, func(err error) bool { return !errors.Is(err, executor.ErrNotStarted) }) {
+		return executor.Started(errors.Join(errs...))
+	}
+	return errors.Join(errs...)
 }
 
 // gather shows decide each input as it completes. If none decides the result, last gives it.
 func gather[R any](inputs []*outcome.Node, decide func(out *outcome.Cell[R], i int) ([]outcome.Listener, bool), last func() outcome.Result[R]) *outcome.Cell[R] {
-	out := derive[R](inputs...)
+	out := outcome.Derive[R](inputs...)
 	var undecided atomic.Int64
 	undecided.Store(int64(len(inputs)) + 1)
 	countDown := func() []outcome.Listener {
@@ -85,18 +99,6 @@ func gather[R any](inputs []*outcome.Node, decide func(out *outcome.Cell[R], i i
 	return out
 }
 
-// derive returns a cell that may be complete before its inputs are. It is usual
-// to cancel those then, which is no failure to report.
-func derive[R any](inputs ...*outcome.Node) *outcome.Cell[R] {
-	out := outcome.Derive[R](inputs...)
-	out.Node().Finally(func() {
-		for _, in := range inputs {
-			in.Excuse()
-		}
-	})
-	return out
-}
-
 func nodes[R any](futures []*Future[R]) []*outcome.Node {
 	inputs := make([]*outcome.Node, len(futures))
 	for i, f := range futures {
@@ -109,7 +111,7 @@ func nodes[R any](futures []*Future[R]) []*outcome.Node {
 // an error that wraps [context.DeadlineExceeded]. It leaves in running.
 func Timeout[R any](in *Future[R], d time.Duration) *Future[R] {
 	c := in.cell()
-	out := derive[R](c.Node())
+	out := outcome.Derive[R](c.Node())
 	outcome.Notify(c.Node().When(c.CopyTo(out)))
 	if !out.Node().IsComplete() {
 		timer := time.AfterFunc(d, func() {
@@ -117,5 +119,5 @@ func Timeout[R any](in *Future[R], d time.Duration) *Future[R] {
 		})
 		out.Node().Finally(func() { timer.Stop() })
 	}
-	return (*Future[R])(out)
+	return public(out)
 }

@@ -9,7 +9,9 @@ import (
 )
 
 // Pool is a *compute.Pool or a *blocking.Pool.
-type Pool interface{ executor.Host }
+type Pool interface{ host }
+
+type host = executor.Host
 
 // Option says how a continuation runs.
 type Option func(*options)
@@ -37,14 +39,14 @@ func executorFor(opts []Option) *executor.Executor {
 }
 
 // Then runs f with in's value, under ctx. If in fails, f is skipped and the
-// error is passed on.
+// error is passed on. If ctx ends first, the result fails at once and in carries on.
 func Then[T, R any](ctx context.Context, in *Future[T], f func(context.Context, T) (R, error), opts ...Option) *Future[R] {
 	c := in.cell()
 	return follow(ctx, c.Node(), opts, func(ctx context.Context) (R, error) { return f(ctx, c.Read().Value) })
 }
 
 func follow[R any](ctx context.Context, in *outcome.Node, opts []Option, f func(context.Context) (R, error)) *Future[R] {
-	return (*Future[R])(outcome.Follow(ctx, executorFor(opts), in, outcome.SkipIfFailed[R](in), f))
+	return public(outcome.Follow(ctx, executorFor(opts), in, outcome.SkipIfFailed[R](in), f))
 }
 
 // Compose is [Then] for a function that starts more work: the result is that of
@@ -52,7 +54,7 @@ func follow[R any](ctx context.Context, in *outcome.Node, opts []Option, f func(
 // cancels the context that f was given.
 func Compose[T, R any](ctx context.Context, in *Future[T], f func(context.Context, T) (*Future[R], error), opts ...Option) *Future[R] {
 	c := in.cell()
-	return (*Future[R])(outcome.FollowFlat(ctx, executorFor(opts), c.Node(), func(ctx context.Context) (*outcome.Cell[R], error) {
+	return public(outcome.FollowFlat(ctx, executorFor(opts), c.Node(), func(ctx context.Context) (*outcome.Cell[R], error) {
 		inner, err := f(ctx, c.Read().Value)
 		return inner.cell(), err
 	}))
@@ -75,10 +77,9 @@ func Recover[R any](ctx context.Context, in *Future[R], f func(context.Context, 
 		if c.Node().Peek() == nil {
 			return c.Read(), true
 		}
-		c.Node().Excuse() // should ctx have ended, the step's own error says so
 		return outcome.Result[R]{}, false
 	}
-	return (*Future[R])(outcome.Follow(ctx, executorFor(opts), c.Node(), skip, func(ctx context.Context) (R, error) {
+	return public(outcome.Follow(ctx, executorFor(opts), c.Node(), skip, func(ctx context.Context) (R, error) {
 		return f(ctx, c.Read().Err)
 	}))
 }

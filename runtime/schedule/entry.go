@@ -17,9 +17,7 @@ type Entry struct {
 	label     string
 	period    time.Duration // 0 for a task that runs once
 	fixedRate bool
-	ctx       context.Context
-	cancel    context.CancelCauseFunc
-	release   func()
+	ctx       *executor.Task // of its runs; its Owner is the scheduler
 	done      chan struct{}
 	err       error // set before done is closed
 
@@ -33,12 +31,13 @@ type Entry struct {
 	cancelled bool  // by Cancel, whose caller needs no report
 }
 
-// Cancel stops the entry and cancels the context of a run that is under way. It does not wait.
+// Cancel stops the entry and cancels the context of a run that is under way. It
+// does not wait, and on an entry that has ended it does nothing.
 func (e *Entry) Cancel() {
 	e.scheduler.mu.Lock()
 	e.cancelled = true
 	e.scheduler.mu.Unlock()
-	e.cancel(nil)
+	e.ctx.Cancel(nil)
 	e.stop(context.Canceled)
 }
 
@@ -65,30 +64,49 @@ func (e *Entry) ended() bool {
 
 // start needs the scheduler's lock.
 func (e *Entry) start(ctx context.Context, delay time.Duration) {
-	unhold := executor.Hold(ctx)
-	e.ctx, e.cancel = context.WithCancelCause(context.WithValue(ctx, e.scheduler, e))
-	unwatch := context.AfterFunc(e.ctx, func() { e.stop(executor.ContextError(e.ctx)) })
-	e.release = func() { unwatch(); e.cancel(nil); unhold() }
+	e.ctx = e.exec.NewGroup(ctx, e.scheduler)
+	e.ctx.Listen((*contextListener)(e))
 	e.done = make(chan struct{})
 	e.due = time.Now().Add(delay)
 	e.timer = time.AfterFunc(delay, e.dispatch)
 }
 
+// contextListener is an entry as the listener to its own context.
+type contextListener Entry
+
+func (l *contextListener) ContextEnded() {
+	go (*Entry)(l).stop(executor.ContextError(l.ctx)) // it may call the error handler
+}
+
 // run is one turn of an entry in its pool.
 type run struct {
-	executor.Job
+	executor.Detailed
 	f     func(context.Context) error
 	entry *Entry
 }
 
-func (r *run) Run(ctx context.Context) error { return r.f(ctx) }
+// Run reports its own failure, so that the pool's shutdown waits for the report.
+func (r *run) Run(ctx context.Context) error {
+	e, err := r.entry, r.f(ctx)
+	if e != nil && e.isFailure(err) {
+		e.exec.Report(e.label, err)
+	}
+	return err
+}
 
 func (r *run) Finish(end executor.End) {
-	if end.Err == nil {
-		r.entry.afterRun(end)
+	e := r.entry
+	if r.entry = nil; end.Started {
+		r.f = nil // the task lives on as a context for as long as anything keeps that
+		e.afterRun(end)
 	} else {
-		go r.entry.afterRun(end) // it may call the error handler
+		go e.afterRun(end) // it may call the error handler
 	}
+}
+
+// isFailure reports whether err says more than that the entry's context has ended.
+func (e *Entry) isFailure(err error) bool {
+	return err != nil && (!e.ctx.Ended() || !executor.IsContextError(err) && !errors.Is(context.Cause(e.ctx), err))
 }
 
 func (e *Entry) dispatch() {
@@ -100,7 +118,7 @@ func (e *Entry) dispatch() {
 		return
 	}
 	r, exec := &run{f: e.f, entry: e}, e.exec.ForTimer()
-	r.Init(e.ctx, exec, r, executor.Options{Label: e.label})
+	r.Init(e.ctx, exec, r, &executor.Options{Label: e.label})
 	if err := exec.Submit(e.ctx, &r.Task, executor.Timer); err != nil {
 		e.afterRun(executor.End{Err: err})
 	}
@@ -108,8 +126,8 @@ func (e *Entry) dispatch() {
 
 func (e *Entry) afterRun(end executor.End) {
 	s := e.scheduler
-	interrupted := executor.IsContextError(end.Err) && e.ctx.Err() != nil
-	failed := end.Err != nil && !interrupted
+	failed := e.isFailure(end.Err)
+	interrupted := end.Err != nil && !failed
 	defer func() {
 		s.mu.Lock()
 		if end.Started {
@@ -135,9 +153,10 @@ func (e *Entry) afterRun(end executor.End) {
 		}
 	}()
 	switch {
+	case end.Started:
 	case failed && !end.Reported:
 		e.exec.Report(e.label, end.Err)
-	case interrupted && !end.Started:
+	case interrupted:
 		e.reportNeverRan(end.Err)
 	}
 }
@@ -170,20 +189,22 @@ func (e *Entry) stop(reason error) {
 	}
 }
 
-// reportNeverRan keeps a task that was to run once from being lost in silence.
+// reportNeverRan keeps a task that was to run once from being lost in silence. The
+// end of its submitter's own context is news only to a handler, and is not logged.
 func (e *Entry) reportNeverRan(reason error) {
 	e.scheduler.mu.Lock()
 	expected := e.cancelled || e.period > 0
 	e.scheduler.mu.Unlock()
-	if !expected {
+	if !expected && (e.exec.HasHandler() || !e.ctx.IsSubmittersEnd(reason)) {
 		e.exec.Report(e.label, fmt.Errorf("schedule: task never ran: %w", reason))
 	}
 }
 
 func (e *Entry) end(err error) {
-	e.release()
 	e.scheduler.mu.Lock()
 	defer e.scheduler.mu.Unlock()
+	e.ctx.StopListening()
+	e.ctx.Discard()
 	delete(e.scheduler.entries, e)
 	e.f, e.err = nil, err
 	close(e.done)

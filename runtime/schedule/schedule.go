@@ -61,7 +61,7 @@ func Label(label string) Option { return func(o *options) { o.label = label } }
 func InitialDelay(d time.Duration) Option { return func(o *options) { o.first = d } }
 
 // After runs f once, when delay has passed. The task runs under ctx. If that
-// ends first, or the scheduler does, the error handler is told that f never ran;
+// ends first, or the scheduler does, an error handler is told that f never ran;
 // use [context.WithoutCancel] for work that should outlive a request.
 func (s *Scheduler) After(ctx context.Context, delay time.Duration, f func(context.Context) error, opts ...Option) (*Entry, error) {
 	return s.add(ctx, &Entry{f: f}, append(slices.Clip(opts), InitialDelay(delay)))
@@ -147,7 +147,7 @@ func (s *Scheduler) close() []*Entry {
 // pools open.
 func (s *Scheduler) Shutdown(ctx context.Context) error {
 	entries := s.close()
-	if caller, ok := ctx.Value(s).(*Entry); ok && !caller.ended() {
+	if executor.Behind(ctx, func(t *executor.Task) bool { return t.Owner() == s }) {
 		return ErrSelfWait
 	}
 	var err error
@@ -156,7 +156,7 @@ func (s *Scheduler) Shutdown(ctx context.Context) error {
 		case <-e.done:
 		case <-ctx.Done():
 			if !e.ended() {
-				e.cancel(ErrClosed)
+				e.ctx.Cancel(ErrClosed)
 				err = executor.ContextError(ctx)
 			}
 		}

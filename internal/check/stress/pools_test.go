@@ -38,18 +38,22 @@ var poolBranches = []*construct{
 				r, err := s.task(ctx, i)
 				return append(row, r), err
 			}, s.where())
+			defer await(s, chain) //nolint:errcheck // a step whose context ends does not wait for the one before
 		}
 		return await(s, future.Timeout(chain, time.Hour))
 	}},
 	{"Compose", pooled, func(s step) ([]result, error) {
 		row, chain := s.row(), future.Completed(result{}, nil)
+		var steps []*future.Future[result]
 		for i := range row {
 			chain = future.Compose(s.ctx, chain, func(ctx context.Context, before result) (*future.Future[result], error) {
 				s.countCall()
 				row[max(0, i-1)] = before
 				return s.under(ctx).submit(i), nil
 			}, s.where())
+			steps = append(steps, chain)
 		}
+		s.awaitAll(steps) // a step whose context ends does not wait for the one before
 		last, err := await(s, chain)
 		row[len(row)-1] = last
 		return row, err

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/magpie/magpie/internal/executor"
 )
@@ -25,6 +26,8 @@ type Node struct {
 	task     *executor.Task     // what produces the result; nil once complete
 	links    *links             // nil once complete
 	unread   *runtime.Cleanup   // reports err unless stopped
+
+	dormant atomic.Pointer[dormancy]
 }
 
 type links struct {
@@ -32,6 +35,11 @@ type links struct {
 	listeners []Listener
 	waiters   []*executor.Waiter // tasks that wait for this result, or for one that needs it
 	onCancel  func() bool        // reports whether the node can be completed at once
+	departed  int                // about how many of the listeners are needless
+
+	// Of the result of a Compose.
+	kept   *executor.Task // the step whose context Cancel reaches
+	copies bool           // its one input is the cell that the step returned
 }
 
 // Listener is told that a node is complete. Fire must not block or call user
@@ -40,6 +48,12 @@ type links struct {
 type Listener struct {
 	For  *Node // once this is complete the listener is needless; may be nil
 	Fire func() []Listener
+
+	chained bool // For is the result of a Compose, and copies the node
+}
+
+func (l Listener) needless() bool {
+	return l.For != nil && (l.For.complete.Load() || l.chained && l.For.dormant.Load() != nil)
 }
 
 // Notify fires listeners, and those that they return.
@@ -51,12 +65,16 @@ func Notify(listeners []Listener) {
 	}
 }
 
-// Cell is a result of type R. Nothing is embedded in it, because future.Future
-// is defined as a Cell and would inherit the methods.
+// Cell is a result of type R.
 type Cell[R any] struct {
-	node  Node
+	node  Node // first, for cellOf
 	value R
 }
+
+func cellOf[R any](n *Node) *Cell[R] { return (*Cell[R])(unsafe.Pointer(n)) }
+
+// Public returns c as the *future.Future[R] that wraps it. F must be that type.
+func Public[F, R any](c *Cell[R]) *F { return (*F)(unsafe.Pointer(c)) }
 
 // Node returns the untyped part.
 func (c *Cell[R]) Node() *Node { return &c.node }
@@ -85,8 +103,8 @@ func (c *Cell[R]) Settle(r Result[R]) (listeners []Listener, settled bool) {
 
 func (n *Node) settle(err error, reported bool, setValue func()) (listeners []Listener, settled bool) {
 	n.mu.Lock()
-	defer n.mu.Unlock()
 	if n.complete.Load() {
+		n.mu.Unlock()
 		return nil, false
 	}
 	setValue()
@@ -94,15 +112,28 @@ func (n *Node) settle(err error, reported bool, setValue func()) (listeners []Li
 	if err != nil && !reported && (!n.excused || !executor.IsContextError(err)) {
 		n.reportWhenCollected()
 	}
-	if n.links != nil {
-		listeners = n.links.listeners
+	l := n.links
+	if l != nil && l.kept != nil {
+		l.kept.Release()
+	}
+	if n.dormant.Load() != nil {
+		n.dormant.Store(nil)
 	}
 	n.task, n.links = nil, nil
 	n.complete.Store(true)
 	if n.done != nil {
 		close(n.done)
 	}
-	return listeners, true
+	n.mu.Unlock()
+	if l == nil {
+		return nil, true
+	}
+	// A node may be complete before its inputs are. It is usual to cancel those
+	// then, which is no failure to report.
+	for _, in := range l.inputs {
+		in.Excuse()
+	}
+	return l.listeners, true
 }
 
 // Fail is Settle with an error, for a node of any type.
@@ -112,16 +143,18 @@ func (n *Node) Fail(err error, reported bool) []Listener {
 }
 
 func (n *Node) reportWhenCollected() {
-	exec, label := n.exec, ""
+	label := ""
 	if n.task != nil {
 		label = n.task.Label()
 	}
-	cleanup := runtime.AddCleanup(n, func(err error) { exec.Report(label, err) }, n.err)
-	n.unread = &cleanup
+	n.unread = new(executor.ReportWhenCollected(n, n.exec, label, n.err))
 }
 
 // IsComplete reports whether the result has arrived.
-func (n *Node) IsComplete() bool { return n.complete.Load() }
+func (n *Node) IsComplete() bool {
+	n.wake()
+	return n.complete.Load()
+}
 
 // Peek returns a complete node's error without counting as having read it.
 func (n *Node) Peek() error { return n.err }
@@ -158,10 +191,16 @@ func (n *Node) Excuse() {
 	if executor.IsContextError(n.err) {
 		n.markRead()
 	}
+	if l := n.links; l != nil {
+		if l.departed++; 2*l.departed > len(l.listeners) {
+			l.listeners, l.departed = slices.Clone(slices.DeleteFunc(l.listeners, Listener.needless)), 0
+		}
+	}
 }
 
 // Done returns a channel that is closed once the node is complete.
 func (n *Node) Done() <-chan struct{} {
+	defer n.wake()
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.done == nil {
@@ -175,6 +214,11 @@ func (n *Node) Done() <-chan struct{} {
 
 // Listen adds l, or returns false if the node is complete.
 func (n *Node) Listen(l Listener) bool {
+	defer n.wake()
+	return n.add(l)
+}
+
+func (n *Node) add(l Listener) bool {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.complete.Load() {
@@ -183,9 +227,7 @@ func (n *Node) Listen(l Listener) bool {
 	if n.links == nil {
 		n.links = new(links)
 	}
-	n.links.listeners = executor.AppendLive(n.links.listeners, l, func(l Listener) bool {
-		return l.For != nil && l.For.IsComplete()
-	})
+	n.links.listeners = executor.AppendLive(n.links.listeners, l, Listener.needless)
 	return true
 }
 
@@ -204,21 +246,24 @@ func (n *Node) Finally(f func()) {
 
 // Cancel asks the node's task to stop. A node that has none under way is completed at once.
 func (n *Node) Cancel() {
+	n.wake()
 	n.mu.Lock()
 	n.excused = true
 	task := n.task
-	var onCancel func() bool
+	var l links
 	if n.links != nil {
-		onCancel = n.links.onCancel
+		l = *n.links
 	}
 	n.mu.Unlock()
 
 	now := task == nil
-	if task != nil {
-		task.Cancel()
+	if l.onCancel != nil {
+		now = l.onCancel()
 	}
-	if onCancel != nil {
-		now = onCancel()
+	for _, t := range []*executor.Task{task, l.kept} {
+		if t != nil {
+			t.Cancel(nil)
+		}
 	}
 	if now {
 		Notify(n.Fail(context.Canceled, true))
@@ -237,20 +282,27 @@ func (c *Cell[R]) Get(ctx context.Context) (R, error) {
 	return r.Value, r.Err
 }
 
-func (n *Node) wait(ctx context.Context) error {
-	if w := executor.NewWaiter(ctx); w != nil {
-		defer w.Leave()
+func (n *Node) wait(ctx context.Context) (err error) {
+	w := executor.BeginWait(ctx, &n.complete)
+	if w != nil {
+		defer func() {
+			if n.complete.Load() {
+				w.End(n.err)
+			} else {
+				w.End(err)
+			}
+		}()
 		offerUpstream(w, n)
-	}
-	ended := ctx.Done()
-	if ended == nil {
+	} else if ctx.Done() == nil {
 		<-n.Done()
 		return nil
 	}
 	select {
 	case <-n.Done():
 		return nil
-	case <-ended:
+	case <-w.Stuck():
+		return executor.ErrKeyWait
+	case <-ctx.Done():
 	}
 	n.Excuse()
 	n.mu.Lock()
@@ -278,21 +330,18 @@ func offerUpstream(w *executor.Waiter, root *Node) {
 		}
 		n.mu.Unlock()
 		if task != nil {
-			w.Offer(task)
+			w.Await(task)
 		}
 	}
 }
 
-// advance notes that n now waits for next, and offers that its waiters' places.
+// advance offers the places of n's waiters to next, for which n has begun to wait.
 // Given n itself, it says that n's own task has been submitted.
 func (n *Node) advance(next *Node) {
 	n.mu.Lock()
 	var waiters []*executor.Waiter
 	if n.links != nil {
 		waiters = slices.Clone(n.links.waiters)
-		if next != n {
-			n.links.inputs = []*Node{next}
-		}
 	}
 	n.mu.Unlock()
 	for _, w := range waiters {

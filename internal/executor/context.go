@@ -1,0 +1,227 @@
+package executor
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/magpie/magpie/internal/executor/scope"
+)
+
+// A task's context takes three things from its submitter's, and none of them
+// through a chain that grows as tasks start tasks: the values, the cancellation
+// (package scope), and the ancestors that are still running.
+
+// taskKey is the context key of the nearest task.
+type taskKey struct{}
+
+func nearest(ctx context.Context) *Task {
+	t, _ := ctx.Value(taskKey{}).(*Task)
+	return t
+}
+
+// inherit takes over from ctx, whose nearest task is parent.
+func (t *Task) inherit(ctx context.Context, parent *Task) {
+	t.values, t.follows = ctx, t.plain == nil
+	if parent == nil {
+		return
+	}
+	t.details.parent.Store(parent)
+	alias := parent.aliasOrSelf()
+	switch ctx {
+	case parent:
+		if t.follows {
+			t.details.above = parent.openScope()
+		}
+	case context.WithoutCancel(parent), context.WithoutCancel(alias):
+	case alias:
+		if t.follows {
+			return
+		}
+	default:
+		return
+	}
+	t.values, t.follows = parent.values, false
+}
+
+// SetAlias says that ctx is derived from t and adds no value to it, so a task that
+// takes only values from ctx need not keep it.
+func (t *Task) SetAlias(ctx context.Context) { t.details.alias.Store(&ctx) }
+
+func (t *Task) aliasOrSelf() context.Context {
+	if t.details != nil {
+		if alias := t.details.alias.Load(); alias != nil {
+			return *alias
+		}
+	}
+	return t
+}
+
+func (t *Task) parent() *Task {
+	if t.details == nil {
+		return nil
+	}
+	return t.details.parent.Load()
+}
+
+// Behind reports whether match holds for a task behind ctx that has not finished.
+func Behind(ctx context.Context, match func(*Task) bool) bool { return nearest(ctx).orAncestor(match) }
+
+func (t *Task) orAncestor(match func(*Task) bool) bool {
+	for ; t != nil; t = t.parent() {
+		if !t.finished.Load() && match(t) {
+			return true
+		}
+	}
+	return false
+}
+
+func (t *Task) newScope(deadline time.Time) *scope.Scope {
+	switch {
+	case t.follows:
+		return scope.New(t.values, t.exec.contexts, deadline)
+	case t.details != nil && t.details.above != nil:
+		return t.details.above.Child(deadline)
+	}
+	return scope.New(context.Background(), t.exec.contexts, deadline)
+}
+
+// openScope returns the task's scope. Most tasks never need one. It stores the
+// scope and then reads finished, and Discard does the reverse, so one of the two
+// finishes the scope of a finished task.
+func (t *Task) openScope() *scope.Scope {
+	if s := t.scope.Load(); s != nil {
+		return s
+	}
+	s := t.newScope(time.Time{})
+	if !t.scope.CompareAndSwap(nil, s) || t.finished.Load() {
+		s.Finish(&t.finished)
+	}
+	return t.scope.Load()
+}
+
+// Discard says that t's function has returned or will never be called. Its
+// context is not cancelled, and from now on Cancel does nothing.
+func (t *Task) Discard() {
+	t.finished.Store(true)
+	if d := t.details; d != nil {
+		for p := d.parent.Load(); p != nil && p.finished.Load(); {
+			p = p.parent()
+			d.parent.Store(p)
+		}
+		if d.kept {
+			return
+		}
+	}
+	t.Release()
+}
+
+// KeepCancellable lets Cancel reach t's context after t has returned, until
+// Release. Only t's own function may call it.
+func (t *Task) KeepCancellable() {
+	t.openScope()
+	t.details.kept = true
+}
+
+// Release undoes KeepCancellable.
+func (t *Task) Release() {
+	if s := t.scope.Load(); s != nil {
+		s.Finish(&t.finished)
+	}
+}
+
+// Cancel ends the task's context with a cause, which may be nil, and frees its
+// room if it is still queued.
+func (t *Task) Cancel(cause error) {
+	t.openScope().Cancel(cause)
+	if !t.finished.Load() {
+		t.Expire()
+	}
+}
+
+// Ended reports whether the task's context has ended.
+func (t *Task) Ended() bool {
+	if s := t.scope.Load(); s != nil {
+		return s.Ended()
+	}
+	return t.submitterEnded()
+}
+
+func (t *Task) submitterEnded() bool {
+	if t.follows {
+		return t.values.Err() != nil
+	}
+	return t.details != nil && t.details.above != nil && t.details.above.Ended()
+}
+
+// IsSubmittersEnd reports whether err says only that the context which t follows has ended.
+func (t *Task) IsSubmittersEnd(err error) bool {
+	if !t.submitterEnded() {
+		return false
+	}
+	if t.follows {
+		return saysOnly(err, t.values.Err(), context.Cause(t.values))
+	}
+	ended, cause := t.details.above.Reason()
+	return saysOnly(err, ended, cause)
+}
+
+// Listen has l told, on another goroutine, if the context of t ends. t has details
+// and has not started, and has one listener at a time.
+func (t *Task) Listen(l scope.Listener) {
+	if d := t.details; d.timed || d.above != nil {
+		t.openScope().Listen(l)
+	} else if t.follows {
+		d.watch = t.exec.expiries.Watch(t.values, l)
+	}
+}
+
+// StopListening undoes Listen.
+func (t *Task) StopListening() {
+	if d := t.details; d.watch != nil {
+		d.watch.Stop()
+		d.watch = nil
+	} else if s := t.scope.Load(); s != nil {
+		s.Listen(nil)
+	}
+}
+
+// Done implements context.Context.
+func (t *Task) Done() <-chan struct{} { return t.openScope().Done(&t.finished) }
+
+// Err implements context.Context.
+func (t *Task) Err() error {
+	if !t.Ended() {
+		return nil
+	}
+	return t.openScope().Err(&t.finished)
+}
+
+// Deadline implements context.Context.
+func (t *Task) Deadline() (deadline time.Time, ok bool) {
+	switch s := t.scope.Load(); {
+	case s != nil:
+		return s.Deadline()
+	case t.follows:
+		return t.values.Deadline()
+	case t.details != nil && t.details.above != nil:
+		return t.details.above.Deadline()
+	}
+	return time.Time{}, false
+}
+
+// Value implements context.Context.
+func (t *Task) Value(key any) any {
+	if key == (taskKey{}) {
+		return t
+	}
+	if s := t.scope.Load(); s != nil {
+		if core := s.Core(key); core != nil {
+			return core
+		}
+	}
+	return t.values.Value(key)
+}
+
+// String keeps fmt from reading the fields that other goroutines write.
+func (t *Task) String() string { return fmt.Sprintf("task of pool %q", t.exec.Name()) }

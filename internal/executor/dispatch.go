@@ -1,0 +1,122 @@
+package executor
+
+func (e *Executor) freePlaces() int {
+	return e.places - (e.active - min(e.lending.blocked.len, e.lending.spares))
+}
+
+func (e *Executor) hasPlace() bool { return e.freePlaces() > 0 }
+func (e *Executor) canStart() bool { return e.hasPlace() && e.gated == nil }
+
+func (e *Executor) waitingForPlace() int { return e.queued + e.line.lined.len + e.line.inTurn.len }
+
+// dispatch moves tasks forward after a place, a key or room in the queue has come
+// free. Room goes to the line before the lock is released, so nobody can barge in.
+func (e *Executor) dispatch() {
+	sharing := len(e.lending.sharers) > 0
+	if sharing {
+		e.resumeWaiters()
+		e.lend()
+	}
+	for e.hasPlace() {
+		var t *Task
+		if sharing && e.resumeSubmitter(false) {
+			continue
+		}
+		if e.gated == nil {
+			t = e.queue.next(e.sampler.number)
+		}
+		if t != nil {
+			e.active++
+			e.start(t)
+		} else if !sharing || !e.resumeSubmitter(true) {
+			break
+		}
+	}
+	if sharing {
+		e.lend()
+	}
+	for e.line.lined.len > 0 && e.queueHasRoom() {
+		t := e.line.lined.first()
+		e.counts.Submitted++
+		e.leave(t)
+		e.enter(t, queued)
+	}
+	if e.lending.foreign != nil && e.waitingForPlace() == 0 {
+		e.lending.foreign = nil // its requests are all stale
+	}
+}
+
+// start takes t out of its lane, once it has been found a place.
+func (e *Executor) start(t *Task) {
+	if t.state != queued {
+		e.counts.Submitted++
+	}
+	e.leave(t)
+	e.queue.take(t)
+	e.makeReady(t)
+}
+
+// makeReady leaves t, which has a place, for a worker or for the caller of Acquire.
+func (e *Executor) makeReady(t *Task) {
+	t.state = ready
+	if e.config.RateLimit != nil {
+		e.gated = t
+	}
+	switch work := t.work().(type) {
+	case *acquisition:
+		t.state = running
+		work.Finish(End{})
+		return
+	case *batchTask:
+		work.batch.taskPlaced()
+	}
+	e.ready.push(t)
+}
+
+// vacate counts t, which had a place or ran on its caller, and frees what it held.
+// It returns the task that had lent t the place, if any.
+func (e *Executor) vacate(t *Task, r *result) (lender *sharer) {
+	switch {
+	case t.state == onCaller:
+		e.inPlace--
+	case t.state == late:
+		e.late--
+	case len(e.lending.sharers) > 0:
+		lender = e.leavePlace(t)
+	default:
+		e.active--
+	}
+	t.state = over
+	e.record(t, r)
+	if t.details != nil {
+		e.queue.freeKey(t)
+		if item, ok := t.details.work.(*batchTask); ok && r.Started {
+			item.batch.taskEnded(item)
+		}
+	}
+	e.dispatch()
+	return lender
+}
+
+// passGate waits for the rate limit. Since only one task does so at a time, the
+// others keep their order in the queue, and can still expire or be handed back.
+func (e *Executor) passGate(t *Task, r *result) error {
+	defer func() {
+		e.lock()
+		defer e.unlock()
+		if e.gated == t {
+			e.gated = nil
+			e.dispatch()
+		} else if !t.placeless {
+			r.handedBack = true
+		}
+	}()
+	if t.Ended() {
+		return ContextError(t)
+	}
+	err := e.config.RateLimit(t)
+	if err != nil && t.Ended() {
+		return ContextError(t)
+	}
+	return err
+}

@@ -1,0 +1,19 @@
+// Package executor runs tasks on a bounded number of places, behind a bounded
+// queue. It is the whole of a blocking pool, and the part of a compute pool that
+// runs Async jobs and continuations. Package outcome, below it, is the state of
+// futures, and package scope is the cancellation behind a task's context.
+//
+// The group may import the standard library, golang.org/x/sys and internal/sched.
+//
+// A place is a count, not a goroutine. A task is given a place under the lock,
+// which makes the bounds exact. A worker is found for it afterwards, so a burst
+// of short tasks is served by the few workers that are already awake.
+//
+//	in line ───▶ queued ───▶ ready ───▶ running
+//	(the queue   (has no     (has a place,
+//	is full)     place)      but no worker)
+//
+// admit.go takes a task in, queue.go says which starts next, dispatch.go gives it
+// a place and worker.go runs it. wait.go and lend.go let a task that waits share
+// its place, and shutdown.go has the protocol for closing.
+package executor

@@ -1,0 +1,361 @@
+package executor
+
+import (
+	"cmp"
+	"time"
+)
+
+// A task that waits for another with no place lends it its own. The borrower gets
+// a worker to itself, so its Goexit, its pprof labels and its stack are not the
+// lender's, and the lender can still give up waiting.
+//
+// So several tasks may share a place. At most one of them is at work, and the
+// place comes free when the last of them has gone. A task lends to one other at a
+// time, and only to one that it waits for, or that would otherwise close a cycle
+// of pools (cycle.go). That keeps the number of started tasks near the limit.
+type lending struct {
+	sharers map[*Task]*sharer
+	idle    chain[place]  // places at which nobody is at work, except those in blocked
+	blocked chain[place]  // those that have a task in Block
+	lenders chain[sharer] // those who may have a request to grant
+	foreign map[*Executor]*requests
+
+	waiters    chain[sharer] // those who resume whenFree
+	submitters chain[sharer] // those who resume afterBorrower
+	queuesTurn bool          // submitters and the queue take free places in turn
+
+	spares     int // how many blocked places count as free
+	spareTimer *time.Timer
+}
+
+// place is made only for a place whose task has waited or deferred a subtask.
+type place struct {
+	members, working, blocks int
+	inIdle, inBlocked        link[place]
+}
+
+func (p *place) blocked() bool { return p.members > 0 && p.working == 0 && p.blocks > 0 }
+
+// sharer is the state of a task on such a place.
+type sharer struct {
+	task             *Task
+	place            *place // nil once the task has ended
+	waits, blocks    int    // several goroutines may wait under one task's context
+	lender, borrower *sharer
+	requests         requests  // for tasks that have no place
+	awaited          []request // all the tasks of this executor that it waits for
+	deferred         *Task     // the latest subtask that it left in line
+	depth            int       // how many loans to deferred subtasks led to this task
+
+	resumed               chan struct{} // not nil while it waits to get back to work
+	how                   resumption
+	inLenders, inResuming link[sharer]
+}
+
+type request struct {
+	task   *Task
+	waiter *Waiter
+}
+
+func (r request) withdrawn() bool { return r.task.state == over || r.waiter.Left() }
+func (r request) stale() bool     { return !r.task.state.waitsForPlace() || r.waiter.Left() }
+
+type requests []request
+
+// next returns the task to start for the oldest request that a place would serve,
+// or nil. That is the first of its key, since a key's tasks start in order.
+func (rs *requests) next(q *queue) *Task {
+	for len(*rs) > 0 && (*rs)[0].stale() {
+		(*rs)[0], *rs = request{}, (*rs)[1:]
+	}
+	for _, r := range *rs {
+		switch l := r.task.details.lane; {
+		case r.stale() || q.atLimit(l):
+		case l.keyed:
+			return l.tasks.head
+		default:
+			return r.task
+		}
+	}
+	return nil
+}
+
+func (e *Executor) sharerOf(t *Task) *sharer {
+	s := e.lending.sharers[t]
+	if s == nil {
+		s = e.lending.add(t, new(place))
+	}
+	return s
+}
+
+func (l *lending) add(t *Task, p *place) *sharer {
+	if l.sharers == nil {
+		l.sharers = map[*Task]*sharer{}
+	}
+	s := &sharer{task: t}
+	l.sharers[t] = s
+	l.change(s, func() { s.place = p })
+	if t.keyed() {
+		lane := t.details.lane
+		lane.waiters = AppendLive(lane.waiters, s, func(s *sharer) bool { return s.place == nil })
+	}
+	return s
+}
+
+// change calls edit, which may alter s's place, waits and blocks, and keeps the counts right.
+func (l *lending) change(s *sharer, edit func()) {
+	l.count(s, -1)
+	edit()
+	l.count(s, 1)
+}
+
+func (l *lending) count(s *sharer, sign int) {
+	p := s.place
+	if p == nil {
+		return
+	}
+	p.members += sign
+	p.blocks += sign * s.blocks
+	if s.waits == 0 {
+		p.working += sign
+	}
+	l.idle.remove(&p.inIdle)
+	l.blocked.remove(&p.inBlocked)
+	if p.blocked() {
+		l.blocked.push(&p.inBlocked, p)
+	} else if p.members > 0 && p.working == 0 {
+		l.idle.push(&p.inIdle, p)
+	}
+}
+
+// idlePlace returns a usable place, or nil.
+func (e *Executor) idlePlace() *place {
+	if p := cmp.Or(e.lending.idle.first(), e.lending.blocked.first()); e.usable(p) {
+		return p
+	}
+	return nil
+}
+
+// usable reports whether a task may go to work at p: nobody is at work there, and
+// Block has not given it to another task.
+func (e *Executor) usable(p *place) bool {
+	return p != nil && p.working == 0 && (!p.blocked() || e.lending.blocked.len > e.lending.spares || e.hasPlace())
+}
+
+func (l *lending) addRequest(e *Executor, r request) {
+	if from := r.waiter.task.exec; from != e {
+		l.addForeign(from, r)
+		return
+	}
+	s := r.waiter.sharer
+	if s.place == nil {
+		return
+	}
+	s.awaited = AppendLive(s.awaited, r, request.withdrawn)
+	if r.task.state.waitsForPlace() {
+		s.requests = AppendLive(s.requests, r, request.stale)
+		l.offer(s)
+	}
+}
+
+func (l *lending) offer(s *sharer) {
+	if s.place != nil && s.borrower == nil && len(s.requests) > 0 {
+		l.lenders.push(&s.inLenders, s)
+	}
+}
+
+// lend grants every request that can be granted.
+func (e *Executor) lend() {
+	l := &e.lending
+	for at := l.lenders.head; at != nil && e.gated == nil; {
+		s := at.item
+		at = at.next
+		if t := s.requests.next(&e.queue); t != nil && e.usable(s.place) {
+			e.lendTo(t, s.place, s)
+		} else if len(s.requests) == 0 {
+			l.lenders.remove(&s.inLenders)
+		}
+	}
+	for len(l.foreign) > 0 && e.gated == nil && e.idlePlace() != nil {
+		t := e.nextOnCycle()
+		if t == nil {
+			break
+		}
+		e.lendTo(t, e.idlePlace(), nil)
+	}
+}
+
+// lendTo starts t at p. lender is nil for a loan that breaks a cycle.
+func (e *Executor) lendTo(t *Task, p *place, lender *sharer) *sharer {
+	s := e.lending.add(t, p)
+	if lender != nil {
+		s.lender, lender.borrower = lender, s
+		e.lending.lenders.remove(&lender.inLenders)
+		if s.depth = lender.depth; t.details.promised && t.details.submitter != nil {
+			s.depth++
+		}
+	}
+	e.inPlace++
+	e.start(t)
+	return s
+}
+
+// move takes s from its place to p, which may be new, or nil if s has ended.
+func (e *Executor) move(s *sharer, p *place) {
+	if s.place.members == 1 {
+		e.active--
+	} else {
+		e.inPlace--
+	}
+	if p != nil && p.members == 0 {
+		e.active++
+	} else if p != nil {
+		e.inPlace++
+	}
+	e.lending.change(s, func() { s.place = p })
+	if s.lender != nil {
+		s.lender.borrower = s.borrower
+	}
+	if s.borrower != nil {
+		s.borrower.lender = s.lender
+	}
+	s.lender, s.borrower = nil, nil
+}
+
+// leavePlace follows the end of t, and returns its lender. The caller lets that
+// lend again only once t's result shows, since it may be the last one it needs.
+func (e *Executor) leavePlace(t *Task) (lender *sharer) {
+	l := &e.lending
+	s := l.sharers[t]
+	if s == nil {
+		e.active--
+		return nil
+	}
+	lender = s.lender
+	e.move(s, nil)
+	delete(l.sharers, t)
+	l.lenders.remove(&s.inLenders)
+	l.stopResuming(s)
+	next := s.deferred
+	s.requests, s.awaited, s.deferred = nil, nil, nil
+
+	// A subtask's own last subtask goes before the lender makes more, or a tree of
+	// tasks would leave half of itself in line.
+	if lender != nil && lender.how == afterBorrower && lender.resumed != nil && lender.borrower == nil &&
+		s.depth < maxLoanDepth && next != nil && next.state == lined && !next.keyed() && e.gated == nil && e.usable(lender.place) {
+		e.lendTo(next, lender.place, lender).depth = s.depth + 1
+	}
+	e.loanEnded(lender)
+	return lender
+}
+
+// loanEnded lets a submitter whose borrower has gone resume like any other waiter.
+func (e *Executor) loanEnded(s *sharer) {
+	if l := &e.lending; s != nil && s.borrower == nil && s.resumed != nil && s.how == afterBorrower {
+		l.submitters.remove(&s.inResuming)
+		s.how = whenFree
+		l.waiters.push(&s.inResuming, s)
+	}
+}
+
+// offerAgain lets the lender of a task that has ended lend to another.
+func (e *Executor) offerAgain(lender *sharer) {
+	if lender != nil {
+		e.lock()
+		defer e.unlock()
+		e.lending.offer(lender)
+		e.dispatch()
+	}
+}
+
+// resume ends one of s's waits. If s cannot go back to work yet, it returns a
+// channel that is closed when it has.
+func (e *Executor) resume(s *sharer, how resumption) <-chan struct{} {
+	if s.place == nil {
+		return nil
+	}
+	if how == afterBorrower && s.borrower == nil {
+		how = whenFree
+	}
+	idle := s.place.working == 0
+	switch l := &e.lending; {
+	case s.waits > 1:
+		s.waits-- // the task still counts as waiting
+	case idle && how != afterBorrower:
+		e.backToWork(s, s.place)
+	case how == atOnce:
+		e.backToWork(s, new(place))
+	default:
+		s.resumed, s.how = make(chan struct{}), how
+		l.resuming(how).push(&s.inResuming, s)
+		return s.resumed
+	}
+	return nil
+}
+
+func (l *lending) resuming(how resumption) *chain[sharer] {
+	if how == afterBorrower {
+		return &l.submitters
+	}
+	return &l.waiters
+}
+
+func (l *lending) stopResuming(s *sharer) {
+	if s.resumed != nil {
+		l.resuming(s.how).remove(&s.inResuming)
+		close(s.resumed)
+		s.resumed = nil
+	}
+}
+
+func (e *Executor) backToWork(s *sharer, p *place) {
+	l := &e.lending
+	l.stopResuming(s)
+	if lender := s.lender; p != s.place {
+		e.move(s, p)
+		if lender != nil {
+			l.offer(lender)
+			e.loanEnded(lender)
+		}
+	} else if s.borrower != nil {
+		s.borrower.lender, s.borrower = nil, nil
+	}
+	l.change(s, func() { s.waits-- })
+	if s.waits == 0 {
+		s.requests, s.awaited = nil, nil
+		l.lenders.remove(&s.inLenders)
+	} else {
+		l.offer(s)
+	}
+}
+
+// resumeWaiters puts tasks whose waits are over back to work, before any task starts.
+func (e *Executor) resumeWaiters() {
+	l := &e.lending
+	for s := l.waiters.first(); s != nil; s = l.waiters.first() {
+		switch {
+		case s.place.working == 0:
+			e.backToWork(s, s.place)
+		case e.hasPlace():
+			e.backToWork(s, new(place))
+		case e.idlePlace() != nil:
+			e.backToWork(s, e.idlePlace())
+		default:
+			return
+		}
+	}
+}
+
+// resumeSubmitter gives a free place to a task that lent its own to a subtask, if
+// it is the submitters' turn or nothing else wants the place.
+func (e *Executor) resumeSubmitter(unwanted bool) bool {
+	l := &e.lending
+	s := l.submitters.first()
+	if s == nil {
+		return false
+	}
+	if l.queuesTurn = unwanted || !l.queuesTurn; l.queuesTurn {
+		e.backToWork(s, new(place))
+	}
+	return l.queuesTurn
+}
