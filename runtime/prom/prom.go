@@ -1,7 +1,8 @@
 // Package prom exports the counters of Magpie's pools and scheduler to Prometheus.
 //
 // It is a module of its own, so that only its users depend on the Prometheus
-// client. A collector reads a snapshot at each scrape, and costs nothing between.
+// client. A collector of counters reads a snapshot at each scrape, and costs
+// nothing between. [Histograms] hears of each task instead.
 package prom
 
 import (
@@ -73,8 +74,8 @@ func (out sink) tasks(s blocking.Stats) {
 	out.gauge("max_workers", "The limit on tasks that run at once.", s.MaxWorkers)
 	out.gauge("max_queued", "The limit on queued tasks.", s.MaxQueued)
 	out.gauge("workers", "Worker goroutines, busy or idle.", s.Workers)
-	out.gauge("active", "Tasks that hold a worker.", s.Active)
-	out.gauge("in_place", "Tasks that run on a lent worker or on their submitter.", s.InPlace)
+	out.gauge("active", "Tasks that hold a place.", s.Active)
+	out.gauge("in_place", "Tasks that share a place or run on their submitter.", s.InPlace)
 	out.gauge("queued", "Tasks in the queue.", s.Queued)
 	out.gauge("waiting", "Submissions that wait for room.", s.Waiting)
 	out.counter("submitted", "Submissions accepted.", float64(s.Submitted))
