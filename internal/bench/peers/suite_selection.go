@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/magpie/magpie/examples/bfs"
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/internal/bench/peers/contest"
 	"github.com/magpie/magpie/internal/bench/peers/runner"
@@ -39,7 +41,8 @@ func init() {
 	register(contest.Suite{
 		Name: "selection", Title: "Selecting, collecting and partitioning",
 		Note: "There are 10⁷ numbers. `serial` is a quickselect, a binary heap, or a loop of `append`; it calls the same comparator or predicate as Magpie. " +
-			"Rust's `select_nth_unstable` runs on one core. The flat-map yields 0 to 3 numbers an index.",
+			"Rust's `select_nth_unstable` runs on one core. The flat-map yields 0 to 3 numbers an index. " +
+			"The searches are those of `examples/bfs`, beside a plain queue: the grid is 2,000 × 2,000, and the other graph has 10⁶ nodes and 8 times as many edges.",
 		Rows: []contest.Row{
 			{Name: "Select, median of uint64", Targets: []contest.Target{contest.Faster(6, fullSort), contest.Faster(1, selectNth)}, Prepare: medianOfIntegers},
 			{Name: "Select, median of float64", Targets: []contest.Target{contest.Faster(6, fullSort)}, Prepare: medianOfFloats},
@@ -48,6 +51,8 @@ func init() {
 			overSerial("TopK, 100 of ascending", 1.8, top(func(i int) int { return i })),
 			overSerial("TopK, 100 of descending", 1.8, top(func(i int) int { return manyRows - i })),
 			overSerial("Collect, flat-map", 2, func() duel { return flatMapDuel(randomNumbers(manyRows)) }),
+			overSerial("Collect, breadth first over a grid", 1, func() duel { return searchDuel(bfs.Grid(2000)) }),
+			overSerial("Collect, breadth first over a power-law graph", 1, func() duel { return searchDuel(bfs.PowerLaw(1_000_000, 8, 1)) }),
 			overSerial("Partition, half kept", 2, func() duel { return partitionDuel(randomNumbers(manyRows), manyRows) }),
 		},
 	})
@@ -241,6 +246,19 @@ func flatMapDuel(xs []uint64) duel {
 	return duel{
 		magpie: func() func() uint64 { return digestNumbers(forkjoin.Collect(len(xs), expand)) },
 		serial: func() func() uint64 { return digestNumbers(expand(nil, 0, len(xs))) },
+	}
+}
+
+func searchDuel(g *bfs.Graph) duel {
+	digest := func(levels []int32) func() uint64 {
+		return func() uint64 { return digestInOrder(levels, func(level int32) uint64 { return uint64(level) }) }
+	}
+	return duel{
+		magpie: func() func() uint64 {
+			levels, _ := bfs.Levels(context.Background(), g, 0) // only a context that ends makes it fail
+			return digest(levels)
+		},
+		serial: func() func() uint64 { return digest(bfs.SerialLevels(g, 0)) },
 	}
 }
 
