@@ -45,6 +45,8 @@ var rows = []row{
 	{name: "ForEach, 100 ms", program: forEach, work: total, likeFor: true},
 	{name: "JoinAll, 10,000 of 10 µs", program: inJob(joinAll), work: total, likeFor: true},
 	{name: "Stream, 10,000 of 10 µs", program: stream, work: total, targets: at64and192(40, 40)},
+	{name: "keyed.Reduce, 10^7 rows, 10^4 keys", program: reduceByKey(items, 10_000), work: total, targets: map[int]float64{64: 45}},
+	{name: "keyed.Reduce, 10^5 rows of 1 µs", program: reduceByKey(100_000, 10), work: total, targets: map[int]float64{64: 45}},
 	{name: "Graph, 20 layers of 1,000 of 5 µs", program: runGraph(20_000, layers), work: total, targets: map[int]float64{64: 45}},
 	{name: "Graph, a fan of 100,000 of 1 µs", program: runGraph(fanNodes, fan), work: total, targets: map[int]float64{64: 45}},
 	{name: "192 callers, 50 µs jobs", program: callers, targets: map[int]float64{192: 0.85 * 192}, overOneCore: true},
