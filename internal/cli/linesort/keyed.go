@@ -98,10 +98,16 @@ func (r *keyedRows) sort() error {
 
 func (r *keyedRows) format(dst []byte, lo, hi int) ([]byte, string, int) {
 	prefetch(r.lines[lo:hi], func(line string) string { return line })
+	written := r.Order.NewSequence()
+	if r.Unique && lo > 0 {
+		_, _ = written.Next(r.lines[lo-1]) // every line was read before
+	}
 	for i := lo; i < hi; i++ {
 		line := r.lines[i]
-		if r.Unique && i > 0 && (line == r.lines[i-1] || r.Order.Compare(line, r.lines[i-1]) == 0) {
-			continue
+		if r.Unique {
+			if c, _ := written.Next(line); c == 0 {
+				continue
+			}
 		}
 		var ok bool
 		if dst, ok = r.framing.appendLine(dst, line); !ok {

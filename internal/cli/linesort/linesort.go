@@ -64,8 +64,8 @@ type sorter struct {
 	lineCost    int64
 	blocks      []block
 
-	checking    bool    // blocks are checked and dropped as they come
-	lastChecked *string // nil before the first line
+	checking bool              // blocks are checked and dropped as they come
+	checked  *sortkey.Sequence // ends at the last line that was checked
 }
 
 func newSorter(config Config) *sorter {
@@ -88,8 +88,9 @@ func Sort(ctx context.Context, config Config) (*Sorted, error) {
 		return nil, err
 	}
 	s.enter(Parsing)
-	// Leave room for the dearest kind of line, and for as much garbage as the collector would by default.
-	resumeGC := postponeGC(min(2*(s.progress.Bytes+numberLineCost*int64(s.progress.Lines)), s.MaxMemory))
+	// Leave room for the costliest kind of line, and as much again for each key or for garbage.
+	room := int64(1+max(1, len(s.Order.Keys))) * (s.progress.Bytes + numberLineCost*int64(s.progress.Lines))
+	resumeGC := postponeGC(min(room, s.MaxMemory))
 	rows, err := s.parse()
 	if err = cmp.Or(err, ctx.Err()); err == nil {
 		s.enter(Sorting)

@@ -92,7 +92,7 @@ func (r *numberRows) breakTies(rows []numberRow) error {
 }
 
 func (r *numberRows) equal(a, b numberRow) bool {
-	return a.word == b.word && (decimal.Exact(a.word) || a.line == b.line || r.Order.Compare(a.line, b.line) == 0)
+	return a.word == b.word && (decimal.Exact(a.word) || a.line == b.line || r.Order.Equal(a.line, b.line))
 }
 
 func (r *numberRows) format(dst []byte, lo, hi int) ([]byte, string, int) {

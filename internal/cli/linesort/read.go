@@ -22,6 +22,9 @@ const (
 	// A stream fills buffers that double in size from the first of these to the second.
 	firstBuffer = 4 << 10
 	fullBuffer  = 4 * pieceSize
+
+	// checkBuffer stands for fullBuffer under -c, whose text can stay in the cache until it is dropped.
+	checkBuffer = 1 << 20
 )
 
 func (s *sorter) readAll(ctx context.Context) error {
@@ -177,7 +180,11 @@ func (s *sorter) readStream(ctx context.Context, src *source, r io.Reader, size 
 	var unfinished []string // the pieces of that line
 	var carried int64       // their length
 	var inQuotes bool
-	for ; ctx.Err() == nil; size = min(2*size, fullBuffer) {
+	largest := fullBuffer
+	if s.checking {
+		largest = checkBuffer
+	}
+	for ; ctx.Err() == nil; size = min(2*size, largest) {
 		if err := s.afford(src.name, 2*carried); err != nil {
 			return err
 		}

@@ -138,10 +138,38 @@ func (o *Order) MaxSize(lines, bytes int64) int64 {
 	return int64(len(o.keys)) * (2*bytes + longestOverhead*lines)
 }
 
-// Compare orders two lines as the sort does. Both must have keys that can be read.
-func (o *Order) Compare(a, b string) int {
+// Equal reports whether two lines, whose keys can be read, sort as equals.
+func (o *Order) Equal(a, b string) bool {
 	as, _ := o.appendParts(make([]part, 0, fewParts), a)
 	bs, _ := o.appendParts(make([]part, 0, fewParts), b)
+	return compareParts(as, bs) == 0
+}
+
+// A Sequence compares each line that it is given with the one before, as the sort would.
+type Sequence struct {
+	order             *Order
+	plain             bool
+	previous, current []part
+}
+
+// NewSequence returns a sequence of no lines.
+func (o *Order) NewSequence() *Sequence { return &Sequence{order: o, plain: o.IsPlainText()} }
+
+// Next returns a positive number if line sorts after the one before it or is the first, and 0 if they are equal.
+func (s *Sequence) Next(line string) (_ int, err error) {
+	s.previous, s.current = s.current, s.previous[:0]
+	if s.plain {
+		s.current = append(s.current, part{text: line, reverse: s.order.Defaults.Reverse})
+	} else if s.current, err = s.order.appendParts(s.current, line); err != nil {
+		return 0, err
+	}
+	if len(s.previous) == 0 {
+		return 1, nil
+	}
+	return compareParts(s.current, s.previous), nil
+}
+
+func compareParts(as, bs []part) int {
 	for i := range min(len(as), len(bs)) {
 		x, y := &as[i], &bs[i]
 		if x.reverse {
