@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/magpie/magpie/internal/sched"
+	"github.com/magpie/magpie/internal/sort/runs"
 	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
@@ -25,5 +26,5 @@ func (s *sorter[E]) sortCostly(w *sched.Worker, lo, hi int) {
 	if guide := s.guess(w, xs, nil); guide != nil && sortByGuide(xs, guide, s.cmp) {
 		return
 	}
-	sortkit.Permute(xs, orderInTasks(w, xs, taskBlock, s.cmp))
+	sortkit.Permute(xs, runs.OrderInTasks(w, xs, taskBlock, s.cmp))
 }

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/magpie/magpie/internal/sort/sortkit"
+	"github.com/magpie/magpie/internal/sort/strsort"
 )
 
 // A field is a number or string stored inside an element. Most comparators order
@@ -49,7 +50,7 @@ func loadField[E any](keys []uint64, xs []E, f *field) {
 	switch {
 	case f.kind == reflect.String:
 		for i := range xs {
-			keys[i] = sortkit.TextKey(valueAt[string](&xs[i], f.offset), 0)
+			keys[i] = strsort.TextKey(valueAt[string](&xs[i], f.offset), 0)
 		}
 	case f.size == 8:
 		loadBits[uint64](keys, xs, f.offset)

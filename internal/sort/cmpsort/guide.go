@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/magpie/magpie/internal/sched"
+	"github.com/magpie/magpie/internal/sort/runs"
 	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
@@ -41,7 +42,7 @@ func (s *sorter[E]) guess(w *sched.Worker, xs []E, known *guide) *guide {
 	var keys [guessSample]uint64
 	var steps [guessSample]bool
 	sortkit.Sample(sample[:], xs)
-	sortSmall(sample[:], s.cmp)
+	runs.SortSmall(sample[:], s.cmp)
 	e := newEvidence(sample[:], steps[:], keys[:], s.cmp)
 	best, moves := e.bestField(s.fields, nil)
 	alone := moves > e.unexplained/2

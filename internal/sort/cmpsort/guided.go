@@ -4,7 +4,10 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/magpie/magpie/internal/sort/numsort"
+	"github.com/magpie/magpie/internal/sort/runs"
 	"github.com/magpie/magpie/internal/sort/sortkit"
+	"github.com/magpie/magpie/internal/sort/strsort"
 )
 
 // sortByGuide sorts at most sortkit.MaxWords elements by the guide, and those
@@ -25,7 +28,7 @@ func sortByGuide[E any](xs []E, g *guide, cmp func(a, b E) int) bool {
 	if confirmed < len(order) {
 		for from, to := sortkit.NextTie(words, 0); from < to; from, to = sortkit.NextTie(words, to) {
 			if to > confirmed {
-				sortIndexes(xs, order[from:to], spare, cmp)
+				runs.SortIndexes(xs, order[from:to], spare, cmp)
 			}
 		}
 		if firstDisorder(xs, order, cmp) < len(order) {
@@ -45,7 +48,7 @@ func wordsByNumber[E any](xs []E, g *guide, scratch *sortkit.Scratch) []uint64 {
 	for i, key := range words {
 		words[i] = (key-least)<<shift&^sortkit.IndexMask | uint64(i)
 	}
-	scratch.SortWords(words)
+	numsort.SortWords(words, scratch)
 	return words
 }
 
@@ -55,11 +58,11 @@ func wordsByText[E any](xs []E, f *field, scratch *sortkit.Scratch) []uint64 {
 		texts[i] = valueAt[string](&xs[i], f.offset)
 	}
 	if !f.descending {
-		return scratch.SortTexts(texts, 0)
+		return strsort.SortTexts(scratch, texts, 0)
 	}
 	// Reversing both before and after keeps equal strings in order.
 	slices.Reverse(texts)
-	words := scratch.SortTexts(texts, 0)
+	words := strsort.SortTexts(scratch, texts, 0)
 	slices.Reverse(words)
 	for i, word := range words {
 		words[i] = word&^sortkit.IndexMask | (uint64(len(xs)-1) - word&sortkit.IndexMask)

@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/magpie/magpie/internal/sched"
+	"github.com/magpie/magpie/internal/sort/runs"
 	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
@@ -24,8 +25,8 @@ func (s *sorter[E]) sampleSort(w *sched.Worker, lo, hi int, guide *guide) {
 		case !s.stable:
 			slices.SortFunc(xs, s.cmp)
 			return
-		case n <= smallMax:
-			sortSmall(xs, s.cmp)
+		case n <= runs.SmallMax:
+			runs.SortSmall(xs, s.cmp)
 			return
 		}
 		guide = nil
@@ -35,7 +36,7 @@ func (s *sorter[E]) sampleSort(w *sched.Worker, lo, hi int, guide *guide) {
 	switch {
 	case guide != nil:
 	case s.stable:
-		levels = min(bits.Len(uint(n/(smallMax/2))), 8)
+		levels = min(bits.Len(uint(n/(runs.SmallMax/2))), 8)
 	case w != nil && 1<<levels > 4*w.Width():
 		levels-- // package slices does a level more cheaply, and the workers have enough
 	}
@@ -52,12 +53,12 @@ func (s *sorter[E]) sampleSort(w *sched.Worker, lo, hi int, guide *guide) {
 	sortkit.Each(w, len(bounds)/2, func(w *sched.Worker, i int) {
 		from, to := bounds[2*i], bounds[2*i+1]
 		switch size := to - from; {
-		case size > max(n>>(levels/2), smallMax):
+		case size > max(n>>(levels/2), runs.SmallMax):
 			// It gained under half the bits paid for, which suggests an adversary.
-			MergeSort(w, s.buf, from, to, s.cmp)
-		case size <= smallMax && guide == nil && !sortkit.Cancelled(w):
+			runs.MergeSort(w, s.buf, from, to, s.cmp)
+		case size <= runs.SmallMax && guide == nil && !sortkit.Cancelled(w):
 			warm(s.buf.Items[from:to])
-			sortSmall(s.buf.Items[from:to], s.cmp)
+			runs.SortSmall(s.buf.Items[from:to], s.cmp)
 		case !sortkit.Cancelled(w):
 			s.sampleSort(w, from, to, s.guess(w, s.buf.Items[from:to], guide))
 		}
@@ -96,7 +97,7 @@ func (s *sorter[E]) sortedSample(w *sched.Worker, xs []E, n int) (sample []E, or
 	sample = make([]E, n)
 	sortkit.Sample(sample, xs)
 	warm(sample)
-	return sample, orderInTasks(w, sample, sampleBlock, s.cmp)
+	return sample, runs.OrderInTasks(w, sample, sampleBlock, s.cmp)
 }
 
 // search finds each element's bucket by binary search. It takes one step for a

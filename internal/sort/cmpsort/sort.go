@@ -46,7 +46,7 @@ func Sort[E any](w *sched.Worker, xs []E, cmp func(a, b E) int, stability Stabil
 func sortLarge[E any](w *sched.Worker, xs []E, cmp func(a, b E) int, stability Stability) {
 	sortRest := func(w *sched.Worker, buf *sortkit.Buffer[E], lo, hi int) {
 		if hi-lo < guessMin && len(xs) >= ParallelMin {
-			sortSmall(xs[lo:hi], cmp)
+			runs.SortSmall(xs[lo:hi], cmp)
 			return
 		}
 		s := &sorter[E]{buf, cmp, fieldsOf[E](), stability == Stable}
@@ -63,16 +63,6 @@ func sortLarge[E any](w *sched.Worker, xs []E, cmp func(a, b E) int, stability S
 	} else {
 		runs.SortUnstable(w, buf, 0, len(xs), runs.Func[E](cmp), sortRest)
 	}
-}
-
-// MergeSort sorts the range lo…hi of buf.Items stably, with O(n log n)
-// comparisons on any input. Sorts fall back on it when they make poor progress.
-func MergeSort[E any](w *sched.Worker, buf *sortkit.Buffer[E], lo, hi int, cmp func(a, b E) int) {
-	runs.SortByBlocks(w, buf, lo, hi, smallMax, runs.Func[E](cmp), func(w *sched.Worker, _ *sortkit.Buffer[E], lo, hi int) {
-		if !sortkit.Cancelled(w) {
-			sortSmall(buf.Items[lo:hi], cmp)
-		}
-	})
 }
 
 // A sorter holds what the tasks of one sort share.

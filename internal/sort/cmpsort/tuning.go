@@ -4,8 +4,6 @@ const (
 	ParallelMin   = 1 << 13
 	unstableMin   = 1 << 11
 	stableMin     = 1 << 8
-	smallMax      = 256
-	insertionMax  = 12
 	taskBlock     = 32
 	sampleBlock   = 256
 	guessMin      = 96

@@ -6,7 +6,6 @@ import (
 	"sort"
 
 	"github.com/magpie/magpie/internal/sched"
-	"github.com/magpie/magpie/internal/sort/runs"
 	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
@@ -51,7 +50,7 @@ func (s indexSort) pack(key uint64, cut int, index uint64) uint64 {
 }
 
 func (s indexSort) sort(w *sched.Worker, words []uint64, cut int) {
-	runs.SortNumbers(w, words, sortIntegers)
+	sortNumbers(w, words, sortIntegers)
 	if cut > 0 {
 		s.breakTies(w, words)
 	}

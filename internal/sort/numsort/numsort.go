@@ -49,28 +49,41 @@ func kindOf[E cmp.Ordered]() reflect.Kind {
 func sortKind(w *sched.Worker, kind reflect.Kind, items unsafe.Pointer, n int) {
 	switch kind {
 	case reflect.Int8:
-		runs.SortNumbers(w, unsafe.Slice((*int8)(items), n), sortIntegers)
+		sortNumbers(w, unsafe.Slice((*int8)(items), n), sortIntegers)
 	case reflect.Int16:
-		runs.SortNumbers(w, unsafe.Slice((*int16)(items), n), sortIntegers)
+		sortNumbers(w, unsafe.Slice((*int16)(items), n), sortIntegers)
 	case reflect.Int32:
-		runs.SortNumbers(w, unsafe.Slice((*int32)(items), n), sortIntegers)
+		sortNumbers(w, unsafe.Slice((*int32)(items), n), sortIntegers)
 	case reflect.Int64:
-		runs.SortNumbers(w, unsafe.Slice((*int64)(items), n), sortIntegers)
+		sortNumbers(w, unsafe.Slice((*int64)(items), n), sortIntegers)
 	case reflect.Uint8:
-		runs.SortNumbers(w, unsafe.Slice((*uint8)(items), n), sortIntegers)
+		sortNumbers(w, unsafe.Slice((*uint8)(items), n), sortIntegers)
 	case reflect.Uint16:
-		runs.SortNumbers(w, unsafe.Slice((*uint16)(items), n), sortIntegers)
+		sortNumbers(w, unsafe.Slice((*uint16)(items), n), sortIntegers)
 	case reflect.Uint32:
-		runs.SortNumbers(w, unsafe.Slice((*uint32)(items), n), sortIntegers)
+		sortNumbers(w, unsafe.Slice((*uint32)(items), n), sortIntegers)
 	case reflect.Uint64:
-		runs.SortNumbers(w, unsafe.Slice((*uint64)(items), n), sortIntegers)
+		sortNumbers(w, unsafe.Slice((*uint64)(items), n), sortIntegers)
 	case reflect.Float32:
-		runs.SortNumbers(w, unsafe.Slice((*float32)(items), n), sortFloats[float32, int32])
+		sortNumbers(w, unsafe.Slice((*float32)(items), n), sortFloats[float32, int32])
 	case reflect.Float64:
-		runs.SortNumbers(w, unsafe.Slice((*float64)(items), n), sortFloats[float64, int64])
+		sortNumbers(w, unsafe.Slice((*float64)(items), n), sortFloats[float64, int64])
 	default:
 		panic("numsort: cannot sort items of kind " + kind.String())
 	}
+}
+
+// sortNumbers uses what order xs has, and leaves the rest to sort. How many runs
+// are worth merging depends on how quick that is.
+func sortNumbers[E cmp.Ordered](w *sched.Worker, xs []E, sort func(*sched.Worker, []E)) {
+	mostRuns := mergedRuns
+	switch {
+	case unsafe.Sizeof(xs[0]) < 4, vector.Level == vector.AVX512 && len(xs) < mergeMinBesideVectors:
+		mostRuns = 0
+	case vector.Level == vector.AVX512:
+		mostRuns = 2
+	}
+	runs.SortNumbers(w, xs, mostRuns, sort)
 }
 
 // sortFloats sorts the bits of xs as signed integers. That leaves two things to

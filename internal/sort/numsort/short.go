@@ -5,6 +5,16 @@ import (
 	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
+// SortWords sorts at most sortkit.MaxWords words, each a key above an index. Those
+// with equal keys must already be in order.
+func SortWords(words []uint64, scratch *sortkit.Scratch) {
+	if vector.Sorts[uint64]() {
+		sortIntegers(nil, words)
+	} else {
+		sortkit.RadixSort(words, scratch.SpareWords[:], scratch.Counts[:], sortkit.IndexBits)
+	}
+}
+
 // sortShort sorts xs, whose type has no vector code, and returns true unless
 // xs is too long.
 func sortShort[E integer](xs []E) bool {

@@ -1,6 +1,8 @@
 package numsort
 
 const (
+	mergedRuns            = 12
+	mergeMinBesideVectors = 1 << 21
 	ParallelMin           = 1 << 15
 	tiny                  = 8
 	forkMin               = 1 << 12

@@ -36,18 +36,6 @@ func Sort[E any](w *sched.Worker, buf *sortkit.Buffer[E], lo, hi int, order Orde
 	mergeRuns(w, buf, find(w, buf.Items[:hi], lo, order), order, sortRest)
 }
 
-// SortByBlocks sorts the range lo…hi of buf.Items by merging blocks of the given
-// size, each of which sortBlock sorts.
-func SortByBlocks[E any](w *sched.Worker, buf *sortkit.Buffer[E], lo, hi, size int, order Order[E], sortBlock RangeSort[E]) {
-	blocks := sched.Blocks{N: hi - lo, Size: size}
-	runs := make([]run, blocks.Count())
-	for b := range runs {
-		from, to := blocks.Bounds(b)
-		runs[b] = run{lo + from, lo + to, unsorted}
-	}
-	mergeRuns(w, buf, runs, order, sortBlock)
-}
-
 // IsSorted reports whether xs is sorted. It reports false if w's job is cancelled.
 func IsSorted[E any](w *sched.Worker, xs []E, order Order[E]) bool {
 	var falls shim.Bool

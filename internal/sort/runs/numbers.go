@@ -2,8 +2,8 @@ package runs
 
 import (
 	"cmp"
+	"math"
 	"slices"
-	"unsafe"
 
 	"github.com/magpie/magpie/internal/sched"
 	"github.com/magpie/magpie/internal/sched/shim"
@@ -11,9 +11,9 @@ import (
 )
 
 // SortNumbers sorts xs, calling sort for whatever has no useful order. A sort of
-// numbers is so quick that only two kinds of order pay: a few long runs, and one
-// run with a few strays anywhere in it. It allocates at most one copy of xs.
-func SortNumbers[E cmp.Ordered](w *sched.Worker, xs []E, sort func(*sched.Worker, []E)) {
+// numbers is so quick that only two kinds of order pay: one run with a few strays
+// anywhere in it, and up to mostRuns long runs. It allocates at most one copy of xs.
+func SortNumbers[E cmp.Ordered](w *sched.Worker, xs []E, mostRuns int, sort func(*sched.Worker, []E)) {
 	if len(xs) < 2 {
 		return
 	}
@@ -32,35 +32,41 @@ func SortNumbers[E cmp.Ordered](w *sched.Worker, xs []E, sort func(*sched.Worker
 		}
 		return
 	}
-	switch dir, few := guessOrder(xs); {
-	case dir == falling && reverse(w, xs), dir == rising && w == nil && ascends(xs):
+	if w == nil && ascends(xs) {
+		return
+	}
+	switch dir, sampled := guessOrder(xs); {
+	case dir == falling && reverse(w, xs):
 		return
 	case dir != unsorted:
 		if runs, ok := siftPieces(w, xs); ok {
 			mergeStrays(w, xs, runs, sort)
 			return
 		}
-	case few && unsafe.Sizeof(xs[0]) >= 4: // narrower ones are counted, which is quicker still
-		if runs := find(w, xs, 0, order); len(runs) <= 2*fewRuns {
-			mergeRuns(w, sortkit.NewBuffer(xs), runs, order, func(w *sched.Worker, _ *sortkit.Buffer[E], lo, hi int) { sort(w, xs[lo:hi]) })
+	case sampled <= mostRuns:
+		// A short piece of a run may be cut off where it enters a block.
+		if runs := find(w, xs, 0, order); len(runs) <= 2*mostRuns {
+			buf := sortkit.NewBuffer(xs)
+			buf.Room = sortkit.Uncleared[E](len(xs))
+			mergeRuns(w, buf, runs, order, func(w *sched.Worker, _ *sortkit.Buffer[E], lo, hi int) { sort(w, xs[lo:hi]) })
 			return
 		}
 	}
 	sort(w, xs)
 }
 
-// guessOrder reports whether a sample of xs has few runs, and its direction if it
-// has one but for a few strays. The sample is of pairs of neighbours, since input
+// guessOrder counts the runs in a sample of xs, and gives its direction if it has
+// one but for a few strays. The sample is of pairs of neighbours, since input
 // may be ordered from afar and not from close by.
-func guessOrder[E cmp.Ordered](xs []E) (dir direction, few bool) {
+func guessOrder[E cmp.Ordered](xs []E) (dir direction, runs int) {
 	var sample [samples]E
 	stride := (len(xs) - 2) / (samples/2 - 1)
 	for i := range samples / 2 {
 		sample[2*i], sample[2*i+1] = xs[i*stride], xs[i*stride+1]
 	}
-	for rest, runs := sample[:], 0; len(rest) > 0; runs++ {
+	for rest := sample[:]; len(rest) > 0; runs++ {
 		if runs == fewRuns {
-			return unsorted, false
+			return unsorted, math.MaxInt
 		}
 		n, _ := Natural[E]{}.firstRun(rest)
 		rest = rest[n:]
@@ -70,11 +76,11 @@ func guessOrder[E cmp.Ordered](xs []E) (dir direction, few bool) {
 	up, down := siftBlock(forwards[:], 0, 0), siftBlock(sample[:], 0, 0)
 	switch {
 	case max(up, down) < samples-2*samples/strayShare:
-		return unsorted, true
+		return unsorted, runs
 	case down > up:
-		return falling, true
+		return falling, runs
 	}
-	return rising, true
+	return rising, runs
 }
 
 // reverse reverses xs and reports whether that sorted it. It checks each block

@@ -1,6 +1,8 @@
 package runs
 
 const (
+	SmallMax     = 256
+	insertionMax = 12
 	MergeBlock   = 1 << 14
 	scanBlock    = 1 << 14
 	forkMin      = 1 << 13

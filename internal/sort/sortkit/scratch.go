@@ -16,8 +16,9 @@ type Scratch struct {
 	Words   [MaxWords]uint64
 	Indexes [maxBlock]uint16
 
-	spareWords [MaxWords]uint64
-	counts     [RadixBuckets]uint16
+	// For a radix sort of Words.
+	SpareWords [MaxWords]uint64
+	Counts     [RadixBuckets]uint16
 }
 
 // scratches holds weak pointers: an idle Scratch is garbage like any other, which

@@ -8,12 +8,6 @@ const (
 	IndexMask = MaxWords - 1
 )
 
-// SortWords sorts at most MaxWords words. Those with equal keys must already be
-// in order.
-func (s *Scratch) SortWords(words []uint64) {
-	RadixSort(words, s.spareWords[:], s.counts[:], IndexBits)
-}
-
 // NextTie finds the first stretch of two or more sorted words with one key, at
 // or after from. It returns an empty range if there is none.
 func NextTie(words []uint64, from int) (lo, hi int) {

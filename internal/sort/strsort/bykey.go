@@ -26,8 +26,6 @@ func SortByKey[E any](w *sched.Worker, start sortkit.Starter, xs []E, load func(
 	}
 }
 
-const insertionMax = 16
-
 func insertByKey[E any](xs []E, load func(keys []string, first int)) {
 	var keys [insertionMax]string
 	load(keys[:len(xs)], 0)
@@ -44,7 +42,7 @@ func sortLeafByKey[E any](start sortkit.Starter, xs []E, load func(keys []string
 	keys := scratch.Texts(len(xs))
 	complete := sortkit.EachKey(nil, start, len(xs), func(lo, hi int) { load(keys[lo:hi], lo) })
 	if complete && !slices.IsSorted(keys) {
-		sortkit.Permute(xs, scratch.Order(scratch.SortTexts(keys, 0)))
+		sortkit.Permute(xs, scratch.Order(SortTexts(scratch, keys, 0)))
 	}
 }
 

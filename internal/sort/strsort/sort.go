@@ -14,16 +14,9 @@ import (
 	"strings"
 
 	"github.com/magpie/magpie/internal/sched"
-	"github.com/magpie/magpie/internal/sort/cmpsort"
 	"github.com/magpie/magpie/internal/sort/runs"
 	"github.com/magpie/magpie/internal/sort/sortkit"
 )
-
-// ParallelMin is the length from which a sort repays starting a job.
-const ParallelMin = 1 << 14
-
-// Below radixMin, package slices is done before a buffer has paid for itself.
-const radixMin = 1 << 9
 
 // Sort sorts xs. Its extra memory is one copy of the slice, not of the text, and
 // a sortkit.Scratch for each worker.
@@ -50,19 +43,19 @@ type sorter[T any] struct {
 // rangeSort returns a stable sort for items that stand for strings.
 func rangeSort[T any](compare func(a, b T) int, texts textsFunc[T]) runs.RangeSort[T] {
 	return func(w *sched.Worker, buf *sortkit.Buffer[T], lo, hi int) {
-		(&sorter[T]{buf, compare, texts}).sortRange(w, lo, hi, 0, sortkit.FullPatience)
+		(&sorter[T]{buf, compare, texts}).sortRange(w, lo, hi, 0, fullPatience)
 	}
 }
 
 // sortRange sorts the range lo…hi, whose strings share their first depth bytes.
-func (s *sorter[T]) sortRange(w *sched.Worker, lo, hi, depth int, patience sortkit.Patience) {
+func (s *sorter[T]) sortRange(w *sched.Worker, lo, hi, depth int, left patience) {
 	items := s.buf.Items[lo:hi]
 	switch {
 	case len(items) < 2 || sortkit.Cancelled(w):
 	case len(items) <= sortkit.MaxWords:
 		sortLeaf(items, s.texts, depth)
-	case patience == 0:
-		cmpsort.MergeSort(w, s.buf, lo, hi, s.compare)
+	case left == 0:
+		runs.MergeSort(w, s.buf, lo, hi, s.compare)
 	default:
 		p := newSplit(s.sample(items), depth)
 		bounds := s.buf.Distribute(w, lo, hi, len(p.shared), func(items []T, ids []uint16, scratch *sortkit.Scratch) {
@@ -73,7 +66,7 @@ func (s *sorter[T]) sortRange(w *sched.Worker, lo, hi, depth int, patience sortk
 		})
 		sortkit.Each(w, max(len(bounds)-1, 0), func(w *sched.Worker, bucket int) {
 			if from, to := bounds[bucket], bounds[bucket+1]; p.shared[bucket] != allEqual {
-				s.sortRange(w, from, to, p.shared[bucket], patience.After(to-from, len(items)))
+				s.sortRange(w, from, to, p.shared[bucket], left.after(to-from, len(items)))
 			}
 		})
 	}
@@ -91,5 +84,5 @@ func (s *sorter[T]) sample(items []T) []string {
 func sortLeaf[T any](items []T, texts textsFunc[T], depth int) {
 	scratch := sortkit.Borrow()
 	defer scratch.Return()
-	sortkit.Permute(items, scratch.Order(scratch.SortTexts(texts(items, scratch), depth)))
+	sortkit.Permute(items, scratch.Order(SortTexts(scratch, texts(items, scratch), depth)))
 }

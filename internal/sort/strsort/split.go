@@ -34,11 +34,7 @@ type round struct {
 	outcomes []uint16
 }
 
-const (
-	maxRounds = 6
-	isGroup   = 1 << 15
-	groupMin  = 2 * sortkit.Oversampling // sampled strings that make a key common
-)
+const isGroup = 1 << 15
 
 func groupKey(group uint16, key uint64) uint64 {
 	return uint64(group)<<(64-sortkit.IndexBits) | key>>sortkit.IndexBits
@@ -48,7 +44,7 @@ func groupKey(group uint16, key uint64) uint64 {
 // strings that share their first depth bytes.
 func newSplit(sample []string, depth int) *split {
 	sortLeaf(sample, themselves, depth)
-	prefix := sortkit.CommonPrefix(sample[0][depth:], sample[len(sample)-1][depth:])
+	prefix := commonPrefix(sample[0][depth:], sample[len(sample)-1][depth:])
 	p := &split{depth: depth, prefix: prefix, rounds: make([]round, maxRounds)}
 	p.addBucket(depth)
 	p.addGroup(0, sample)
@@ -61,7 +57,7 @@ func newSplit(sample []string, depth int) *split {
 }
 
 // keyDepth returns where the keys of a round start.
-func (p *split) keyDepth(round int) int { return p.depth + len(p.prefix) + round*sortkit.KeyBytes }
+func (p *split) keyDepth(round int) int { return p.depth + len(p.prefix) + round*keyBytes }
 
 func (p *split) addBucket(shared int) (outcome uint16) {
 	p.shared = append(p.shared, shared)
@@ -75,8 +71,8 @@ func (p *split) addGroup(level int, sample []string) (outcome uint16) {
 	r.groups++
 	passed := 0 // sampled strings since the last splitter
 	for len(sample) > 0 {
-		key, n := sortkit.TextKey(sample[0], depth), 1
-		for n < len(sample) && sortkit.TextKey(sample[n], depth) == key {
+		key, n := TextKey(sample[0], depth), 1
+		for n < len(sample) && TextKey(sample[n], depth) == key {
 			n++
 		}
 		if passed += n; passed >= sortkit.Oversampling {
@@ -97,13 +93,13 @@ func (p *split) addGroup(level int, sample []string) (outcome uint16) {
 
 // addKey plans the buckets for the strings with one key, given those sampled.
 func (p *split) addKey(level int, key uint64, sample []string) (outcome uint16) {
-	if !sortkit.Continues(key) {
+	if !continues(key) {
 		return p.addBucket(allEqual)
 	}
 	depth := p.keyDepth(level + 1)
 	if len(sample) >= groupMin {
 		// More rounds help only if they reach where these strings part or end.
-		shared := sortkit.CommonPrefix(sample[0][depth:], sample[len(sample)-1][depth:])
+		shared := commonPrefix(sample[0][depth:], sample[len(sample)-1][depth:])
 		if depth+len(shared) < p.keyDepth(maxRounds) {
 			return p.addGroup(level+1, sample)
 		}
@@ -120,7 +116,7 @@ type batch struct {
 
 // classify sets ids[i] to the bucket of texts[i], for at most sortkit.Batch strings.
 func (b *batch) classify(p *split, texts []string, ids []uint16) {
-	sortkit.Touch(texts, p.depth, p.keyDepth(len(p.rounds)))
+	touch(texts, p.depth, p.keyDepth(len(p.rounds)))
 	waiting := b.indexes[:0]
 	for i, s := range texts {
 		switch {
@@ -141,7 +137,7 @@ func (b *batch) classify(p *split, texts []string, ids []uint16) {
 // and returns those that go on to the next.
 func (b *batch) lookUp(r *round, depth int, texts []string, waiting []uint8, ids []uint16) []uint8 {
 	for k, i := range waiting {
-		b.keys[k] = groupKey(ids[i]-isGroup, sortkit.TextKey(texts[i], depth))
+		b.keys[k] = groupKey(ids[i]-isGroup, TextKey(texts[i], depth))
 	}
 	r.tree.Rank(&b.keys, b.ranks[:len(waiting)])
 	kept := 0

@@ -1,22 +1,37 @@
-package cmpsort
+package runs
 
 import (
 	"github.com/magpie/magpie/internal/sched"
-	"github.com/magpie/magpie/internal/sort/runs"
 	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
-// sortSmall sorts at most smallMax elements. It sorts their indexes, so that
+// MergeSort sorts the range lo…hi of buf.Items stably, with O(n log n)
+// comparisons on any input. Sorts fall back on it when they make poor progress.
+func MergeSort[E any](w *sched.Worker, buf *sortkit.Buffer[E], lo, hi int, cmp func(a, b E) int) {
+	blocks := sched.Blocks{N: hi - lo, Size: SmallMax}
+	runs := make([]run, blocks.Count())
+	for b := range runs {
+		from, to := blocks.Bounds(b)
+		runs[b] = run{lo + from, lo + to, unsorted}
+	}
+	mergeRuns(w, buf, runs, Func[E](cmp), func(w *sched.Worker, _ *sortkit.Buffer[E], lo, hi int) {
+		if !sortkit.Cancelled(w) {
+			SortSmall(buf.Items[lo:hi], cmp)
+		}
+	})
+}
+
+// SortSmall sorts at most SmallMax elements. It sorts their indexes, so that
 // large elements move only once.
-func sortSmall[E any](xs []E, cmp func(a, b E) int) {
-	var order, spare [smallMax]uint16
-	sortIndexes(xs, identity(order[:len(xs)]), spare[:], cmp)
+func SortSmall[E any](xs []E, cmp func(a, b E) int) {
+	var order, spare [SmallMax]uint16
+	SortIndexes(xs, identity(order[:len(xs)]), spare[:], cmp)
 	sortkit.Permute(xs, order[:len(xs)])
 }
 
-// orderInTasks returns the indexes of xs in stable sorted order, or in any order
+// OrderInTasks returns the indexes of xs in stable sorted order, or in any order
 // if the job is cancelled. A task sorts at most block of them.
-func orderInTasks[E any](w *sched.Worker, xs []E, block int, cmp func(a, b E) int) []uint16 {
+func OrderInTasks[E any](w *sched.Worker, xs []E, block int, cmp func(a, b E) int) []uint16 {
 	indexes := make([]uint16, 2*len(xs))
 	order := identity(indexes[:len(xs)])
 	sortIndexesInTasks(w, xs, order, indexes[len(xs):], block, cmp)
@@ -28,7 +43,7 @@ func sortIndexesInTasks[E any](w *sched.Worker, xs []E, order, spare []uint16, b
 		return
 	}
 	if w == nil || len(order) <= block {
-		sortIndexes(xs, order, spare, cmp)
+		SortIndexes(xs, order, spare, cmp)
 		return
 	}
 	mid := len(order) / 2
@@ -38,7 +53,7 @@ func sortIndexesInTasks[E any](w *sched.Worker, xs []E, order, spare []uint16, b
 	if !sortkit.Cancelled(w) {
 		copy(spare, order)
 		byElement := func(a, b uint16) int { return cmp(xs[a], xs[b]) }
-		runs.Merge(w, order, spare[:mid], spare[mid:], 4*block, runs.Func[uint16](byElement))
+		Merge(w, order, spare[:mid], spare[mid:], 4*block, Func[uint16](byElement))
 	}
 }
 
@@ -49,8 +64,8 @@ func identity(order []uint16) []uint16 {
 	return order
 }
 
-// sortIndexes is a stable merge sort of indexes into xs. It needs half as many spare.
-func sortIndexes[E any](xs []E, order, spare []uint16, cmp func(a, b E) int) {
+// SortIndexes is a stable merge sort of indexes into xs. It needs half as many spare.
+func SortIndexes[E any](xs []E, order, spare []uint16, cmp func(a, b E) int) {
 	if len(order) <= insertionMax {
 		for i := 1; i < len(order); i++ {
 			index, at := order[i], i
@@ -62,8 +77,8 @@ func sortIndexes[E any](xs []E, order, spare []uint16, cmp func(a, b E) int) {
 		return
 	}
 	mid := len(order) / 2
-	sortIndexes(xs, order[:mid], spare, cmp)
-	sortIndexes(xs, order[mid:], spare, cmp)
+	SortIndexes(xs, order[:mid], spare, cmp)
+	SortIndexes(xs, order[mid:], spare, cmp)
 	left := spare[:copy(spare, order[:mid])]
 	i, j := 0, mid
 	for i < len(left) && j < len(order) {

@@ -1,17 +1,20 @@
-package sortkit
+package strsort
 
 import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/magpie/magpie/internal/sort/numsort"
+	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
-// Patience is how often a range of strings may keep over half of them through a
+// patience is how often a range of strings may keep over half of them through a
 // pass before it is left to comparisons, which read long shared stretches faster.
-type Patience int
+type patience int
 
-// After returns what is left of p for a part of a whole range.
-func (p Patience) After(part, whole int) Patience {
+// after returns what is left of p for a part of a whole range.
+func (p patience) after(part, whole int) patience {
 	if part > whole/2 {
 		return p - 1
 	}
@@ -19,21 +22,21 @@ func (p Patience) After(part, whole int) Patience {
 }
 
 // SortTexts returns words whose indexes are the stable order of texts: from one to
-// MaxWords strings that share their first depth bytes. Equal strings have equal
+// sortkit.MaxWords strings that share their first depth bytes. Equal strings have equal
 // keys, and so may others.
-func (s *Scratch) SortTexts(texts []string, depth int) []uint64 {
-	Touch(texts, depth, depth+cacheLine-1)
+func SortTexts(s *sortkit.Scratch, texts []string, depth int) []uint64 {
+	touch(texts, depth, depth+cacheLine-1)
 	words := s.Words[:len(texts)]
 	for i := range words {
 		words[i] = uint64(i)
 	}
-	s.sortTexts(texts, words, depth, FullPatience)
+	sortTexts(s, texts, words, depth, fullPatience)
 	return words
 }
 
 // sortTexts orders words whose indexes rise, and whose strings share depth bytes.
-func (s *Scratch) sortTexts(texts []string, words []uint64, depth int, patience Patience) {
-	if len(words) <= compareMax || patience == 0 {
+func sortTexts(s *sortkit.Scratch, texts []string, words []uint64, depth int, left patience) {
+	if len(words) <= compareMax || left == 0 {
 		sortByComparing(texts, words, depth)
 		return
 	}
@@ -43,12 +46,12 @@ func (s *Scratch) sortTexts(texts []string, words []uint64, depth int, patience 
 	}
 	depth += shared
 	for i, word := range words {
-		words[i] = TextKey(texts[word&IndexMask], depth) | word&IndexMask
+		words[i] = TextKey(texts[word&sortkit.IndexMask], depth) | word&sortkit.IndexMask
 	}
-	s.SortWords(words)
-	for lo, hi := NextTie(words, 0); lo < hi; lo, hi = NextTie(words, hi) {
-		if Continues(words[lo]) {
-			s.sortTexts(texts, words[lo:hi], depth+KeyBytes, patience.After(hi-lo, len(words)))
+	numsort.SortWords(words, s)
+	for lo, hi := sortkit.NextTie(words, 0); lo < hi; lo, hi = sortkit.NextTie(words, hi) {
+		if continues(words[lo]) {
+			sortTexts(s, texts, words[lo:hi], depth+keyBytes, left.after(hi-lo, len(words)))
 		}
 	}
 }
@@ -56,15 +59,15 @@ func (s *Scratch) sortTexts(texts []string, words []uint64, depth int, patience 
 // sharedPrefix returns how many bytes after depth the words' strings all share, or
 // 0 if too few to repay the search, and whether they are all equal.
 func sharedPrefix(texts []string, words []uint64, depth int) (shared int, allEqual bool) {
-	first := texts[words[0]&IndexMask][depth:]
+	first := texts[words[0]&sortkit.IndexMask][depth:]
 	prefix, allEqual := first, true
 	for i := len(words) - 1; i > 0; i-- {
-		s := texts[words[i]&IndexMask][depth:]
+		s := texts[words[i]&sortkit.IndexMask][depth:]
 		if allEqual && s == first {
 			continue
 		}
 		allEqual = false
-		if prefix = CommonPrefix(prefix, s); len(prefix) < KeyBytes {
+		if prefix = commonPrefix(prefix, s); len(prefix) < keyBytes {
 			return 0, false
 		}
 	}
@@ -72,7 +75,7 @@ func sharedPrefix(texts []string, words []uint64, depth int) (shared int, allEqu
 }
 
 func sortByComparing(texts []string, words []uint64, depth int) {
-	rest := func(word uint64) string { return texts[word&IndexMask][depth:] }
+	rest := func(word uint64) string { return texts[word&sortkit.IndexMask][depth:] }
 	if len(words) > compareMax {
 		slices.SortFunc(words, func(a, b uint64) int {
 			return cmp.Or(strings.Compare(rest(a), rest(b)), cmp.Compare(a, b))

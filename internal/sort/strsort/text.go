@@ -1,17 +1,19 @@
-package sortkit
+package strsort
 
 import (
 	"encoding/binary"
 	"math/bits"
+
+	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
-// A text key holds KeyBytes of a string and then, in three bits, the number of
-// bytes left up to KeyBytes+1, which tells padding from real zero bytes. Its low
-// IndexBits are free.
+// A text key holds keyBytes of a string and then, in three bits, the number of
+// bytes left up to keyBytes+1, which tells padding from real zero bytes. Its low
+// sortkit.IndexBits are free.
 const (
-	KeyBytes   = 6
-	textMask   = ^uint64(1<<(64-8*KeyBytes) - 1)
-	lengthMask = (KeyBytes + 1) << IndexBits
+	keyBytes   = 6
+	textMask   = ^uint64(1<<(64-8*keyBytes) - 1)
+	lengthMask = (keyBytes + 1) << sortkit.IndexBits
 )
 
 // TextKey returns the key of s at depth, which must be at most len(s).
@@ -30,22 +32,22 @@ func TextKey(s string, depth int) uint64 {
 		text = uint64(s[0])<<56 | uint64(s[n/2])<<((56-8*(n/2))&63) | uint64(s[n-1])<<((64-8*n)&63)
 		text <<= uint(8*depth) & 63
 	}
-	return text&textMask | uint64(min(len(s)-depth, KeyBytes+1))<<IndexBits
+	return text&textMask | uint64(min(len(s)-depth, keyBytes+1))<<sortkit.IndexBits
 }
 
-// Continues reports whether a text key's string goes on after it.
-func Continues(key uint64) bool { return key&lengthMask == lengthMask }
+// continues reports whether a text key's string goes on after it.
+func continues(key uint64) bool { return key&lengthMask == lengthMask }
 
 // lesser is min for an index, where the compiler would use a branch.
 func lesser(a, b int) int { return b + (a-b)&((a-b)>>(bits.UintSize-1)) }
 
-// Touch brings each string's bytes at from and to, or else its last, into cache.
+// touch brings each string's bytes at from and to, or else its last, into cache.
 // The loop is so short that many misses overlap. The sum only keeps the loads
 // from being optimised away.
 //
 //go:noinline
-func Touch(texts []string, from, to int) (sum byte) {
-	if len(texts[0])+len(texts[len(texts)-1]) <= 2*(from+2*KeyBytes) {
+func touch(texts []string, from, to int) (sum byte) {
+	if len(texts[0])+len(texts[len(texts)-1]) <= 2*(from+2*keyBytes) {
 		for _, s := range texts { // short strings seldom cross a cache line
 			if s != "" {
 				sum += s[len(s)-1]
@@ -61,8 +63,8 @@ func Touch(texts []string, from, to int) (sum byte) {
 	return sum
 }
 
-// CommonPrefix returns the longest prefix of a that b starts with.
-func CommonPrefix(a, b string) string {
+// commonPrefix returns the longest prefix of a that b starts with.
+func commonPrefix(a, b string) string {
 	n := min(len(a), len(b))
 	if a[:n] == b[:n] {
 		return a[:n]

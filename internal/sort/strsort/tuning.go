@@ -1,0 +1,12 @@
+package strsort
+
+const (
+	ParallelMin           = 1 << 14
+	radixMin              = 1 << 9
+	insertionMax          = 16
+	maxRounds             = 6
+	groupMin              = 8
+	compareMax            = 3
+	cacheLine             = 64
+	fullPatience patience = 12
+)
