@@ -46,49 +46,62 @@ func appendFields(fields []field, t reflect.Type, offset uintptr) []field {
 // loadField sets keys[i] to a number that rises with the field of xs[i], or falls
 // if the field is descending.
 func loadField[E any](keys []uint64, xs []E, f *field) {
-	keys = keys[:len(xs)]
 	switch {
 	case f.kind == reflect.String:
-		for i := range xs {
-			keys[i] = strsort.TextKey(valueAt[string](&xs[i], f.offset), 0)
+		for i, c := 0, f.coder(); i < len(xs); i++ {
+			keys[i] = strsort.TextKey(valueAt[string](&xs[i], f.offset), 0) ^ c.flip
 		}
 	case f.size == 8:
-		loadBits[uint64](keys, xs, f.offset)
+		loadNumbers[uint64](keys, xs, f.coder())
 	case f.size == 4:
-		loadBits[uint32](keys, xs, f.offset)
+		loadNumbers[uint32](keys, xs, f.coder())
 	case f.size == 2:
-		loadBits[uint16](keys, xs, f.offset)
+		loadNumbers[uint16](keys, xs, f.coder())
 	default:
-		loadBits[uint8](keys, xs, f.offset)
+		loadNumbers[uint8](keys, xs, f.coder())
 	}
+}
 
-	var flip, flipNegative uint64
+// A coder turns the bits of a field into a key, by inverting some of them.
+type coder struct {
+	offset             uintptr
+	flip, flipNegative uint64
+}
+
+func (f *field) coder() coder {
+	c := coder{offset: f.offset}
 	switch {
 	case f.kind >= reflect.Int && f.kind <= reflect.Int64:
-		flip = 1 << 63
+		c.flip = 1 << 63
 	case f.kind == reflect.Float32 || f.kind == reflect.Float64:
-		flip, flipNegative = 1<<63, 1<<63-1
+		c.flip, c.flipNegative = 1<<63, 1<<63-1
 	}
 	if f.descending {
-		flip = ^flip
+		c.flip = ^c.flip
 	}
-	if flip != 0 {
-		for i, key := range keys {
-			keys[i] = key ^ flip ^ flipNegative&-(key>>63)
-		}
+	return c
+}
+
+type unsigned interface {
+	uint8 | uint16 | uint32 | uint64
+}
+
+// numberKey returns the key of x's field, which is as wide as T.
+func numberKey[T unsigned, E any](x *E, c coder) uint64 {
+	value := *(*T)(unsafe.Add(unsafe.Pointer(x), c.offset))
+	top := uint64(value) << (64 - 8*unsafe.Sizeof(value))
+	return top ^ c.flip ^ c.flipNegative&uint64(int64(top)>>63)
+}
+
+func loadNumbers[T unsigned, E any](keys []uint64, xs []E, c coder) {
+	keys = keys[:len(xs)]
+	for i := range xs {
+		keys[i] = numberKey[T](&xs[i], c)
 	}
 }
 
 func valueAt[T, E any](x *E, offset uintptr) T {
 	return *(*T)(unsafe.Add(unsafe.Pointer(x), offset))
-}
-
-// loadBits puts the T at offset in each element into the top of a key.
-func loadBits[T uint8 | uint16 | uint32 | uint64, E any](keys []uint64, xs []E, offset uintptr) {
-	for i := range xs {
-		value := valueAt[T](&xs[i], offset)
-		keys[i] = uint64(value) << (64 - 8*unsafe.Sizeof(value))
-	}
 }
 
 // evidence is a sample that the comparator has sorted.

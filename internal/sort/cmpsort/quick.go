@@ -63,22 +63,35 @@ func guidePivot[E any](xs []E, g *guide) (pivot uint64, ok bool) {
 }
 
 // partitionByGuide moves the elements whose keys are below pivot to the front, and
-// returns their number. It swaps every element, so that no branch depends on the data.
-func partitionByGuide[E any](xs []E, g *guide, pivot uint64) (small int) {
-	var keys [sortkit.Batch]uint64
-	for batch := range slices.Chunk(xs, len(keys)) {
-		loadField(keys[:], batch, &g.field)
-		small = swapBelow(xs, small, batch, keys[:len(batch)], pivot)
+// returns their number.
+func partitionByGuide[E any](xs []E, g *guide, pivot uint64) int {
+	switch g.size {
+	case 8:
+		return partitionByNumber[uint64](xs, g.coder(), pivot)
+	case 4:
+		return partitionByNumber[uint32](xs, g.coder(), pivot)
+	case 2:
+		return partitionByNumber[uint16](xs, g.coder(), pivot)
 	}
-	return small
+	return partitionByNumber[uint8](xs, g.coder(), pivot)
 }
 
-//go:noinline
-func swapBelow[E any](xs []E, small int, batch []E, keys []uint64, pivot uint64) int {
-	batch = batch[:len(keys)]
-	for i, key := range keys {
-		batch[i], xs[small] = xs[small], batch[i]
-		small += sortkit.One(key < pivot)
+// partitionByNumber swaps every element, so that no branch depends on the data. Its
+// time is its count of instructions, so it steps by bytes and checks no bounds.
+func partitionByNumber[T unsigned, E any](xs []E, c coder, pivot uint64) int {
+	// Floats of the other sign fall on the right side however their size is read.
+	if (pivot^c.flip)>>63 != 0 {
+		c.flip ^= c.flipNegative
 	}
-	return small
+	shift, size := 64-8*unsafe.Sizeof(T(0)), unsafe.Sizeof(xs[0])
+	flip, limit := T(c.flip>>shift), T(pivot>>shift)
+	first := unsafe.Pointer(unsafe.SliceData(xs))
+	fields, small := unsafe.Add(first, c.offset), uintptr(0)
+	for next, end := uintptr(0), uintptr(len(xs))*size; next < end; next += size {
+		step := uintptr(sortkit.One(*(*T)(unsafe.Add(fields, next))^flip < limit))
+		a, b := (*E)(unsafe.Add(first, next)), (*E)(unsafe.Add(first, small))
+		*a, *b = *b, *a
+		small += step * size
+	}
+	return int(small / size)
 }

@@ -13,7 +13,7 @@ const (
 	maxLeads      = 3
 	maxFields     = 24
 	inPlaceMax    = 32
-	quickLeaf     = 1 << 12
+	quickLeaf     = 1 << 13
 	pivotSample   = 32
 	lopsided      = 16
 	serialPassMax = 1 << 22
