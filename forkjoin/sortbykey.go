@@ -52,10 +52,10 @@ func sortByKey[E any, K cmp.Ordered](w *sched.Worker, start sortkit.Starter, xs 
 		numsort.SortByKey(w, start, xs, key)
 		return
 	}
-	strsort.SortByKey(w, start, xs, func(keys []string, first int) {
+	strsort.SortByKey(w, start, xs, strsort.Keys{Load: func(keys []string, first int) {
 		for i := range keys {
 			k := key(xs[first+i])
 			keys[i] = *(*string)(unsafe.Pointer(&k))
 		}
-	})
+	}})
 }

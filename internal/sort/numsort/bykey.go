@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/magpie/magpie/internal/sched"
+	"github.com/magpie/magpie/internal/sched/shim"
 	"github.com/magpie/magpie/internal/sort/runs"
 	"github.com/magpie/magpie/internal/sort/sortkit"
 )
@@ -21,31 +22,52 @@ func SortByKey[E any, K cmp.Ordered](w *sched.Worker, start sortkit.Starter, xs 
 	if len(xs) <= insertByKeyMax {
 		var words [insertByKeyMax]uint64
 		encodeKeys(words[:len(xs)], xs, key)
-		insertByWords(xs, words[:])
+		sortkit.InsertByKeys(xs, words[:])
 		return
 	}
 	words := sortkit.Uncleared[uint64](len(xs))
-	if !sortkit.EachKey(w, start, len(xs), func(lo, hi int) { encodeKeys(words[lo:hi], xs[lo:hi], key) }) {
+	if w != nil {
+		if complete, sorted := encodeInParallel(w, words, xs, key); complete && !sorted {
+			SortByWords(w, xs, words)
+		}
 		return
 	}
-	if w != nil {
-		if !runs.IsSorted(w, words, runs.Natural[uint64]{}) {
-			sortByWords(w, xs, words)
-		}
-	} else if sorted := runs.SortedPrefix(words); len(xs)-sorted > len(xs)/tailShare {
-		sortByWords(nil, xs, words)
+	if !sortkit.EachKey(nil, start, len(xs), func(lo, hi int) { encodeKeys(words[lo:hi], xs[lo:hi], key) }) {
+		return
+	}
+	if sorted := runs.SortedPrefix(words); len(xs)-sorted > len(xs)/tailShare {
+		SortByWords(nil, xs, words)
 	} else if sorted < len(xs) {
 		mergeTail(xs, words, sorted)
 	}
+}
+
+// encodeInParallel looks at the keys' order while they are still in cache. That
+// leaves only the seams between blocks to look at afterwards.
+func encodeInParallel[E any, K cmp.Ordered](w *sched.Worker, words []uint64, xs []E, key func(E) K) (complete, sorted bool) {
+	var falls shim.Bool
+	blocks := sched.Blocks{N: len(xs), Size: len(xs)/keyBlocks + 1}
+	complete = sortkit.EachKey(w, nil, blocks.Count(), func(first, end int) {
+		lo, hi := first*blocks.Size, min(end*blocks.Size, len(xs))
+		encodeKeys(words[lo:hi], xs[lo:hi], key)
+		if !falls.Load() && runs.SortedPrefix(words[lo:hi]) < hi-lo {
+			falls.Store(true)
+		}
+	})
+	sorted = !falls.Load()
+	for seam := blocks.Size; seam < len(xs) && sorted; seam += blocks.Size {
+		sorted = words[seam-1] <= words[seam]
+	}
+	return complete, sorted
 }
 
 // mergeTail sorts xs by its encoded keys, of which the first sorted are in order.
 func mergeTail[E any](xs []E, words []uint64, sorted int) {
 	tail, tailWords := slices.Clone(xs[sorted:]), words[sorted:]
 	if len(tail) <= insertByKeyMax {
-		insertByWords(tail, tailWords)
+		sortkit.InsertByKeys(tail, tailWords)
 	} else {
-		sortByWords(nil, tail, slices.Clone(tailWords))
+		SortByWords(nil, tail, slices.Clone(tailWords))
 		Sort(nil, tailWords)
 	}
 	for i, x := range slices.Backward(tail) {
@@ -55,8 +77,8 @@ func mergeTail[E any](xs []E, words []uint64, sorted int) {
 	}
 }
 
-// sortByWords sorts xs by its encoded keys, and overwrites them.
-func sortByWords[E any](w *sched.Worker, xs []E, words []uint64) {
+// SortByWords sorts xs stably by one word for each item, and overwrites the words.
+func SortByWords[E any](w *sched.Worker, xs []E, words []uint64) {
 	buf := sortkit.NewBuffer(xs)
 	indexMask := sortIndexes(w, words, func() []uint64 {
 		if unsafe.Sizeof(xs[0]) < 8 || sortkit.HasPointers(reflect.TypeFor[E]()) {
@@ -71,15 +93,5 @@ func sortByWords[E any](w *sched.Worker, xs []E, words []uint64) {
 func gather[E any](to, from []E, words []uint64, indexMask uint64) {
 	for i, word := range words {
 		to[i] = from[word&indexMask]
-	}
-}
-
-func insertByWords[E any](xs []E, words []uint64) {
-	for i := 1; i < len(xs); i++ {
-		word, x, j := words[i], xs[i], i
-		for ; j > 0 && word < words[j-1]; j-- {
-			words[j], xs[j] = words[j-1], xs[j-1]
-		}
-		words[j], xs[j] = word, x
 	}
 }

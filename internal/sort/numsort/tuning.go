@@ -1,6 +1,7 @@
 package numsort
 
 const (
+	keyBlocks             = 2048
 	mergedRuns            = 12
 	mergeMinBesideVectors = 1 << 21
 	ParallelMin           = 1 << 15

@@ -8,6 +8,7 @@ package runs
 
 import (
 	"cmp"
+	"unsafe"
 
 	"github.com/magpie/magpie/internal/sort/sortkit"
 )
@@ -90,7 +91,8 @@ func (Natural[E]) less(a, b E) bool { return less(a, b) }
 
 // less is cmp.Less, with the test for NaN kept off the path of ordered items.
 func less[E cmp.Ordered](a, b E) bool {
-	return !(a >= b) && b == b //nolint:staticcheck // b differs from itself when it is NaN
+	isString := unsafe.Sizeof(b) > 8
+	return !(a >= b) && (isString || b == b) //nolint:staticcheck // b differs from itself when it is NaN
 }
 
 func (Natural[E]) firstRun(xs []E) (length int, dir direction) {

@@ -1,78 +1,79 @@
 package strsort
 
 import (
+	"encoding/binary"
 	"math"
 	"slices"
 	"strings"
 
 	"github.com/magpie/magpie/internal/sched"
+	"github.com/magpie/magpie/internal/sched/shim"
+	"github.com/magpie/magpie/internal/sort/numsort"
 	"github.com/magpie/magpie/internal/sort/runs"
 	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
-// SortByKey sorts xs stably by key, which it calls once for each element. Its
-// extra memory is the keys, two indexes for each, and then one copy of xs. If key
-// panics, xs is left as it was.
-func SortByKey[E any](w *sched.Worker, start sortkit.Starter, xs []E, load func(keys []string, first int)) {
-	switch {
-	case len(xs) <= insertionMax:
-		insertByKey(xs, load)
-	case len(xs) <= sortkit.MaxWords:
-		sortLeafByKey(start, xs, load)
-	case uint64(len(xs)) <= math.MaxUint32:
-		sortByKey[uint32](w, start, xs, load)
-	default:
-		sortByKey[uint](w, start, xs, load)
-	}
+// Keys says how to get the keys of a sort.
+type Keys struct {
+	// Load fills keys with those of the elements from first on.
+	Load func(keys []string, first int)
+	// MaybeNumbers lets keys that are all eight bytes long be sorted as numbers,
+	// which is quicker and takes eight bytes more for each.
+	MaybeNumbers bool
 }
 
-func insertByKey[E any](xs []E, load func(keys []string, first int)) {
-	var keys [insertionMax]string
-	load(keys[:len(xs)], 0)
-	for i := 1; i < len(xs); i++ {
-		for j := i; j > 0 && keys[j] < keys[j-1]; j-- {
-			keys[j], keys[j-1], xs[j], xs[j-1] = keys[j-1], keys[j], xs[j-1], xs[j]
-		}
+// SortByKey sorts xs stably. It loads each key once, before it moves any element.
+// Its extra memory is the keys, two indexes for each, and then one copy of xs.
+func SortByKey[E any](w *sched.Worker, start sortkit.Starter, xs []E, by Keys) {
+	if len(xs) <= insertionMax {
+		keys := make([]string, len(xs))
+		by.Load(keys, 0)
+		sortkit.InsertByKeys(xs, keys)
+		return
 	}
-}
-
-func sortLeafByKey[E any](start sortkit.Starter, xs []E, load func(keys []string, first int)) {
-	scratch := sortkit.Borrow()
-	defer scratch.Return()
-	keys := scratch.Texts(len(xs))
-	complete := sortkit.EachKey(nil, start, len(xs), func(lo, hi int) { load(keys[lo:hi], lo) })
-	if complete && !slices.IsSorted(keys) {
-		sortkit.Permute(xs, scratch.Order(SortTexts(scratch, keys, 0)))
+	if len(xs) <= sortkit.MaxWords {
+		scratch := sortkit.Borrow()
+		defer scratch.Return()
+		keys := scratch.Texts(len(xs))
+		if sortkit.EachKey(nil, start, len(xs), func(lo, hi int) { by.Load(keys[lo:hi], lo) }) && !slices.IsSorted(keys) {
+			sortkit.Permute(xs, scratch.Order(SortTexts(scratch, keys, 0)))
+		}
+		return
 	}
-}
-
-func sortByKey[I uint32 | uint, E any](w *sched.Worker, start sortkit.Starter, xs []E, load func(keys []string, first int)) {
-	keys, order := make(keyTable, len(xs)>>keyBlockBits+1), sortkit.Uncleared[I](len(xs))
-	sortkit.Each(w, len(keys), func(_ *sched.Worker, i int) {
-		keys[i] = make([]string, min(1<<keyBlockBits, len(xs)-i<<keyBlockBits))
-	})
-	complete := sortkit.EachKey(w, start, len(xs), func(lo, hi int) {
-		for i := lo; i < hi; i++ {
-			order[i] = I(i)
-		}
-		for lo < hi {
-			block := keys[lo>>keyBlockBits][lo&(1<<keyBlockBits-1):]
-			block = block[:min(len(block), hi-lo)]
-			load(block, lo)
-			lo += len(block)
-		}
-	})
+	keys, complete := loadTable(w, start, len(xs), by)
 	if !complete {
 		return
 	}
-	compare := func(a, b I) int { return strings.Compare(*keyAt(keys, a), *keyAt(keys, b)) }
-	runs.Sort(w, sortkit.NewBuffer(order), 0, len(order), runs.Func[I](compare), rangeSort(compare, func(indexes []I, scratch *sortkit.Scratch) []string {
+	if by.MaybeNumbers {
+		if words := keys.numbers(w, len(xs)); words != nil {
+			numsort.SortByWords(w, xs, words)
+			return
+		}
+	}
+	if uint64(len(xs)) <= math.MaxUint32 {
+		sortByTable[uint32](w, xs, keys)
+	} else {
+		sortByTable[uint](w, xs, keys)
+	}
+}
+
+// sortByTable sorts the elements' indexes, and then moves each element once.
+func sortByTable[I uint32 | uint, E any](w *sched.Worker, xs []E, keys keyTable) {
+	order := sortkit.Uncleared[I](len(xs))
+	sortkit.Pass(w, len(xs), func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			order[i] = I(i)
+		}
+	})
+	compare := func(a, b I) int { return strings.Compare(keyAt(keys, a), keyAt(keys, b)) }
+	texts := func(indexes []I, scratch *sortkit.Scratch) []string {
 		texts := scratch.Texts(len(indexes))
 		for i, index := range indexes {
-			texts[i] = *keyAt(keys, index)
+			texts[i] = keyAt(keys, index)
 		}
 		return texts
-	}))
+	}
+	runs.Sort(w, sortkit.NewBuffer(order), 0, len(order), runs.Func[I](compare), rangeSort(compare, texts))
 	sortkit.NewBuffer(xs).Rearrange(w, func(spare []E, lo int) {
 		for i, from := range order[lo : lo+len(spare)] {
 			spare[i] = xs[from]
@@ -83,8 +84,42 @@ func sortByKey[I uint32 | uint, E any](w *sched.Worker, start sortkit.Starter, x
 // A keyTable holds keys in blocks, so that no one goroutine has to clear them all.
 type keyTable [][]string
 
-const keyBlockBits = 15
+func keyAt[I int | uint32 | uint](keys keyTable, index I) string {
+	return keys[index/keyBlock][index%keyBlock]
+}
 
-func keyAt[I int | uint32 | uint](keys keyTable, index I) *string {
-	return &keys[index>>keyBlockBits][index&(1<<keyBlockBits-1)]
+func loadTable(w *sched.Worker, start sortkit.Starter, n int, by Keys) (keys keyTable, complete bool) {
+	blocks := sched.Blocks{N: n, Size: keyBlock}
+	table := make(keyTable, blocks.Count())
+	sortkit.EachBlock(w, blocks, func(b, lo, hi int) { table[b] = make([]string, hi-lo) })
+	return table, sortkit.EachKey(w, start, n, func(lo, hi int) {
+		for lo < hi {
+			part := table[lo/keyBlock][lo%keyBlock:]
+			part = part[:min(len(part), hi-lo)]
+			by.Load(part, lo)
+			lo += len(part)
+		}
+	})
+}
+
+// numbers returns the n keys as words, or nil unless each is eight bytes long.
+func (keys keyTable) numbers(w *sched.Worker, n int) []uint64 {
+	if len(keys[0][0]) != 8 {
+		return nil
+	}
+	var other shim.Bool
+	words := sortkit.Uncleared[uint64](n)
+	sortkit.Each(w, len(keys), func(_ *sched.Worker, b int) {
+		for i, key := range keys[b] {
+			if len(key) != 8 {
+				other.Store(true)
+				return
+			}
+			words[b*keyBlock+i] = binary.BigEndian.Uint64([]byte(key))
+		}
+	})
+	if other.Load() {
+		return nil
+	}
+	return words
 }

@@ -57,7 +57,11 @@ func (s *sorter[T]) sortRange(w *sched.Worker, lo, hi, depth int, left patience)
 	case left == 0:
 		runs.MergeSort(w, s.buf, lo, hi, s.compare)
 	default:
-		p := newSplit(s.sample(items), depth)
+		sample := s.sortedSample(w, items)
+		if sortkit.Cancelled(w) {
+			return // the sample may be unsorted
+		}
+		p := newSplit(sample, depth)
 		bounds := s.buf.Distribute(w, lo, hi, len(p.shared), func(items []T, ids []uint16, scratch *sortkit.Scratch) {
 			var b batch
 			for at := 0; at < len(items); at += sortkit.Batch {
@@ -72,12 +76,14 @@ func (s *sorter[T]) sortRange(w *sched.Worker, lo, hi, depth int, left patience)
 	}
 }
 
-func (s *sorter[T]) sample(items []T) []string {
-	scratch := sortkit.Borrow()
-	defer scratch.Return()
+func (s *sorter[T]) sortedSample(w *sched.Worker, items []T) []string {
 	sample := make([]T, sortkit.Oversampling<<sortkit.SplitLevels(len(items)))
 	sortkit.Sample(sample, items)
-	return slices.Clone(s.texts(sample, scratch))
+	scratch := sortkit.Borrow()
+	texts := slices.Clone(s.texts(sample, scratch))
+	scratch.Return()
+	sortkit.Permute(texts, runs.OrderInTasks(w, texts, sampleBlock, strings.Compare))
+	return texts
 }
 
 // sortLeaf sorts a range that fits in cache.

@@ -40,10 +40,9 @@ func groupKey(group uint16, key uint64) uint64 {
 	return uint64(group)<<(64-sortkit.IndexBits) | key>>sortkit.IndexBits
 }
 
-// newSplit returns a split into buckets that mostly fit a leaf, given a sample of
-// strings that share their first depth bytes.
+// newSplit returns a split into buckets that mostly fit a leaf, given a sorted sample
+// of strings that share their first depth bytes.
 func newSplit(sample []string, depth int) *split {
-	sortLeaf(sample, themselves, depth)
 	prefix := commonPrefix(sample[0][depth:], sample[len(sample)-1][depth:])
 	p := &split{depth: depth, prefix: prefix, rounds: make([]round, maxRounds)}
 	p.addBucket(depth)

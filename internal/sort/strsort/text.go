@@ -3,6 +3,7 @@ package strsort
 import (
 	"encoding/binary"
 	"math/bits"
+	"unsafe"
 
 	"github.com/magpie/magpie/internal/sort/sortkit"
 )
@@ -19,20 +20,23 @@ const (
 // TextKey returns the key of s at depth, which must be at most len(s).
 func TextKey(s string, depth int) uint64 {
 	var text uint64
-	switch n := uint(len(s)); {
-	case n >= 8:
-		// Near the end, load the last eight bytes and shift out the early ones.
-		at := lesser(depth, len(s)-8)
-		text = binary.BigEndian.Uint64([]byte(s[at:][:8])) << uint(8*(depth-at))
-	case n >= 4:
-		text = uint64(binary.BigEndian.Uint32([]byte(s[:4])))<<32 |
-			uint64(binary.BigEndian.Uint32([]byte(s[n-4:][:4])))<<((64-8*n)&63)
-		text <<= uint(8*depth) & 63
-	case n > 0:
-		text = uint64(s[0])<<56 | uint64(s[n/2])<<((56-8*(n/2))&63) | uint64(s[n-1])<<((64-8*n)&63)
-		text <<= uint(8*depth) & 63
+	start := 0 // of the bytes in text
+	if n := len(s); n >= 4 {
+		// Two loads that overlap, and slide back near the end, serve nearly every
+		// length without a branch on it.
+		start = lesser(depth, n-4)
+		second := lesser(depth+keyBytes-4, n-4)
+		text = fourBytes(s, start)<<32 | fourBytes(s, second)<<(uint(32-8*(second-start))&63)
+	} else if n > 0 {
+		text = uint64(s[0])<<56 | uint64(s[n/2])<<(uint(56-8*(n/2))&63) | uint64(s[n-1])<<(uint(64-8*n)&63)
 	}
-	return text&textMask | uint64(min(len(s)-depth, keyBytes+1))<<sortkit.IndexBits
+	text <<= uint(8*(depth-start)) & 63
+	return text&textMask | uint64(lesser(len(s)-depth, keyBytes+1))<<sortkit.IndexBits
+}
+
+// fourBytes checks no bounds.
+func fourBytes(s string, at int) uint64 {
+	return uint64(binary.BigEndian.Uint32((*[4]byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(s)), at))[:]))
 }
 
 // continues reports whether a text key's string goes on after it.

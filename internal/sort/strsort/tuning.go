@@ -1,6 +1,8 @@
 package strsort
 
 const (
+	keyBlock              = 1 << 15
+	sampleBlock           = 256
 	ParallelMin           = 1 << 14
 	radixMin              = 1 << 9
 	insertionMax          = 16
