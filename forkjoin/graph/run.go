@@ -22,7 +22,7 @@ import (
 // A run takes 4 bytes a node, and some more for each node that is ready and waits.
 func (g *Graph) Run(ctx context.Context, run func(w *forkjoin.Worker, node int) error, opts ...forkjoin.Option) error {
 	cfg := sched.Config{Options: sched.Merged(opts)}
-	r := &execution{Graph: g, body: run, keepGoing: cfg.KeepGoing, met: make([]shim.Int32, len(g.needs))}
+	r := &execution{Graph: g, body: run, keepGoing: cfg.KeepGoing, met: make([]shim.Int32, g.counterOf(int32(len(g.needs))))}
 	err := sched.Run(ctx, &cfg, func(w *sched.Worker) error {
 		return sched.Scope(w, func(group *sched.Group) error {
 			r.group = group
@@ -46,7 +46,7 @@ type execution struct {
 	keepGoing bool
 	group     *sched.Group
 	metered   bool         // every node is a task of its own, so that it counts as a fork
-	met       []shim.Int32 // how many of each node's needs have finished
+	met       []shim.Int32 // how many of each node's needs have finished, at its counterOf
 
 	mu     shim.Mutex
 	failed []NodeError // under mu
@@ -79,6 +79,12 @@ func (r *execution) meter(m *sched.Meter) {
 	}
 }
 
+// counterOf gives each relay a cache line, since neighbouring ones are busy at once.
+func (g *Graph) counterOf(node int32) int {
+	const countersInALine = 16
+	return int(node) + (countersInALine-1)*int(max(0, node-g.n))
+}
+
 // noNode is the result of a search that found none.
 const noNode = -1
 
@@ -86,7 +92,7 @@ const noNode = -1
 // ready as a result, which for a relay is a later one, or noNode.
 func (r *execution) arrive(node int32) int32 {
 	for {
-		if needs := int32(r.needs[node]); needs > 1 && r.met[node].Add(1) < needs {
+		if needs := int32(r.needs[node]); needs > 1 && r.met[r.counterOf(node)].Add(1) < needs {
 			return noNode
 		}
 		if node < r.n {
