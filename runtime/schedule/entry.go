@@ -17,6 +17,7 @@ type Entry struct {
 	label     string
 	period    time.Duration // 0 for a task that runs once
 	fixedRate bool
+	calendar  *calendar      // nil unless the entry runs by one
 	ctx       *executor.Task // of its runs; its Owner is the scheduler
 	done      chan struct{}
 	err       error // set before done is closed
@@ -68,7 +69,7 @@ func (e *Entry) start(ctx context.Context, delay time.Duration) {
 	e.ctx.Listen((*contextListener)(e))
 	e.done = make(chan struct{})
 	e.due = time.Now().Add(delay)
-	e.timer = time.AfterFunc(delay, e.dispatch)
+	e.timer = time.AfterFunc(delay, e.onTimer)
 }
 
 // contextListener is an entry as the listener to its own context.
@@ -107,6 +108,12 @@ func (r *run) Finish(end executor.End) {
 // isFailure reports whether err says more than that the entry's context has ended.
 func (e *Entry) isFailure(err error) bool {
 	return err != nil && (!e.ctx.Ended() || !executor.IsContextError(err) && !errors.Is(context.Cause(e.ctx), err))
+}
+
+func (e *Entry) onTimer() {
+	if e.calendar == nil || e.consultCalendar() {
+		e.dispatch()
+	}
 }
 
 func (e *Entry) dispatch() {
@@ -163,6 +170,9 @@ func (e *Entry) afterRun(end executor.End) {
 
 // untilNext needs the scheduler's lock.
 func (e *Entry) untilNext() time.Duration {
+	if e.calendar != nil {
+		return 0 // the timer asks the calendar, which is user code
+	}
 	if !e.fixedRate {
 		return e.period
 	}

@@ -1,4 +1,4 @@
-// Package schedule runs tasks on a pool after a delay, or again and again.
+// Package schedule runs tasks on a pool after a delay, again and again, or by a calendar.
 //
 // A timer only hands its task to the pool, so neither a slow task nor a full
 // pool delays another timer. A periodic task never overlaps itself, and missed
