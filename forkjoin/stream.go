@@ -76,8 +76,8 @@ func (p *pass[T, U]) run(ctx context.Context, source stream.Source[T], yield fun
 }
 
 func (p *pass[T, U]) runOn(ctx context.Context, w *sched.Worker, source stream.Source[T], yield func(U, error) bool) {
-	calls, cancel := context.WithCancel(ctx)
-	defer cancel()
+	calls, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
 	p.calls, p.consumer = calls, w
 	o := &p.config.Options
 	config := stream.Config{

@@ -9,25 +9,38 @@ import (
 	"sync"
 
 	"github.com/magpie/magpie/internal/executor"
+	"github.com/magpie/magpie/internal/executor/ledger"
+	"github.com/magpie/magpie/runtime/compute"
 )
 
 // BatchOption is a setting of a batch, such as [Limit], or a [TaskOption] for each of its tasks.
 type BatchOption interface{ applyTo(*batchSettings) }
 
 type batchSettings struct {
-	task  taskSettings
-	limit int
+	task                 taskSettings
+	limit, window        int
+	unordered, keepGoing bool
 }
 
 func (opt TaskOption) applyTo(s *batchSettings) { s.task = opt(s.task) }
 
-type limit int
+type batchOption func(*batchSettings)
 
-func (n limit) applyTo(s *batchSettings) { s.limit = int(n) }
+func (opt batchOption) applyTo(s *batchSettings) { opt(s) }
 
 // Limit is the most tasks that a batch has in the pool at once, running or
 // waiting, which leaves the rest of the pool to others.
-func Limit(n int) BatchOption { return limit(n) }
+func Limit(n int) BatchOption { return batchOption(func(s *batchSettings) { s.limit = n }) }
+
+// KeepGoing makes [ForEach] and [MapErr] run every item whatever the others do, and
+// return a [*BatchError] if any fails. MapErr then returns its results as well, with
+// the zero value for each item that failed. A stream yields each item's error in
+// its place, and goes on.
+func KeepGoing() BatchOption { return batchOption(func(s *batchSettings) { s.keepGoing = true }) }
+
+// BatchError has the index and the error of each item that failed in a batch with
+// [KeepGoing]. Those of the items that never ran match [ErrNotStarted].
+type BatchError = compute.BatchError
 
 func batchSettingsOf(opts []BatchOption) (batchSettings, error) {
 	s := batchSettings{limit: math.MaxInt}
@@ -36,6 +49,9 @@ func batchSettingsOf(opts []BatchOption) (batchSettings, error) {
 	}
 	if s.limit < 1 {
 		return s, fmt.Errorf("blocking: Limit is %d, must be at least 1", s.limit)
+	}
+	if s.window < 0 {
+		return s, fmt.Errorf("blocking: Window is %d, must not be negative", s.window)
 	}
 	return s, nil
 }
@@ -46,9 +62,9 @@ func batchSettingsOf(opts []BatchOption) (batchSettings, error) {
 // the one before it starts, and takes no room in the queue, so the batch takes
 // turns with the pool's other work as a [Key] does.
 //
-// The first error stops the batch and is returned: no further task starts, and
-// running ones have their context cancelled, with the error as its cause. ForEach
-// never returns while one of its tasks is running.
+// Without [KeepGoing], the first error stops the batch and is returned: no further
+// task starts, and running ones have their context cancelled, with the error as its
+// cause. ForEach never returns while one of its tasks is running.
 func ForEach[T any](ctx context.Context, p *Pool, xs []T, f func(ctx context.Context, i int, x T) error, opts ...BatchOption) error {
 	if f == nil {
 		return errNilTask
@@ -57,33 +73,74 @@ func ForEach[T any](ctx context.Context, p *Pool, xs []T, f func(ctx context.Con
 	if err != nil {
 		return err
 	}
-	var first firstError
-	b := executor.Batch{
+	b := &executor.Batch{
 		N: len(xs), Limit: s.limit, Options: s.task,
-		Item:   func(ctx context.Context, i int) error { return f(ctx, i, xs[i]) },
-		Failed: func(_ int, err error) error { return first.keep(err) },
+		Item: func(ctx context.Context, i int) error { return f(ctx, i, xs[i]) },
 	}
-	started, err := b.Run(ctx, p.exec())
-	if err = cmp.Or(first.err, err); !started {
+	run := untilError
+	if s.keepGoing {
+		run = keepGoing
+	}
+	started, err := run(ctx, p.exec(), b)
+	if !started {
 		return executor.NotStarted(err)
 	}
-	return err
+	return executor.Started(err)
 }
 
-// MapErr is [ForEach] with results, in the order of xs. After an error it returns none.
+func untilError(ctx context.Context, e *executor.Executor, b *executor.Batch) (started bool, err error) {
+	var first firstError
+	b.Failed = func(_ int, err error) error { return first.keep(err) }
+	started, err = b.Run(ctx, e)
+	return started, cmp.Or(first.err, err)
+}
+
+func keepGoing(ctx context.Context, e *executor.Executor, b *executor.Batch) (started bool, err error) {
+	items, ran, item := ledger.New(b.N), make([]bool, b.N), b.Item
+	b.Item = func(ctx context.Context, i int) error {
+		ran[i] = true
+		err := item(ctx, i)
+		if err == nil {
+			items.Note(i, nil)
+		}
+		return err
+	}
+	b.Failed = func(i int, err error) error {
+		if !ran[i] {
+			err = executor.NotStarted(err)
+		}
+		items.Note(i, err)
+		return nil
+	}
+	started, err = b.Run(ctx, e)
+	if failed := ledger.Failures[compute.ItemError](items, executor.NotStarted(err)); failed != nil {
+		return started, &BatchError{Failed: failed}
+	}
+	return started, nil
+}
+
+// MapErr is [ForEach] with results, in the order of xs. After an error it returns
+// none, unless it is to [KeepGoing].
 func MapErr[T, U any](ctx context.Context, p *Pool, xs []T, f func(context.Context, T) (U, error), opts ...BatchOption) ([]U, error) {
 	if f == nil {
 		return nil, errNilTask
 	}
-	results := make([]U, len(xs))
-	err := ForEach(ctx, p, xs, func(ctx context.Context, i int, x T) (err error) {
-		results[i], err = f(ctx, x)
-		return err
-	}, opts...)
+	s, err := batchSettingsOf(opts)
 	if err != nil {
 		return nil, err
 	}
-	return results, nil
+	results := make([]U, len(xs))
+	err = ForEach(ctx, p, xs, func(ctx context.Context, i int, x T) error {
+		result, err := f(ctx, x)
+		if err == nil {
+			results[i] = result
+		}
+		return err
+	}, opts...)
+	if err != nil && !s.keepGoing {
+		return nil, err
+	}
+	return results, err
 }
 
 // firstError keeps the first error, except that a real one replaces a context's.

@@ -3,32 +3,24 @@ package blocking
 import (
 	"context"
 	"errors"
-	"fmt"
 	"iter"
-	"math"
+	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/magpie/magpie/internal/executor"
 	"github.com/magpie/magpie/internal/executor/stream"
 	"github.com/magpie/magpie/internal/sched"
 )
 
-// A streamOption means nothing to a batch over a slice.
-type streamOption func(*stream.Config)
-
-func (streamOption) applyTo(*batchSettings) {}
-
-// KeepGoing makes a stream yield each item's error in its place, and go on.
-func KeepGoing() BatchOption { return streamOption(func(c *stream.Config) { c.KeepGoing = true }) }
-
 // Window makes a stream read n items ahead of the results that it has yielded, and
 // no further. The default, also for n = 0, is 4 items a worker, or up to 1,024 in
 // all while items take microseconds.
-func Window(n int) BatchOption { return streamOption(func(c *stream.Config) { c.Window = n }) }
+func Window(n int) BatchOption { return batchOption(func(s *batchSettings) { s.window = n }) }
 
 // Unordered makes a stream yield each result as soon as it is ready, so that a
 // slow item holds up no other.
-func Unordered() BatchOption { return streamOption(func(c *stream.Config) { c.Unordered = true }) }
+func Unordered() BatchOption { return batchOption(func(s *batchSettings) { s.unordered = true }) }
 
 // Stream returns f of each item of seq, run on the pool and yielded in order,
 // unless it is [Unordered]. It uses all of the pool's workers, or [Limit] of them,
@@ -37,13 +29,14 @@ func Unordered() BatchOption { return streamOption(func(c *stream.Config) { c.Un
 // Items outlive the yield that gave them, so seq must not reuse their memory, as
 // [bufio.Scanner.Bytes] does.
 //
-// An error or panic of f ends the stream, as does the end of ctx, or a pool that
-// will take none of its tasks. An error is yielded in its item's place, and a panic
-// at once. If the loop over the stream ends before the items do, the context that
-// f was given is cancelled and the calls under way are waited for.
+// An error from f is yielded in its item's place and ends the stream, unless it is
+// to [KeepGoing]. A panic in f, the end of ctx and the pool's shutdown always end it,
+// with their error. If the loop over the stream ends before the items do, the context
+// that f was given is cancelled and the calls under way are waited for.
 //
-// Each call is a task of the pool. Calls that take microseconds share one, unless
-// a [Timeout], a rate limit or an observer has to tell them apart.
+// Each call is a task. The first is admitted by the pool's policy, and the rest take
+// turns with other work, as those of [ForEach] do. Calls that take microseconds share
+// a task, unless a [Timeout], a rate limit or an observer has to tell them apart.
 //
 // seq is read on the goroutine that ranges over the stream, so nothing is yielded
 // while seq waits, and seq must not wait for a result. [StreamChan] has no such limit.
@@ -70,23 +63,9 @@ func StreamChan[T, U any](ctx context.Context, p *Pool, ch <-chan T, f func(cont
 }
 
 func streamOf[T, U any](ctx context.Context, p *Pool, source stream.Source[T], f func(context.Context, T) (U, error), opts []BatchOption) iter.Seq2[U, error] {
-	b := &batchSettings{limit: math.MaxInt}
-	config := stream.Config{Widest: stream.Widest}
-	for _, opt := range opts {
-		if set, ok := opt.(streamOption); ok {
-			set(&config)
-		}
-		opt.applyTo(b)
-	}
-	config.OneByOne = b.task.Timed || p.exec().CountsTasks()
-	var err error
-	switch {
-	case f == nil:
+	s, err := batchSettingsOf(opts)
+	if f == nil {
 		err = errNilTask
-	case b.limit < 1:
-		err = fmt.Errorf("blocking: Limit is %d, must be at least 1", b.limit)
-	case config.Window < 0:
-		err = fmt.Errorf("blocking: Window is %d, must not be negative", config.Window)
 	}
 	return func(yield func(U, error) bool) {
 		if err != nil {
@@ -94,14 +73,14 @@ func streamOf[T, U any](ctx context.Context, p *Pool, source stream.Source[T], f
 			yield(zero, err)
 			return
 		}
-		calls, cancel := context.WithCancel(ctx)
-		defer cancel()
-		c := &crew[T, U]{exec: p.exec(), batch: *b, f: f, calls: calls, waiter: executor.BeginWait(ctx, nil)}
-		defer c.waiter.End(nil)
-		c.batch.task.Lane = new(executor.Lane)
-		config := config
-		config.Crew, config.Calls, config.Cancel = c, calls, cancel
-		c.stream = stream.New[T](ctx, config, yield)
+		c := &crew[T, U]{ctx: ctx, exec: p.exec(), settings: s, f: f, inTask: executor.InTask(ctx)}
+		c.settings.task.Lane = new(executor.Lane)
+		c.calls = c.exec.NewGroup(ctx, nil)
+		c.stream = stream.New[T](ctx, stream.Config{
+			Crew: c, Calls: c.calls, Cancel: c.calls.Cancel, Reword: c.reword,
+			Window: s.window, Widest: stream.Widest, Unordered: s.unordered, KeepGoing: s.keepGoing,
+			OneByOne: s.task.Timed || c.exec.CountsTasks(),
+		}, yield)
 		c.pump(source)
 		c.stream.Finish(nil)
 	}
@@ -110,32 +89,81 @@ func streamOf[T, U any](ctx context.Context, p *Pool, source stream.Source[T], f
 // A crew maps a stream's items as tasks of a pool. Each task submits the next as it
 // ends, so the pool stays busy whatever the consumer does, and others get their turn.
 type crew[T, U any] struct {
-	exec   *executor.Executor
-	batch  batchSettings
-	f      func(context.Context, T) (U, error)
-	stream *stream.Stream[T, U]
-	calls  context.Context
-	waiter *executor.Waiter
-	tasks  sync.WaitGroup
+	ctx      context.Context
+	calls    *executor.Task // the context of the tasks
+	exec     *executor.Executor
+	settings batchSettings
+	f        func(context.Context, T) (U, error)
+	stream   *stream.Stream[T, U]
+
+	admitted, started atomic.Bool
+	unfinished        sync.WaitGroup
+
+	// A consumer that is itself a task lends its place while it sleeps.
+	inTask bool
+	mu     sync.Mutex
+	tasks  []*streamTask[T, U] // if inTask: the unfinished ones, among others
+	waiter *executor.Waiter    // while the consumer sleeps
 }
 
 func (c *crew[T, U]) pump(source stream.Source[T]) {
-	defer c.tasks.Wait()
+	defer c.calls.Discard()
+	defer c.Rest(c.unfinished.Wait)
 	c.stream.Pump(source)
 }
 
-func (c *crew[T, U]) Width() int { return min(c.batch.limit, c.exec.Places()) }
+func (c *crew[T, U]) reword(err error, last bool) error {
+	if last && !c.started.Load() {
+		return executor.NotStarted(err)
+	}
+	return executor.Started(err)
+}
 
-func (c *crew[T, U]) Rest(wait func()) { wait() }
+func (c *crew[T, U]) Width() int { return min(c.settings.limit, c.exec.Places()) }
+
+func (c *crew[T, U]) Rest(wait func()) {
+	if c.inTask {
+		w := executor.BeginWait(c.ctx, nil)
+		defer w.End(nil)
+		c.mu.Lock()
+		c.waiter, c.tasks = w, slices.DeleteFunc(c.tasks, (*streamTask[T, U]).isOver)
+		tasks := slices.Clone(c.tasks)
+		c.mu.Unlock()
+		for _, t := range tasks {
+			c.await(w, t)
+		}
+	}
+	wait()
+}
+
+func (c *crew[T, U]) await(w *executor.Waiter, t *streamTask[T, U]) {
+	if w == nil || w.Left() {
+		return
+	}
+	w.Await(&t.Task)
+	select {
+	case <-w.Stuck():
+		c.stream.Abort(ErrKeyWait)
+	default:
+	}
+}
 
 func (c *crew[T, U]) Hire(*sched.Worker) {
-	t := &streamTask[T, U]{crew: c}
-	t.Init(c.calls, c.exec, t, &c.batch.task)
-	c.tasks.Add(1)
-	if err := c.exec.Submit(c.calls, &t.Task, executor.Timer); err != nil {
+	t, mode := &streamTask[T, U]{crew: c}, executor.InTurn
+	if !c.admitted.Load() {
+		c.admitted.Store(true)
+		mode = executor.Timer
+	}
+	t.Init(c.calls, c.exec, t, &c.settings.task)
+	c.unfinished.Add(1)
+	if err := c.exec.Submit(c.calls, &t.Task, mode); err != nil {
 		t.Finish(executor.End{Err: err})
-	} else {
-		c.waiter.Await(&t.Task)
+	} else if c.inTask {
+		c.mu.Lock()
+		c.tasks = executor.AppendLive(c.tasks, t, (*streamTask[T, U]).isOver)
+		w := c.waiter
+		c.mu.Unlock()
+		c.await(w, t)
 	}
 }
 
@@ -143,25 +171,34 @@ type streamTask[T, U any] struct {
 	executor.Detailed
 	crew     *crew[T, U]
 	returned bool
+	over     atomic.Bool
 }
 
+func (t *streamTask[T, U]) isOver() bool { return t.over.Load() }
+
 func (t *streamTask[T, U]) Run(ctx context.Context) error {
-	_, err := t.crew.stream.Work(ctx, nil, t.crew.f, 0)
+	c := t.crew
+	if !c.started.Load() {
+		c.started.Store(true)
+	}
+	_, err := c.stream.Work(ctx, nil, c.f, 0)
 	t.returned = true
 	return err
 }
 
 func (t *streamTask[T, U]) Finish(end executor.End) {
 	c := t.crew
-	defer c.tasks.Done()
+	defer c.unfinished.Done()
+	if t.over.Store(true); end.Started {
+		t.crew = nil // a kept context must not keep the stream
+	}
 	switch {
 	case t.returned:
 	case end.Started:
 		c.stream.Abort(end.Err)
-	case errors.Is(end.Err, ErrFull) && c.stream.Leave():
-		return
 	default:
-		c.stream.Fail(end.Err, !executor.IsContextError(end.Err))
+		refused := errors.Is(end.Err, ErrFull) || errors.Is(end.Err, ErrDropped) || errors.Is(end.Err, ErrClosed)
+		c.stream.Fail(end.Err, refused || c.calls.Ended())
 	}
 	if c.stream.Stay() {
 		c.Hire(nil)

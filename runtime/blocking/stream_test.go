@@ -5,6 +5,7 @@ import (
 	"iter"
 	"runtime"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -76,7 +77,7 @@ func TestAStreamTakesTurnsWithOtherCallers(t *testing.T) {
 	})
 }
 
-func TestAStreamMakesDoWithThePlacesThatARejectingPoolHasLeft(t *testing.T) {
+func TestAStreamIsRejectedOnlyIfItsFirstTaskIs(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p := streamPool(t, 2, 0, blocking.FullPolicy(blocking.Reject))
 		occupy := func(context.Context) { time.Sleep(time.Hour) }
@@ -88,6 +89,7 @@ func TestAStreamMakesDoWithThePlacesThatARejectingPoolHasLeft(t *testing.T) {
 		require.NoError(t, p.Go(t.Context(), occupy))
 		_, err = tally(blocking.Stream(t.Context(), p, secondsLong(10), waitOut))
 		require.ErrorIs(t, err, blocking.ErrFull)
+		require.ErrorIs(t, err, blocking.ErrNotStarted)
 	})
 }
 
@@ -109,6 +111,7 @@ func TestAStreamEndsWithThePoolsShutdown(t *testing.T) {
 			time.AfterFunc(2500*time.Millisecond, func() { stop(p) })
 			n, err := tally(blocking.Stream(t.Context(), p, secondsLong(100), waitOut, blocking.KeepGoing()))
 			require.ErrorIs(t, err, blocking.ErrClosed)
+			require.NotErrorIs(t, err, blocking.ErrNotStarted)
 			require.InDelta(t, 5, n, 1)
 		})
 	}
@@ -154,4 +157,64 @@ func TestAStreamNamesABadArgument(t *testing.T) {
 		_, err := tally(stream)
 		require.ErrorContains(t, err, want)
 	}
+}
+
+func TestAStreamThatSucceedsCancelsNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithCancel(t.Context())
+		var kept context.Context
+		for result, err := range blocking.Stream(ctx, streamPool(t, 2, 0), secondsLong(3), func(ctx context.Context, _ time.Duration) (context.Context, error) {
+			return ctx, nil
+		}) {
+			require.NoError(t, err)
+			kept = result
+		}
+		require.NoError(t, kept.Err())
+		cancel()
+		<-kept.Done()
+	})
+}
+
+type oneASecond struct{}
+
+func (oneASecond) Wait(ctx context.Context) error {
+	_, err := waitOut(ctx, time.Second)
+	return err
+}
+
+func TestARateLimitAndAnObserverSeeEveryCallOfAStream(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var observed atomic.Int64
+		instants, start := slices.Values(make([]time.Duration, 500)), time.Now()
+		for _, opt := range []blocking.Option{blocking.RateLimit(oneASecond{}), blocking.Observer(func(blocking.Observation) { observed.Add(1) })} {
+			_, err := tally(blocking.Stream(t.Context(), streamPool(t, 4, 0, opt), instants, waitOut))
+			require.NoError(t, err)
+		}
+		require.Equal(t, 500*time.Second, time.Since(start))
+		require.EqualValues(t, 500, observed.Load())
+	})
+}
+
+func TestAStreamInsideATaskIsNotAtWorkBesideItsCalls(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p, start := streamPool(t, 1, 0), time.Now()
+		_, err := blocking.Call(t.Context(), p, func(ctx context.Context) (_ int, err error) {
+			for _, err = range blocking.Stream(ctx, p, secondsLong(10), waitOut) {
+				time.Sleep(time.Second)
+			}
+			return 0, err
+		})
+		require.NoError(t, err)
+		require.Equal(t, 20*time.Second, time.Since(start))
+	})
+}
+
+func TestAStreamThatNeedsItsOwnTasksKeyGetsANamedError(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := streamPool(t, 4, 4)
+		_, err := blocking.Call(t.Context(), p, func(ctx context.Context) (int, error) {
+			return tally(blocking.Stream(ctx, p, secondsLong(3), waitOut, blocking.Key("k")))
+		}, blocking.Key("k"))
+		require.ErrorIs(t, err, blocking.ErrKeyWait)
+	})
 }

@@ -47,7 +47,9 @@ type Config struct {
 	// Calls is the context of the calls, derived from the stream's. The stream
 	// calls Cancel when it ends in any way but success.
 	Calls  context.Context
-	Cancel func()
+	Cancel func(cause error)
+	// Reword, if set, is given each error before that is yielded.
+	Reword func(err error, last bool) error
 
 	Window    int // 0 follows the cost of the items
 	Widest    int // the most that a Window of 0 grows to for quick items
@@ -167,9 +169,16 @@ func (s *Stream[T, U]) Finish(crewErr error) {
 		err = realErr
 	}
 	if err != nil {
-		var zero U
-		s.yield(zero, err)
+		s.yieldError(err, true)
 	}
+}
+
+func (s *Stream[T, U]) yieldError(err error, last bool) bool {
+	if s.config.Reword != nil {
+		err = s.config.Reword(err, last)
+	}
+	var zero U
+	return s.yield(zero, err)
 }
 
 // put takes an item from the source, and reports whether to read another.
@@ -338,8 +347,7 @@ func (s *Stream[T, U]) yieldRun(r *run[T, U]) bool {
 			s.err = r.err
 			return false
 		}
-		var zero U
-		if s.unwanted = !s.yield(zero, r.err); s.unwanted {
+		if s.unwanted = !s.yieldError(r.err, false); s.unwanted {
 			return false
 		}
 	}

@@ -57,12 +57,12 @@ type claim[T, U any] struct {
 func (s *Stream[T, U]) unlock(by *sched.Worker) {
 	hires := max(0, min(s.mostHired()-s.hired, len(s.waiting)-(s.hired-s.busy)))
 	s.hired += hires
-	urgent, mustCancel := s.urgent, s.mustCancel
+	urgent, mustCancel, cause := s.urgent, s.mustCancel, cmp.Or(s.abortErr, s.realErr)
 	s.urgent, s.mustCancel = false, false
 	s.mu.Unlock()
 
 	if mustCancel {
-		s.config.Cancel()
+		s.config.Cancel(cause)
 	}
 	for range hires {
 		s.config.Crew.Hire(by)
@@ -284,17 +284,6 @@ func (s *Stream[T, U]) Stay() bool {
 		s.hired--
 	}
 	return needed
-}
-
-// Leave lets a worker go that the pool had no room for, unless it is the last.
-func (s *Stream[T, U]) Leave() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.hired == 1 {
-		return false
-	}
-	s.hired--
-	return true
 }
 
 // Fail gives err to the oldest waiting item, for a worker that never got to
