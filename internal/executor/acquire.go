@@ -70,7 +70,7 @@ func (a *acquisition) wait(ctx context.Context) (err error) {
 	}
 	if err == nil && w != nil && w.task.exec == e {
 		e.lock()
-		if e.lending.sharers[t] != nil {
+		if e.lending.sharers.m[t] != nil {
 			// The caller is now at work on the borrowed place, and would wait for it in vain.
 			a.waiter, w = w, nil
 		}

@@ -136,7 +136,7 @@ func (e *Executor) needsKeyOf(w *Waiter, t *Task) bool {
 			continue
 		}
 		seen[at] = true
-		if s := e.lending.sharers[at.task]; s != nil {
+		if s := e.lending.sharers.m[at.task]; s != nil {
 			for _, r := range s.awaited {
 				if !r.withdrawn() {
 					pending = append(pending, step{r.task, at.viaKey})

@@ -12,7 +12,7 @@ func (e *Executor) waitingForPlace() int { return e.queued + e.line.lined.len + 
 // dispatch moves tasks forward after a place, a key or room in the queue has come
 // free. Room goes to the line before the lock is released, so nobody can barge in.
 func (e *Executor) dispatch() {
-	sharing := len(e.lending.sharers) > 0
+	sharing := len(e.lending.sharers.m) > 0
 	if sharing {
 		e.resumeWaiters()
 		e.lend()
@@ -81,7 +81,7 @@ func (e *Executor) vacate(t *Task, r *result) (lender *sharer) {
 		e.inPlace--
 	case t.state == late:
 		e.late--
-	case len(e.lending.sharers) > 0:
+	case len(e.lending.sharers.m) > 0:
 		lender = e.leavePlace(t)
 	default:
 		e.active--

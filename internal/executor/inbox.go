@@ -27,7 +27,7 @@ func (t *Task) fitsInbox() bool {
 // executor in which the order of arrival decides everything.
 func (e *Executor) openInbox(base *Task) {
 	if !e.sampler.inBurst || e.phase != open || e.config.Follow != nil || e.config.RateLimit != nil ||
-		e.batches+e.queue.byAge.len+len(e.queue.keys)+len(e.lending.sharers) > 0 {
+		e.batches+e.queue.byAge.len+len(e.queue.keys.m)+len(e.lending.sharers.m) > 0 {
 		return
 	}
 	const most = 1 << 20 // far from where task numbers wrap

@@ -14,7 +14,7 @@ import (
 // time, and only to one that it waits for, or that would otherwise close a cycle
 // of pools (cycle.go). That keeps the number of started tasks near the limit.
 type lending struct {
-	sharers map[*Task]*sharer
+	sharers table[*Task, *sharer]
 	idle    chain[place]  // places at which nobody is at work, except those in blocked
 	blocked chain[place]  // those that have a task in Block
 	lenders chain[sharer] // those who may have a request to grant
@@ -81,7 +81,7 @@ func (rs *requests) next(q *queue) *Task {
 }
 
 func (e *Executor) sharerOf(t *Task) *sharer {
-	s := e.lending.sharers[t]
+	s := e.lending.sharers.m[t]
 	if s == nil {
 		s = e.lending.add(t, new(place))
 	}
@@ -89,11 +89,8 @@ func (e *Executor) sharerOf(t *Task) *sharer {
 }
 
 func (l *lending) add(t *Task, p *place) *sharer {
-	if l.sharers == nil {
-		l.sharers = map[*Task]*sharer{}
-	}
 	s := &sharer{task: t}
-	l.sharers[t] = s
+	l.sharers.put(t, s)
 	l.change(s, func() { s.place = p })
 	if t.keyed() {
 		lane := t.details.lane
@@ -226,14 +223,14 @@ func (e *Executor) move(s *sharer, p *place) {
 // lend again only once t's result shows, since it may be the last one it needs.
 func (e *Executor) leavePlace(t *Task) (lender *sharer) {
 	l := &e.lending
-	s := l.sharers[t]
+	s := l.sharers.m[t]
 	if s == nil {
 		e.active--
 		return nil
 	}
 	lender = s.lender
 	e.move(s, nil)
-	delete(l.sharers, t)
+	l.sharers.remove(t)
 	l.lenders.remove(&s.inLenders)
 	l.stopResuming(s)
 	next := s.deferred

@@ -1,6 +1,9 @@
 package executor
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
 
 // list is a first-in-first-out list linked through its tasks. Only a task with
 // details can leave from the middle, so the others need no link backwards.
@@ -104,6 +107,27 @@ func (c *chain[T]) items() []*T {
 		items = append(items, l.item)
 	}
 	return items
+}
+
+// table is a map that gives memory back as it empties, which Go's own never does.
+type table[K comparable, V any] struct {
+	m    map[K]V
+	most int // entries since m was made
+}
+
+func (t *table[K, V]) put(key K, value V) {
+	if t.m == nil {
+		t.m = map[K]V{}
+	}
+	t.m[key] = value
+	t.most = max(t.most, len(t.m))
+}
+
+func (t *table[K, V]) remove(key K) {
+	delete(t.m, key)
+	if t.most > smallTable && len(t.m) < t.most/8 {
+		t.m, t.most = maps.Collect(maps.All(t.m)), len(t.m)
+	}
 }
 
 // AppendLive appends x to s. Rather than grow s it first drops the elements

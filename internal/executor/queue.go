@@ -14,10 +14,10 @@ import "container/heap"
 type queue struct {
 	plain  Lane // tasks with no key, batch or priority
 	byAge  chain[Lane]
-	keys   map[string]*Lane // those with a task waiting or running
+	keys   table[string, *Lane] // those with a task waiting or running
 	perKey int
 
-	levels map[int]*level
+	levels table[int, *level]
 	heap   levelHeap
 
 	// Only tasks that come once others are being passed over count as overtaking
@@ -25,8 +25,6 @@ type queue struct {
 	contested      bool
 	contestedAfter uint32 // the number of the last task to come before that
 	overtaken      int
-
-	mostKeys int // in the map since it was made
 }
 
 // Lane is a sequence of tasks that start in order, and take turns with other
@@ -58,7 +56,7 @@ func (q *queue) keyIsFree(t *Task) bool {
 	if !t.keyed() {
 		return true
 	}
-	l := q.keys[t.details.key]
+	l := q.keys.m[t.details.key]
 	t.details.lane = l
 	return l == nil || l.tasks.head == nil && !q.atLimit(l)
 }
@@ -71,8 +69,9 @@ func (q *queue) laneOf(t *Task) *Lane {
 		return &q.plain
 	case d.lane != nil:
 	case d.keyed:
-		if d.lane = q.keys[d.key]; d.lane == nil {
-			d.lane = q.addKey(d.key)
+		if d.lane = q.keys.m[d.key]; d.lane == nil {
+			d.lane = &Lane{keyed: true, key: d.key}
+			q.keys.put(d.key, d.lane)
 		}
 	case d.priority != 0:
 		d.lane = &q.levelOf(d.priority).own
@@ -81,26 +80,6 @@ func (q *queue) laneOf(t *Task) *Lane {
 	}
 	return d.lane
 }
-
-func (q *queue) addKey(key string) *Lane {
-	if q.keys == nil {
-		q.keys = map[string]*Lane{}
-	}
-	l := &Lane{keyed: true, key: key}
-	q.keys[key] = l
-	q.mostKeys = max(q.mostKeys, len(q.keys))
-	return l
-}
-
-func (q *queue) dropKey(l *Lane) {
-	delete(q.keys, l.key)
-	// A map never shrinks, so one that has been large is given up.
-	if len(q.keys) == 0 && q.mostKeys > largeMap {
-		q.keys, q.mostKeys = nil, 0
-	}
-}
-
-const largeMap = 4096
 
 func (q *queue) push(t *Task) {
 	l := q.laneOf(t)
@@ -190,7 +169,7 @@ func (q *queue) update(l *Lane) {
 		}
 		q.enlist(l)
 	case l.keyed && head == nil && l.running == 0:
-		q.dropKey(l)
+		q.keys.remove(l.key)
 	}
 }
 
@@ -207,7 +186,7 @@ func (q *queue) delist(l *Lane) {
 	q.byAge.remove(&l.byAge)
 	if v.lanes.len == 0 {
 		heap.Remove(&q.heap, v.index)
-		delete(q.levels, v.priority)
+		q.levels.remove(v.priority)
 	}
 }
 
@@ -215,13 +194,10 @@ func (q *queue) levelOf(priority int) *level {
 	if len(q.heap) > 0 && q.heap[0].priority == priority {
 		return q.heap[0]
 	}
-	v := q.levels[priority]
+	v := q.levels.m[priority]
 	if v == nil {
-		if q.levels == nil {
-			q.levels = map[int]*level{}
-		}
 		v = &level{priority: priority}
-		q.levels[priority] = v
+		q.levels.put(priority, v)
 		heap.Push(&q.heap, v)
 	}
 	return v

@@ -11,6 +11,8 @@ const (
 	maxLoanDepth = 32
 	// One start in this many goes to whatever has waited longest, whatever its priority.
 	oldestTurn = 16
+	// A table of keys or priorities that has held no more than this is not shrunk.
+	smallTable = 2048
 	// This many blocked tasks free their places at once. More do so only while no
 	// task ends, spareStep of them every spareInterval.
 	freeSpares    = 256

@@ -106,7 +106,7 @@ func (e *Executor) await(w *Waiter, t *Task) {
 	if t.parent() == w.task {
 		t.details.awaited.Store(true)
 	}
-	if len(e.queue.keys) > 0 && e.needsKeyOf(w, t) {
+	if len(e.queue.keys.m) > 0 && e.needsKeyOf(w, t) {
 		w.getStuck.Do(func() { close(w.stuck) })
 		return
 	}

@@ -24,7 +24,7 @@ type worker struct {
 // wakes the next before it runs any user code.
 func (e *Executor) unlock() {
 	e.topUpReady()
-	if len(e.lending.sharers) > 0 || e.lending.spareTimer != nil {
+	if len(e.lending.sharers.m) > 0 || e.lending.spareTimer != nil {
 		e.paceSpares()
 	}
 	if e.ready.head == nil || e.waking {

@@ -2,8 +2,11 @@
 package pooltest
 
 import (
+	"log"
+	"os"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -98,4 +101,44 @@ func NewObject() (o *Object, collected func() bool) {
 	o = new(Object)
 	p := weak.Make(o)
 	return o, func() bool { return p.Value() == nil }
+}
+
+// LiveHeap returns the bytes that are in use after a collection.
+func LiveHeap() int64 {
+	runtime.GC()
+	var m runtime.MemStats
+	runtime.ReadMemStats(&m)
+	return int64(m.HeapAlloc)
+}
+
+// RequireHeapFallsTo collects until at most limit bytes are in use, which gives cleanups time to run.
+func RequireHeapFallsTo(t testing.TB, limit int64) {
+	t.Helper()
+	CollectUntil(t, func() bool { return LiveHeap() <= limit })
+}
+
+// CaptureLog collects what the default slog logger is given until the test ends,
+// a line for each record.
+func CaptureLog(t testing.TB) *Log[string] {
+	lines := new(Log[string])
+	log.SetOutput(lineWriter{lines})
+	t.Cleanup(func() { log.SetOutput(os.Stderr) })
+	return lines
+}
+
+type lineWriter struct{ lines *Log[string] }
+
+func (w lineWriter) Write(line []byte) (int, error) {
+	w.lines.Add(string(line))
+	return len(line), nil
+}
+
+// Count returns how many of the lines contain text.
+func Count(lines *Log[string], text string) (n int) {
+	for _, line := range lines.All() {
+		if strings.Contains(line, text) {
+			n++
+		}
+	}
+	return n
 }

@@ -1,0 +1,158 @@
+package blocking_test
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/magpie/magpie/internal/check/pooltest"
+	"github.com/magpie/magpie/runtime/blocking"
+	"github.com/magpie/magpie/runtime/future"
+)
+
+// Each poller also starts some side tasks in each round, before or after its next round.
+func TestATaskThatSubmitsToItsOwnFullPoolNeitherStarvesItNorPilesUp(t *testing.T) {
+	for _, c := range []struct{ pollers, before, after int }{{4, 0, 0}, {4, 2, 0}, {100, 0, 0}, {100, 0, 1}, {100, 1, 1}} {
+		inBubble(t, 2, 2, func(t *testing.T, p *fixture) {
+			var stop atomic.Bool
+			var atWork pooltest.Gauge
+			rounds := make([]int, c.pollers)
+			p.mustGo(func(ctx context.Context) {
+				for i := range rounds {
+					var poll func(context.Context)
+					poll = func(ctx context.Context) {
+						atWork.Sleep(time.Millisecond)
+						rounds[i]++
+						for j := -c.before; j <= c.after && !stop.Load(); j++ {
+							assert.NoError(t, p.Go(ctx, map[bool]func(context.Context){true: poll, false: nothing}[j == 0]))
+						}
+					}
+					assert.NoError(t, p.Go(ctx, poll))
+				}
+			})
+			for range 5 {
+				time.Sleep(time.Second)
+				require.Less(t, p.Stats().Workers, 100, "%+v", c)
+				require.Less(t, p.Stats().Waiting, 5000, "%+v", c)
+			}
+			require.NoError(t, errorOf(p.submit(t.Context(), one)))
+			stop.Store(true)
+			require.NoError(t, p.Drain(t.Context()))
+			require.Greater(t, slices.Min(rounds), 1000/c.pollers, "%+v", c)
+			require.Equal(t, 2, atWork.Peak())
+		})
+	}
+}
+
+func TestATaskCanFeedTheSubtasksThatItStartedOnABrieflyFullPool(t *testing.T) {
+	for _, readers := range []int{1, 3, 100} {
+		inBubble(t, readers+1, 0, func(t *testing.T, p *fixture) {
+			for range readers {
+				p.mustGo(func(context.Context) { time.Sleep(time.Second) })
+			}
+			require.NoError(t, errorOf(p.submit(t.Context(), func(ctx context.Context) (int, error) {
+				rows := make(chan int)
+				for range readers {
+					assert.NoError(t, p.Go(ctx, func(context.Context) { <-rows }))
+				}
+				for row := range readers {
+					rows <- row
+				}
+				return 0, nil
+			})))
+		})
+	}
+}
+
+func TestARecursiveCrawlHoldsFewGoroutinesAndFewTasks(t *testing.T) {
+	for _, c := range []struct{ fanOut, levels, nodes int }{{2, 14, 1<<15 - 1}, {30, 3, 27931}, {1, 5000, 5001}} {
+		p := newFixture(t, 3, 2)
+		var atWork pooltest.Gauge
+		var visited, mostWorkers, mostWaiting int
+		var mu sync.Mutex
+		var visit func(level int) func(context.Context)
+		visit = func(level int) func(context.Context) {
+			return func(ctx context.Context) {
+				atWork.During(func() {
+					s := p.Stats()
+					mu.Lock()
+					defer mu.Unlock()
+					visited, mostWorkers, mostWaiting = visited+1, max(mostWorkers, s.Workers), max(mostWaiting, s.Waiting)
+				})
+				for i := 0; i < c.fanOut && level < c.levels; i++ {
+					assert.NoError(t, p.Go(ctx, visit(level+1)))
+				}
+			}
+		}
+		p.mustGo(visit(0))
+		require.NoError(t, p.Drain(t.Context()))
+		require.Equal(t, c.nodes, visited)
+		require.LessOrEqual(t, atWork.Peak(), 3)
+		require.Less(t, mostWorkers, 100)
+		require.Less(t, mostWaiting, 500, "%+v", c)
+	}
+}
+
+func TestATaskThatFloodsItsOwnPoolIsHeldBackAndKeepsEveryPlaceBusy(t *testing.T) {
+	inBubble(t, 4, 2, func(t *testing.T, p *fixture) {
+		var atWork pooltest.Gauge
+		start := time.Now()
+		p.mustGo(func(ctx context.Context) {
+			for range 1000 {
+				assert.NoError(t, p.Go(ctx, func(context.Context) { atWork.Sleep(time.Second) }))
+				assert.Less(t, p.Stats().Waiting, 100)
+			}
+		})
+		require.NoError(t, p.Drain(t.Context()))
+		require.Equal(t, 4, atWork.Peak())
+		require.Less(t, time.Since(start), 260*time.Second)
+	})
+}
+
+func TestASubtaskLeftInLineIsHandedBackOrReported(t *testing.T) {
+	inBubble(t, 1, 0, func(t *testing.T, p *fixture) {
+		p.mustGo(func(ctx context.Context) {
+			assert.NoError(t, p.Go(ctx, nothing, blocking.Label("kept")))
+			assert.NoError(t, p.Go(ctx, nothing, blocking.Timeout(time.Second)))
+			<-ctx.Done()
+		})
+		time.Sleep(time.Minute)
+		require.ErrorIs(t, pooltest.Only(t, p.reports), context.DeadlineExceeded)
+		back := p.ShutdownNow()
+		require.Len(t, back, 1)
+		require.Equal(t, "kept", back[0].Label)
+	})
+}
+
+func TestAWaitThatNeedsOnlyOneSubtaskLendsToNoOther(t *testing.T) {
+	inBubble(t, 1, 2, func(t *testing.T, p *fixture) {
+		require.NoError(t, errorOf(p.submit(t.Context(), func(ctx context.Context) (int, error) {
+			first, second := p.submit(ctx, one), p.submit(ctx, untilCancelled)
+			defer second.Cancel()
+			return future.Any(first, second).Get(ctx)
+		})))
+	})
+}
+
+func TestALenderDoesNotWorkBesideItsBorrower(t *testing.T) {
+	inBubble(t, 1, 1, func(t *testing.T, p *fixture) {
+		var atWork pooltest.Gauge
+		signal := future.NewPromise[int]()
+		require.NoError(t, errorOf(p.submit(t.Context(), func(ctx context.Context) (int, error) {
+			subtask := p.submit(ctx, func(context.Context) (int, error) {
+				signal.Complete(0, nil)
+				atWork.Sleep(time.Minute)
+				return 0, nil
+			})
+			defer atWork.Sleep(time.Second)
+			return future.Any(signal.Future(), subtask).Get(ctx)
+		})))
+		require.Equal(t, 1, atWork.Peak())
+	})
+}
