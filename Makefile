@@ -1,4 +1,4 @@
-MODULES      := . runtime/prom internal/bench/peers
+MODULES      := . runtime/prom examples/server internal/bench/peers
 TARGETS      := linux/amd64 linux/arm64 darwin/arm64 windows/amd64
 LINT_VERSION := v2.15.0
 LINT         := $(CURDIR)/bin/$(LINT_VERSION)/golangci-lint
