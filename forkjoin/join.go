@@ -1,6 +1,9 @@
 package forkjoin
 
 import (
+	// Joins and loops are compiled in the user's package. That can inline their atomic
+	// operations only if this package has, which takes a direct import.
+	_ "sync/atomic"
 	"unsafe"
 
 	"github.com/magpie/magpie/internal/sched"
@@ -10,7 +13,7 @@ import (
 // Both always run, also in a job that has failed, unless the first panics. Once
 // warm, Join allocates nothing.
 //
-// Amid thousands of quick forks that nobody has stolen, Join just makes the two
+// After some dozens of quick forks that nobody has stolen, Join may just make the two
 // calls. Halves that must run at the same time belong in [Do].
 func Join[A, R any](w *Worker, f func(*Worker, A) R, a, b A) (ra, rb R) {
 	inline(func() {

@@ -31,19 +31,25 @@ func On(p *compute.Pool) Option {
 // its own, which is safe but must compete for helpers.
 func In(w *Worker) Option { return with(sched.Options{In: w.core()}) }
 
-// Grain makes a loop hand its body at most n items at a time, and sets the size
-// of the leaves of [Reduce] and [Scan]. The default, also for n = 0, adapts to
-// the work. Grain panics if n is negative.
+// Limit puts at most n workers on the call, the caller included. Use it to cap a
+// call's parallelism, or to leave cores to other work. It works with [In] too, and
+// covers the calls made with In inside. The default, also for n = 0, is the size of
+// the pool. Limit panics if n is negative.
+func Limit(n int) Option { return with(sched.Options{Limit: mustNotBeNegative("Limit", n)}) }
+
+// Grain makes a loop hand its body n items at a time, and fewer only at the end. So
+// it makes ranges larger as well as smaller. It also sets the size of the leaves of
+// [Reduce] and [Scan], and of the blocks of [FoldReader] and [StreamReader]. The
+// default, also for n = 0, adapts to the work. Grain panics if n is negative.
 func Grain(n int) Option { return with(sched.Options{Grain: mustNotBeNegative("Grain", n)}) }
 
-// Window makes a [Stream] hold at most n items that it has read and not yet
-// yielded. The default, also for n = 0, is 4 items a worker, rising to 1,024 a
-// worker for items that take well under a microsecond. Window panics if n is
-// negative.
+// Window makes a stream read n items ahead of the last that it has yielded, and no
+// more. The default, also for n = 0, adapts to the cost of the items. Window panics
+// if n is negative.
 func Window(n int) Option { return with(sched.Options{Window: mustNotBeNegative("Window", n)}) }
 
 // KeepGoing makes a call run all the work that it can after an error, and return
-// every error.
+// every error. A stream yields each error in its place, and goes on.
 func KeepGoing() Option { return with(sched.Options{KeepGoing: true}) }
 
 // Trace records the job in r. A nil r records nothing.

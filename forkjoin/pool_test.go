@@ -189,22 +189,6 @@ func TestHelpersCarryThePoolsNameAsAProfileLabel(t *testing.T) {
 	require.Contains(t, profile.String(), `"magpie.pool":"thumbnails"`)
 }
 
-func TestBlockLendsItsSlotToAtMost256Spares(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var blocked, running highWater
-		mustRun(t, func(w *forkjoin.Worker) {
-			forkjoin.Range(w, 1000, func(w *forkjoin.Worker, i, _ int) {
-				w.Block(func() { w.Block(func() { sleepCounted(&blocked)(i) }) })
-			}, forkjoin.Grain(1))
-			require.Panics(t, func() { w.Block(explode) })
-			synctest.Wait()
-			forkjoin.For(20, eachOf(sleepCounted(&running)), forkjoin.In(w))
-		}, onPool(t, 2))
-		require.Equal(t, 256+2, blocked.most)
-		require.Equal(t, 2, running.most, "the spares are gone once nothing blocks")
-	})
-}
-
 func TestImportingForkjoinLinksOnlyTheStandardLibraryAndXSys(t *testing.T) {
 	goTool, err := exec.LookPath("go")
 	if err != nil {

@@ -13,7 +13,9 @@ import (
 // If n is not positive, Reduce returns leaf(0, 0).
 //
 // The ranges and the order of combining depend only on n and [Grain], so a sum of
-// floats has the same bits on every run and at every worker count.
+// floats has the same bits on every run and at every worker count. There are 256
+// ranges, or about √n. If each call of leaf has a large fixed cost, ask for fewer
+// and larger ones with [Grain].
 func Reduce[R any](n int, leaf func(lo, hi int) R, combine func(R, R) R, opts ...Option) (result R) {
 	runLoop(opts, func(w *sched.Worker) {
 		if n <= 0 {
@@ -34,7 +36,7 @@ type reduction[R any] struct {
 }
 
 func (r *reduction[R]) run(w *sched.Worker) R {
-	r.loop = sched.Loop[forest[R]]{N: r.count, Unit: r.n / r.count, NeverBlocks: true, Chunk: r.grow, Merge: r.merge}
+	r.loop = sched.Loop[forest[R]]{N: r.count, NeverBlocks: true, Chunk: r.grow, Merge: r.merge}
 	f := r.loop.Run(w)
 	result := f[len(f)-1].value
 	for _, t := range slices.Backward(f[:len(f)-1]) {

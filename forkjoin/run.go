@@ -9,7 +9,7 @@ import (
 
 // Worker is a task's handle on its job. It is good only during the call that
 // received it, and on that goroutine: a closure must use the Worker it is given,
-// not that of the task around it.
+// not that of the task around it. A fork, loop or Block on another goroutine panics.
 type Worker struct{ _ sched.Worker }
 
 // core and public convert between the two names of one worker.
@@ -30,10 +30,10 @@ func (w *Worker) Err() error { return w.core().Err() }
 // except that context.Canceled gives way to any other.
 func (w *Worker) Fail(err error) { w.core().Fail(err) }
 
-// Block runs wait, which sleeps or does I/O, and meanwhile lends the worker's
-// place to a spare helper. A pool has at most 256 spares; past that, Block just
-// waits. The task carries on as soon as wait returns, so the pool is over its
-// size until a helper finishes what it had taken.
+// Block runs wait, which sleeps or does I/O, and meanwhile frees the worker's place
+// for a spare helper. Any number of tasks may be blocked, but past 256 on a pool,
+// spares start at only a few a millisecond. The task carries on as soon as wait
+// returns, so the pool is over its size until another range or task ends.
 func (w *Worker) Block(wait func()) { w.core().Block(wait) }
 
 // PanicError is what a call panics with when one of its tasks has panicked. Its
@@ -45,7 +45,7 @@ func (w *Worker) Block(wait func()) { w.core().Block(wait) }
 type PanicError = compute.PanicError
 
 // Run runs f as a job and waits for it. It returns the first error that f
-// returned or a task passed to [Worker.Fail], or else ctx's error if ctx ended
+// returned or a task passed to [Worker.Fail], or else ctx's cause if ctx ended
 // before the job did. If ctx has already ended, f does not run.
 //
 // With [In], the call has an error and a context of its own, and also ends when

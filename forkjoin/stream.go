@@ -72,6 +72,7 @@ type pass[T, U any] struct {
 }
 
 func (p *pass[T, U]) run(ctx context.Context, source stream.Source[T], yield func(U, error) bool) {
+	p.config.Impatient = true
 	sched.Enter(ctx, &p.config, func(w *sched.Worker) { p.runOn(ctx, w, source, yield) })
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/magpie/magpie/internal/executor/stream"
 	"github.com/magpie/magpie/internal/sched"
+	"github.com/magpie/magpie/internal/sched/shim"
 )
 
 // readerBlock is the default size of a reader's blocks: small enough to be in a
@@ -56,14 +57,13 @@ func StreamReader[U any](ctx context.Context, r io.Reader, delim byte, f func(ct
 }
 
 func foldPass[T, S any](ctx context.Context, p *pass[T, none], source stream.Source[T], newState func() S, body func(S, T) (S, error), merge func(S, S) S) (result S, err error) {
-	states := foldStates[S]{newState: newState}
-	p.config.Unordered, p.config.KeepGoing = true, false
+	states := new(idleStates[S])
+	p.config.Unordered, p.config.KeepGoing, p.config.Impatient = true, false, true
 	p.mapper = func(*sched.Worker) func(context.Context, T) (none, error) {
 		return func(_ context.Context, item T) (_ none, err error) {
-			states.add(1, func(state S) S {
-				state, err = body(state, item)
-				return state
-			})
+			state := states.take().with(1, newState)
+			state.value, err = body(state.value, item)
+			states.put(state)
 			return none{}, err
 		}
 	}
@@ -73,8 +73,30 @@ func foldPass[T, S any](ctx context.Context, p *pass[T, none], source stream.Sou
 			return err == nil
 		})
 		if failure == nil {
-			result = states.merged(w.core(), merge)
+			result = mergeStates(w.core(), states.idle, newState, merge)
 		}
 		return result, failure
 	})
+}
+
+// idleStates holds the states that no task is using. The last put is the next
+// taken, which mostly keeps a state in one core's cache.
+type idleStates[S any] struct {
+	mu   shim.Mutex
+	idle []foldState[S]
+}
+
+func (s *idleStates[S]) take() (state foldState[S]) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if last := len(s.idle) - 1; last >= 0 {
+		state, s.idle = s.idle[last], s.idle[:last]
+	}
+	return state
+}
+
+func (s *idleStates[S]) put(state foldState[S]) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.idle = append(s.idle, state)
 }

@@ -23,6 +23,7 @@ const pollsBeforeListening = 1024
 type call struct {
 	state     shim.Uint32
 	ctx       context.Context
+	job       *job  // whose workers to rouse when it ends
 	shielded  *call // the call that this one hides, and passes failures on to
 	err       firstError
 	inherited firstError // of the call that this one is inside
@@ -48,12 +49,12 @@ var noCall = func() *call {
 
 // newCall uses spare, if it is not nil, for a context that cannot end. The
 // callback of one that can may run after the call is over.
-func newCall(ctx context.Context, spare *call) *call {
+func newCall(ctx context.Context, j *job, spare *call) *call {
 	if ctx.Done() == nil && spare != nil {
-		spare.ctx = ctx
+		spare.ctx, spare.job = ctx, j
 		return spare
 	}
-	c := &call{ctx: ctx}
+	c := &call{ctx: ctx, job: j}
 	if ctx.Done() != nil {
 		c.state.Store(polling)
 	}
@@ -62,7 +63,7 @@ func newCall(ctx context.Context, spare *call) *call {
 
 // nest gives w a call of its own inside its current one, until leave is called.
 func (w *Worker) nest(ctx context.Context) (leave func()) {
-	outer, c := w.call, newCall(ctx, nil)
+	outer, c := w.call, newCall(ctx, w.job, nil)
 	w.call = c
 	outer.listen()
 	outer.mu.Lock()
@@ -94,7 +95,7 @@ func (c *call) close() {
 // Err returns nil until w's call has failed or been cancelled.
 func (w *Worker) Err() error { return w.unlessQuiet((*Worker).pollErr) }
 
-// Quiet reports, with one load, that Err would return nil.
+// Quiet reports that Err would return nil, and that w will be [Roused] if that changes.
 func Quiet(w *Worker) bool { return w.call.state.Load() == quiet }
 
 // unlessQuiet takes its function as a parameter because the compiler counts a call
@@ -139,8 +140,10 @@ func (c *call) check() error {
 
 func (c *call) cause() error {
 	err := c.err.get()
-	if err == nil {
-		err = c.ctx.Err()
+	if c.ctx.Err() != nil {
+		if cause := context.Cause(c.ctx); outranks(cause, err) {
+			err = cause
+		}
 	}
 	if outer := c.inherited.get(); outer != nil && outranks(outer, err) {
 		return outer
@@ -151,6 +154,9 @@ func (c *call) cause() error {
 // end passes c's cause on to its tasks, its context and the calls inside it.
 func (c *call) end() {
 	c.state.Store(ended)
+	if c.job != nil {
+		c.job.rouseAll()
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	err := c.cause()

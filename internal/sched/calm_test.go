@@ -26,18 +26,26 @@ func onALoneWorker(t *testing.T, f func(*testing.T, *Worker)) {
 	})
 }
 
+// bushy makes the forks of a tree, and returns how many it published.
+func bushy(w *Worker, depth int) int {
+	if depth == 0 || Calm(w) {
+		return 0
+	}
+	a, b := Join(w, bushy, depth-1, depth-1)
+	return a + b + 1
+}
+
 func TestARecursionAfterACalmOneGetsNewCredit(t *testing.T) {
 	onALoneWorker(t, func(t *testing.T, w *Worker) {
-		require.EqualValues(t, fullCredit, descend(w, 10_000))
-		require.EqualValues(t, shortCredit(), descend(w, 10_000))
+		for range 3 {
+			require.Less(t, bushy(w, 12), 4*fullCredit, "of 4,095 forks")
+			require.Equal(t, 31, bushy(w, 5))
+		}
 	})
 }
 
-func TestASearcherThatNeverStealsDelaysTheCalmOnlyForItsGrace(t *testing.T) {
-	onALoneWorker(t, func(t *testing.T, w *Worker) {
-		w.job.searching.Add(1)
-		require.EqualValues(t, fullCredit+searcherGrace+1, descend(w, 10_000))
-	})
+func TestASpineNeverGoesCalm(t *testing.T) {
+	onALoneWorker(t, func(t *testing.T, w *Worker) { require.Equal(t, 10_000, descend(w, 10_000)) })
 }
 
 func TestACalmWorkerKeepsAReserveThatFollowsTheWidth(t *testing.T) {

@@ -24,9 +24,11 @@ func exploreOn(t *testing.T, width int, scenario func(p *probe)) {
 		p := &probe{pool: NewPool("", width)}
 		scenario(p)
 		explore.AtRest(func() {
-			require.Zero(explore.T, p.pool.Borrowed(), "slots still borrowed")
-			require.Zero(explore.T, p.pool.spares.Load(), "spares still out")
-			require.Empty(explore.T, p.pool.calm, "workers still enlisted")
+			require.Zero(explore.T, p.pool.Borrowed(), "places still borrowed")
+			require.Zero(explore.T, p.pool.blocked.Load(), "tasks still counted as blocked")
+			require.Empty(explore.T, p.pool.shares.askers.members, "jobs still asking")
+			require.Empty(explore.T, p.pool.shares.holders.members, "jobs still listed as holders")
+			require.Nil(explore.T, p.pool.next.Load(), "a job still in line")
 		})
 	})
 }
@@ -84,7 +86,7 @@ func scope(body func(*Worker, *Group)) half {
 	}
 }
 
-func withCredit(t *testing.T, credit int64, kept int) {
+func withCredit(t *testing.T, credit int, kept int) {
 	oldCredit, oldReserve := fullCredit, fullReserve
 	t.Cleanup(func() { fullCredit, fullReserve = oldCredit, oldReserve })
 	fullCredit, fullReserve = credit, kept
@@ -110,7 +112,7 @@ func TestExploreSearcherPassesOnTheSearch(t *testing.T) {
 	})
 }
 
-func TestExploreSleepingJoinerHandsOverItsSlot(t *testing.T) {
+func TestExploreSleepingJoinerHandsOverItsPlace(t *testing.T) {
 	exploreOn(t, 2, func(p *probe) {
 		first, second := p.meeting(2), p.meeting(2)
 		p.job(fork(first[0], inTurn(first[1], fork(second[0], second[1]))))
@@ -141,7 +143,7 @@ func TestExploreNextJobAgainstTheLastOnesHelper(t *testing.T) {
 }
 
 func TestExploreJoinerRunsOnlyWhatItWaitsFor(t *testing.T) {
-	exploreOn(t, 3, func(p *probe) {
+	exploreOn(t, 2, func(p *probe) {
 		// While one worker waits inside locked, the thief of its half may finish
 		// and fork in unrelated, which must then not run on the waiter's stack.
 		var holder *Worker
@@ -156,15 +158,13 @@ func TestExploreJoinerRunsOnlyWhatItWaitsFor(t *testing.T) {
 		outlast := p.leafDoing(func() { explore.Await(func() bool { return holder == nil }) })
 		p.job(scope(func(w *Worker, g *Group) {
 			m[1] = inTurn(m[1], func(w *Worker) { g.Go(w, fork(outlast, unrelated)) })
-			p.pool.busy.Add(1) // keeps the run small: one helper at a time
 			locked(w)
-			p.pool.busy.Add(-1)
 		}))
 	})
 }
 
 func TestExploreGoingCalmAgainstAThief(t *testing.T) {
-	withCredit(t, 2, 1)
+	withCredit(t, 1, 1)
 	exploreOn(t, 2, func(p *probe) {
 		stolen, m := p.meeting(2), p.meeting(2)
 		// Once the thief has taken the last reserve task, a join must publish.
@@ -174,11 +174,11 @@ func TestExploreGoingCalmAgainstAThief(t *testing.T) {
 	})
 }
 
-func TestExploreGoingCalmAgainstAFreedSlot(t *testing.T) {
-	withCredit(t, 2, 1)
+func TestExploreGoingCalmAgainstAFreedPlace(t *testing.T) {
+	withCredit(t, 1, 1)
 	exploreOn(t, 2, func(p *probe) {
 		freed := false
-		p.pool.busy.Add(1)
+		p.pool.lent.Add(1)
 		explore.Go(func() {
 			p.pool.giveBack(1)
 			freed = true
@@ -192,13 +192,16 @@ func TestExploreGoingCalmAgainstAFreedSlot(t *testing.T) {
 	})
 }
 
-func TestExploreTwoJobsShareOneSlot(t *testing.T) {
+func TestExploreTwoJobsShareOnePlace(t *testing.T) {
 	exploreOn(t, 2, func(p *probe) {
 		for range 2 {
 			explore.Go(func() {
 				runs := 0
 				leaf := func(*Worker) {
-					require.LessOrEqual(explore.T, p.pool.Borrowed(), 1)
+					p.running++
+					require.LessOrEqual(explore.T, p.running, 3, "two callers and a helper")
+					explore.Yield()
+					p.running--
 					runs++
 				}
 				runOn(p.pool, fork(leaf, leaf))
@@ -208,7 +211,7 @@ func TestExploreTwoJobsShareOneSlot(t *testing.T) {
 	})
 }
 
-func TestExploreBlockLendsItsSlot(t *testing.T) {
+func TestExploreBlockLendsItsPlace(t *testing.T) {
 	exploreOn(t, 1, func(p *probe) {
 		arrived := 0
 		wait := func(w *Worker) {
@@ -265,7 +268,7 @@ func TestExploreScopeEndsAfterItsLastTask(t *testing.T) {
 	})
 }
 
-func TestExploreTicketAgainstItsTaker(t *testing.T) {
+func TestExploreSpawnAgainstAMemberLeaving(t *testing.T) {
 	exploreOn(t, 2, func(p *probe) {
 		m := p.meeting(2)
 		p.job(scope(func(w *Worker, g *Group) {
@@ -276,7 +279,7 @@ func TestExploreTicketAgainstItsTaker(t *testing.T) {
 	})
 }
 
-func TestExploreTicketReachesEveryIdleWorker(t *testing.T) {
+func TestExploreScopeReachesEveryIdleWorker(t *testing.T) {
 	exploreOn(t, 3, func(p *probe) {
 		m := p.meeting(3)
 		p.job(scope(func(w *Worker, g *Group) {
@@ -287,7 +290,7 @@ func TestExploreTicketReachesEveryIdleWorker(t *testing.T) {
 	})
 }
 
-func TestExploreLoopChunksAgainstACut(t *testing.T) {
+func TestExploreLoopRangesAgainstACut(t *testing.T) {
 	exploreOn(t, 2, func(p *probe) {
 		leaves := append([]half{p.leaf()}, p.meeting(2)...)
 		p.job(func(w *Worker) { For(w, len(leaves), 1, func(w *Worker, i, _ int) { leaves[i](w) }) })
@@ -336,7 +339,7 @@ func TestExploreForkInsideBlockAgainstASpareLeaving(t *testing.T) {
 	})
 }
 
-func TestExploreTicketOutlivesItsWorker(t *testing.T) {
+func TestExploreTaskOutlivesItsSpawner(t *testing.T) {
 	exploreOn(t, 2, func(p *probe) {
 		stolen, m := p.meeting(2), p.meeting(2)
 		p.job(scope(func(w *Worker, g *Group) {

@@ -37,7 +37,7 @@ const (
 // take, in order. The published half answers for the last argument, so that while
 // it waits for a thief it always has work in it.
 func JoinAll[A, R any](w *Worker, fn func(*Worker, A) R, args []A, take func(R)) {
-	w.mustBeInCall()
+	w.mustBeOwn()
 	fans := shelfOf[fan[A, R]](w)
 	f := fans.take()
 	defer f.release(fans)
@@ -83,10 +83,11 @@ func (f *fan[A, R]) claimBefore(w *Worker, end int64) {
 	for i := f.next.Add(1) - 1; i < end; i = f.next.Add(1) - 1 {
 		if i > 0 {
 			w.spendCredit()
-			w.job.signal(w) // another job may have freed a slot
+			w.steps++
+			w.attend(false)
 		}
 		if metered != nil {
-			metered.next()
+			metered.next(1)
 		}
 		f.results[i] = f.fn(w, f.args[i])
 	}

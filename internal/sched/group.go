@@ -1,108 +1,84 @@
 package sched
 
-import (
-	"github.com/magpie/magpie/deque"
-	"github.com/magpie/magpie/internal/sched/shim"
-	"github.com/magpie/magpie/internal/sched/trace"
-)
+import "github.com/magpie/magpie/internal/sched/shim"
 
 const goAfterScope = "forkjoin: Group.Go called after its Scope returned"
 
 // Group holds the tasks of a scope. They outlive the task that spawned them, so
-// they wait in the group's own lanes, and helpers learn of them by a ticket.
-//
-// Every Go happens under some member: the scope's owner, or a worker that runs
-// one of the group's tasks. A member leaves only after it has seen every lane
-// empty, so the last one to leave finishes the scope, with no count of tasks.
+// they wait in the group's own lanes and not among a worker's frames.
 type Group struct {
-	job  *job
-	call *call
-
-	lanes    shim.Pointer[lane] // a list that only grows; the owner's lane is last
-	ticketed shim.Bool          // a ticket is out, or its taker is yet to look at the lanes
-	stopped  shim.Bool
-	members  shim.Int64 // never rises from 0
-	finished latch
-
+	stopped shim.Bool
+	closed  shim.Bool // Scope is returning
 	err     firstError
-	failure shim.Pointer[failure]
+	offer   offer
+	lanes   roster[lane]
 }
 
 // Spawned is a task of a group.
 type Spawned interface{ Run(*Worker) error }
 
-// A lane holds the tasks that one worker has spawned in one group.
-type lane struct {
-	tasks deque.Owner[Spawned]
-	owner *Worker // with next, fixed before the lane is shared
-	next  *lane
-}
-
 // Scope runs body and then every task spawned in its group, and returns the
 // first error. A panic in body passes through as it is.
 func Scope(w *Worker, body func(*Group) error) error {
-	w.mustBeInCall()
-	homes := shelfOf[lane](w)
-	home := homes.take()
-	if home.owner == nil {
-		home.owner = w
-	}
-	g := &Group{job: w.job, call: w.call}
-	g.lanes.Store(home)
-	g.members.Store(1)
+	w.mustBeOwn()
+	g := new(Group)
 	if m := w.meter; m != nil {
 		defer m.scope(g)()
 	}
+	defer g.closed.Store(true)
+	g.offer.dry.Store(true)
+	g.lanes.first.take(w)
+	g.offer.host(w, (*groupSource)(g), func() {
+		g.offer.home.lane = &g.lanes.first.item
+		g.fail(body(g))
+		g.work(w, &g.offer.home, &g.lanes.first, false)
+	})
+	g.offer.failure.Load().raise()
 
-	inBody := true
-	defer func() {
-		if !g.finished.isOpen() {
-			g.Stop()
-			if inBody {
-				g.leave(w)
-			}
-			w.sleep(&g.finished)
-		}
-		for _, more := home.tasks.Pop(); more; {
-			_, more = home.tasks.Pop()
-		}
-		homes.putBack()
-		w.dropSpentTickets()
-	}()
-	g.fail(body(g))
-	inBody = false
-	g.serve(w)
-	if !g.finished.isOpen() {
-		w.await(&g.finished, func() bool { return g.visit(w) })
-	}
-
-	g.failure.Load().raise()
-	if g.hasWaiting() {
+	// A stray goroutine may race the end of the scope: it or this check sees that.
+	if g.closed.Store(true); !g.offer.dry.Load() {
 		panic(goAfterScope)
 	}
 	g.fail(ErrNow(w))
 	return g.err.get()
 }
 
-// Go adds a task to the group, unless the group has stopped.
+// Go adds a task to the group, unless the group has stopped. w may belong to
+// another job. It never gives way here, because callers often hold a lock.
 func (g *Group) Go(w *Worker, task Spawned) {
-	w.mustBeInCall()
+	w.mustBeOwn()
 	g.mustBeOpen()
 	if g.stopped.Load() {
 		return
 	}
-	if m := w.meter; m != nil && w.job == g.job {
+	j := g.offer.job
+	if m := w.meter; m != nil && w.job == j {
 		task = m.spawn(g, task)
 	}
-	g.laneFor(w).tasks.Push(task)
+	if own := g.laneOf(w); own != nil {
+		own.push(task)
+	} else {
+		borrowed := g.lanes.claim(w, j.width, true)
+		borrowed.item.push(task)
+		borrowed.release()
+	}
 	w.forks++
-	// A stray goroutine may have raced the end of the scope: it or Scope sees that.
+	g.offer.replenish(w)
 	g.mustBeOpen()
-	g.advertise(w)
+}
+
+// laneOf returns the lane that w holds as a member, or nil.
+func (g *Group) laneOf(w *Worker) *lane {
+	for l := w.offers.Load(); l != nil; l = l.outer {
+		if l.offer == &g.offer {
+			return l.lane
+		}
+	}
+	return nil
 }
 
 func (g *Group) mustBeOpen() {
-	if g.members.Load() == 0 {
+	if g.closed.Load() {
 		panic(goAfterScope)
 	}
 }
@@ -112,25 +88,10 @@ func (g *Group) Stop() { g.stopped.Store(true) }
 
 // Stopped reports whether the group has been stopped, has failed or is cancelled.
 func (g *Group) Stopped() bool {
-	if g.stopped.Load() {
-		return true
-	}
-	if g.members.Load() > 0 {
-		g.fail(g.call.check())
+	if !g.stopped.Load() && !g.closed.Load() {
+		g.fail(g.offer.call.check())
 	}
 	return g.stopped.Load()
-}
-
-// RunOldest runs the oldest task that w spawned and nobody has started, and
-// reports whether there was one. It is for the scope's body.
-func (g *Group) RunOldest(w *Worker) bool {
-	for tasks := g.laneFor(w).tasks.Thief(); tasks.Len() > 0; {
-		if task, outcome := tasks.Steal(); outcome == deque.Stolen {
-			g.run(w, task)
-			return true
-		}
-	}
-	return false
 }
 
 func (g *Group) fail(err error) {
@@ -140,152 +101,63 @@ func (g *Group) fail(err error) {
 	}
 }
 
-func (g *Group) laneFor(w *Worker) *lane {
-	if w.laneOf == g {
-		return w.lane
-	}
-	l := g.findLane(w)
-	for l == nil {
-		l = &lane{owner: w, next: g.lanes.Load()}
-		if !g.lanes.CompareAndSwap(l.next, l) {
-			l = nil
-		}
-	}
-	w.laneOf, w.lane = g, l
-	return l
-}
-
-func (g *Group) findLane(w *Worker) *lane {
-	if w.laneOf == g {
-		return w.lane
-	}
-	l := g.lanes.Load()
-	for l != nil && l.owner != w {
-		l = l.next
-	}
-	return l
-}
-
-func (g *Group) hasWaiting() bool {
-	for l := g.lanes.Load(); l != nil; l = l.next {
-		if l.tasks.Len() > 0 {
-			return !g.stopped.Load()
-		}
-	}
-	return false
-}
-
-// advertise makes sure that a ticket for g is out and that a helper will see it.
-func (g *Group) advertise(w *Worker) {
-	j := g.job
-	if !g.ticketed.Load() && g.ticketed.CompareAndSwap(false, true) {
-		if w.job == j {
-			w.tickets.Push(g)
-		} else {
-			j.mu.Lock()
-			j.orphans.Push(g)
-			j.mu.Unlock()
-		}
-	}
-	j.signal(w)
-}
-
-// redeem is what a helper does with g's ticket.
-func (g *Group) redeem(w *Worker) {
-	g.ticketed.Store(false)
-	g.visit(w)
-}
-
-// dropSpentTickets keeps the tickets of finished scopes from piling up.
-func (w *Worker) dropSpentTickets() {
-	for {
-		g, ok := w.tickets.Pop()
-		if !ok {
-			return
-		}
-		if !g.finished.isOpen() {
-			w.tickets.Push(g)
-			w.job.signal(w)
-			return
-		}
-	}
-}
-
-// visit serves g as a new member, if it has tasks waiting.
-func (g *Group) visit(w *Worker) bool {
-	for g.hasWaiting() {
-		members := g.members.Load()
-		if members == 0 {
-			break
-		}
-		if g.members.CompareAndSwap(members, members+1) {
-			w.renewCredit()
-			defer w.record(trace.Stealing)
-			g.serve(w)
-			return true
-		}
-	}
-	return false
-}
-
-// serve runs g's tasks until none waits, and ends w's membership.
-func (g *Group) serve(w *Worker) {
-	outer, returned := w.switchCall(g.call), false
+// work runs g's tasks until none waits or w has given way, and then releases its lane.
+func (g *Group) work(w *Worker, at *listing, own *entry[lane], canEnd bool) {
+	at.lane = &own.item
 	defer func() {
-		if !returned {
-			g.failure.CompareAndSwap(nil, newFailure(recover()))
-			g.Stop()
-		}
-		w.switchCall(outer)
-		g.leave(w)
+		at.lane = nil
+		own.release()
 	}()
-	for !g.Stopped() {
-		task := g.take(w)
-		if task == nil {
-			break
+	for {
+		if task := g.take(w, &own.item); task != nil {
+			g.fail(task.Run(w))
+			if w.steps++; w.attend(canEnd) {
+				return
+			}
+		} else if g.offer.runDry(w) {
+			return
 		}
-		g.run(w, task)
-	}
-	returned = true
-}
-
-// run first offers the other tasks again, if their ticket has been taken or
-// another job has freed a slot.
-func (g *Group) run(w *Worker, task Spawned) {
-	if (!g.ticketed.Load() || g.job.wantsHelper(w)) && g.hasWaiting() {
-		g.advertise(w)
-	}
-	g.fail(task.Run(w))
-}
-
-func (g *Group) leave(w *Worker) {
-	w.lane, w.laneOf = nil, nil
-	if w != g.job.root {
-		w.flushCounters()
-	}
-	if g.members.Add(-1) == 0 {
-		w.open(&g.finished)
 	}
 }
 
-// take returns w's newest task, or else another's oldest, or nil if every lane
-// was empty.
-func (g *Group) take(w *Worker) Spawned {
-	if own := g.findLane(w); own != nil {
-		if task, ok := own.tasks.Pop(); ok {
-			return task
-		}
+// take returns the newest task of w's lane, or else another lane's oldest, or nil.
+func (g *Group) take(w *Worker, own *lane) (task Spawned) {
+	if g.Stopped() {
+		return nil
 	}
-	for l := g.lanes.Load(); l != nil; {
-		switch task, outcome := l.tasks.Thief().Steal(); outcome {
-		case deque.Stolen:
-			w.noteSteal(l.owner)
-			return task
-		case deque.Empty:
-			l = l.next
-		case deque.Retry:
-			w.failedSteals++
-		}
+	if task = own.pop(); task != nil {
+		return task
 	}
-	return nil
+	g.lanes.find(func(e *entry[lane]) bool {
+		victim := &e.item
+		if victim == own || victim.len() == 0 {
+			return g.offer.dry.Load()
+		}
+		task = own.steal(victim)
+		// Tasks on the move may have been missed by a member that looked meanwhile.
+		if own.len() > 0 || victim.len() > 0 {
+			g.offer.replenish(w)
+		}
+		if task != nil {
+			w.noteSteal(&e.row)
+		}
+		return task != nil
+	})
+	return task
 }
+
+// groupSource is a Group as its offer sees it.
+type groupSource Group
+
+func (s *groupSource) serve(w *Worker, at *listing, canEnd bool) {
+	(*Group)(s).work(w, at, s.lanes.claim(w, w.Width(), true), canEnd)
+}
+
+func (s *groupSource) waiting() bool {
+	return !s.stopped.Load() && s.lanes.find(func(e *entry[lane]) bool { return e.item.len() > 0 }) != nil
+}
+
+func (s *groupSource) stop() { s.stopped.Store(true) }
+
+// someMember names nobody, because a lane's holder may be a passing spawner.
+func (*groupSource) someMember() *shim.Pointer[Worker] { return nil }

@@ -1,13 +1,9 @@
 package sched
 
 import (
-	"context"
-	"math/rand/v2"
-	"runtime"
 	"runtime/pprof"
+	"time"
 
-	"github.com/magpie/magpie/deque"
-	"github.com/magpie/magpie/internal/sched/race"
 	"github.com/magpie/magpie/internal/sched/shim"
 	"github.com/magpie/magpie/internal/sched/trace"
 )
@@ -15,117 +11,140 @@ import (
 // PoolLabel is the pprof label that carries a pool's name.
 const PoolLabel = "magpie.pool"
 
-// firstYield is when, in spins, a searcher first yields its thread. A goroutine
-// that its last task woke, say by unlocking a mutex, is waiting for that thread.
-const firstYield = 512
+func (j *job) startHelpers(n int) {
+	for range n {
+		shim.Go(j.help)
+	}
+}
 
 // help is a helper's goroutine. Starting a goroutine costs about what waking one
 // does, so a helper that finds no work ends rather than parks.
-func (j *job) help(run uint64) {
-	w, ctx := j.enter(run)
-	if w == nil {
+func (j *job) help() {
+	if j.ended.Load() {
 		return
 	}
 	GrowStack()
-	defer func() {
+	w := takeWorker()
+	w.begin(j)
+	w.searching, w.fresh, w.began = true, true, shim.Now()
+	w.enterTrace(trace.Stealing)
+	w.entry = j.workers.claim(w, j.width, true)
+	j.labelHelper()
+	defer func() { // also after a Goexit in a task
+		w.entry.release()
+		w.leaveTrace()
+		w.vacate(false)
 		w.rest()
-		j.mu.Lock()
-		j.vacate(w)
-		j.resting = append(j.resting, w)
-		ended, spins := j.ended.Load(), j.spins
-		j.unlockAndLeave()
-		if ended {
-			standBy(spins)
+		w.recycle()
+		if j.polls == spinPolls && j.ended.Load() {
+			standBy()
 		}
 	}()
-	if name := j.pool.name; name != "" {
-		pprof.SetGoroutineLabels(pprof.WithLabels(ctx, pprof.Labels(PoolLabel, name)))
-	}
-	for w.findAndRun() && w.heir == nil && j.pool.busy.Load() < int64(j.width) {
-		j.searching.Add(1)
+	for w.search() && w.heir == nil && !w.gaveWay && !j.pool.Closed() && !w.attend(true) {
 	}
 }
 
-// enter returns a worker for a new helper, or nil if its job is already over.
-func (j *job) enter(run uint64) (*Worker, context.Context) {
+// labelHelper adds the pool's name to the labels in the job's context. On a pool
+// with no name, a helper has the labels of the goroutine that started it.
+func (j *job) labelHelper() {
+	if j.pool.name == "" {
+		return
+	}
 	j.mu.Lock()
-	defer j.mu.Unlock()
-	if j.run != run {
-		return nil, nil
+	ctx := j.ctx
+	j.mu.Unlock()
+	if ctx != nil {
+		pprof.SetGoroutineLabels(pprof.WithLabels(ctx, pprof.Labels(PoolLabel, j.pool.name)))
 	}
-	j.present++
-	var w *Worker
-	if last := len(j.resting) - 1; last >= 0 && !race.Enabled {
-		w, j.resting = j.resting[last], j.resting[:last]
-	} else {
-		w = newWorker(j)
-	}
-	j.enroll(w)
-	if j.session != nil {
-		j.session.Enter(&w.row, trace.Stealing)
-	}
-	return w, j.call.ctx
 }
 
-// findAndRun runs one frame, or serves one group, and reports whether it found
-// any. w is counted as searching on entry, and is not on return.
-func (w *Worker) findAndRun() bool {
+// search runs one stolen frame, or works on one offer, and reports whether it found
+// any. Only a search that outlasts its first round is counted, since the count is
+// a line that every core writes.
+func (w *Worker) search() bool {
 	j := w.job
-	for spins, yieldAt := 0, firstYield; spins < j.spins && !j.ended.Load(); {
-		if g, ok := w.tickets.Pop(); ok {
-			return w.foundGroup(g)
+	for wait := (patience{polls: j.polls}); !j.ended.Load(); {
+		if j.workers.find(w.stealFrom) != nil {
+			return true
 		}
-		if g, outcome := j.orphans.Thief().Steal(); outcome == deque.Stolen {
-			return w.foundGroup(g)
+		if !w.searching {
+			w.searching = true
+			j.searching.Add(1)
 		}
-		roster := *j.roster.Load()
-		first := firstVictim(len(roster))
-		for i := range roster {
-			victim := roster[(first+i)&(len(roster)-1)].Load()
-			if victim == nil || victim == w {
-				continue
-			}
-			if f, _ := victim.frames.Steal(nil); f != nil {
-				w.passOnSearch()
-				w.runStolen(f, victim)
-				return true
-			}
-			if g, outcome := victim.tickets.Thief().Steal(); outcome == deque.Stolen {
-				return w.foundGroup(g)
-			}
-			w.failedSteals++
-		}
-		if spins += 2 * len(roster); spins >= yieldAt {
-			runtime.Gosched()
-			yieldAt *= 4
+		if !wait.lasts() {
+			w.searching = false
+			j.searching.Add(-1)
+			break
 		}
 	}
-	j.searching.Add(-1)
 	return false
 }
 
-func firstVictim(among int) int {
-	if shim.Exploring {
-		return 0
-	}
-	return rand.IntN(among)
+func (w *Worker) stealFrom(e *entry[struct{}]) bool {
+	victim := e.holder.Load()
+	// A worker that has left the roster may already serve another job.
+	return victim != nil && victim != w && w.takeFrom(victim, nil, func() bool { return e.holder.Load() == victim })
 }
 
-func (w *Worker) foundGroup(g *Group) bool {
-	w.passOnSearch()
-	g.redeem(w)
-	return true
-}
-
-// passOnSearch follows a search that succeeded. Forks that counted on that
-// searcher started no other, so it looks for more work on their behalf. Starting
-// up to two lets a wide pool fill in logarithmic time.
-func (w *Worker) passOnSearch() {
-	j := w.job
-	searching := int(j.searching.Add(-1))
-	if j.slotFree() {
-		if wanted := j.waiting(searching + 2); wanted > searching {
-			j.recruitUpTo(wanted, w)
+// takeFrom runs the oldest work that victim has published, and reports whether
+// there was any. It takes a frame only while allow holds. If under is not nil, it
+// takes only offers that were made in the work which opens that latch.
+func (w *Worker) takeFrom(victim *Worker, under *latch, allow func() bool) bool {
+	oldest := victim.oldestOffer(w.job, under)
+	if oldest == nil || victim.frames.HasBefore(oldest.frames) {
+		if f, _ := victim.frames.Steal(allow); f != nil {
+			w.runStolen(f, victim)
+			return true
 		}
 	}
+	if oldest != nil && oldest.visit(w, under == nil) {
+		return true
+	}
+	w.failedSteals++
+	return false
+}
+
+// endSearch follows a steal. Workers that published more have counted on this
+// searcher, so the last one starts others in its stead. Each new helper does too,
+// which fills a wide pool in logarithmic time.
+func (w *Worker) endSearch() {
+	if !w.searching {
+		return
+	}
+	j, fresh := w.job, w.fresh
+	w.searching, w.fresh = false, false
+	if last := j.searching.Add(-1) == 0; (last || fresh) && !j.full.Load() {
+		wanted := 1
+		if fresh {
+			wanted = fanOut
+		}
+		if j.recruit(wanted) > 0 {
+			hurry()
+		}
+	}
+}
+
+// patience is how long an idle worker goes on polling.
+type patience struct {
+	polls   int // left
+	began   time.Duration
+	started bool
+	yielded bool
+}
+
+// lasts follows a poll that found nothing, and reports whether to make another.
+func (p *patience) lasts() bool {
+	now := shim.Now()
+	if !p.started {
+		p.started, p.began = true, now
+	}
+	if now == p.began || p.polls <= crowdedPolls {
+		p.polls--
+	}
+	// A goroutine that the last task woke, say by unlocking a mutex, is waiting for this thread.
+	if !p.yielded && now-p.began > spinTime/8 {
+		p.yielded = true
+		shim.Gosched()
+	}
+	return p.polls > 0 && now-p.began < spinTime
 }

@@ -1,7 +1,7 @@
 package sched
 
 import (
-	"sync/atomic"
+	"time"
 
 	"golang.org/x/sys/cpu"
 
@@ -12,10 +12,9 @@ import (
 // another core. Nothing here bears on correctness.
 
 var standby struct {
-	_         cpu.CacheLinePad
-	waiting   atomic.Int32 // goroutines in standBy
-	dismissed atomic.Int32 // how many of them are asked to end
-	_         cpu.CacheLinePad
+	_       cpu.CacheLinePad
+	holding shim.Bool // goroutines in standBy should stay
+	_       cpu.CacheLinePad
 }
 
 // hurry lets another core take the helper just started. That sits in this
@@ -25,9 +24,9 @@ func hurry() {
 	if shim.Exploring {
 		return
 	}
-	go func() {}()
-	if standby.dismissed.Load() < standby.waiting.Load() {
-		standby.dismissed.Add(1)
+	shim.Go(func() {})
+	if standby.holding.Load() {
+		standby.holding.Store(false)
 	}
 }
 
@@ -35,16 +34,46 @@ func hurry() {
 // because jobs often come back to back and waking a thread takes tens of
 // microseconds. It ends to make way for the next job's helper, rather than
 // become it, so that no goroutine carries labels or a synctest bubble across jobs.
-func standBy(spins int) {
-	if shim.Exploring {
-		return
+func standBy() {
+	if !standby.holding.Load() {
+		standby.holding.Store(true)
 	}
-	standby.waiting.Add(1)
-	defer standby.waiting.Add(-1)
-	// A poll here is far cheaper than an attempt to steal.
-	for range 2 * spins {
-		if n := standby.dismissed.Load(); n > 0 && standby.dismissed.CompareAndSwap(n, n-1) {
+	for wait := (patience{polls: spinPolls, yielded: true}); standby.holding.Load() && wait.lasts(); {
+	}
+}
+
+// A jobLength is what the first worker of a job knows of how long that will take.
+// After a job too short for a helper, it hurries the next job's first helper only
+// once that job has proved longer.
+type jobLength struct {
+	lastWasShort bool
+	timed        bool          // this job has started a helper,
+	since        time.Duration // at this time,
+	owesHurry    bool          // and has not hurried it
+}
+
+// hurryHelper follows the start of a helper for j.
+func (w *Worker) hurryHelper(j *job) {
+	if l := &w.length; w == j.root && !l.timed {
+		l.timed, l.since, l.owesHurry = true, shim.Now(), l.lastWasShort
+		if l.owesHurry {
 			return
 		}
+	}
+	hurry()
+}
+
+// expectWorkUntil tells w that its job will last until then at least.
+func (w *Worker) expectWorkUntil(end time.Duration) {
+	if l := &w.length; l.owesHurry && end-l.since > worthAHelper {
+		l.owesHurry = false
+		hurry()
+	}
+}
+
+// noteLength is called as w's job ends.
+func (w *Worker) noteLength() {
+	if l := &w.length; l.timed {
+		*l = jobLength{lastWasShort: shim.Now()-l.since < worthAHelper}
 	}
 }

@@ -5,172 +5,149 @@ import (
 
 	"golang.org/x/sys/cpu"
 
-	"github.com/magpie/magpie/deque"
-	"github.com/magpie/magpie/internal/sched/race"
 	"github.com/magpie/magpie/internal/sched/shim"
 	"github.com/magpie/magpie/internal/sched/trace"
 )
 
-// An idle worker makes this many attempts to steal before it gives up its seat.
-// They are counted, not timed, because a synctest clock stands still.
+// What a job needs of its workers. They look at every published fork, range and
+// task, and these bits change seldom, so looking costs a read from their own cache.
 const (
-	patientSpins = 1 << 15
-	crowdedSpins = 1 << 6 // with more workers than cores, a spinner may be keeping out the one it waits for
+	unattended = 1 << iota // nobody is searching, so whoever publishes work must start a helper
+	refused                // the job wants a place that it could not get
+	overShare              // a poorer job needs one of its places
+	turnDue                // a worker that gave way has waited long enough
+	overdrawn              // tasks back from Block have taken it over its size
 )
 
 // A job is one outermost call and the helpers that work on it.
 type job struct {
 	// Fixed while the job runs.
-	pool    *Pool
-	width   int
-	spins   int
-	session *trace.Session
-	onBlock func() (resume func())
-	root    *Worker
-	call    *call
+	pool       *Pool
+	width      int // the most workers at work, the caller included
+	poolPlaces int // the pool's P−1, as it was when the job started
+	polls      int // the most that an idle worker makes; 0 if the job gets no helpers
+	session    *trace.Session
+	onBlock    func() (resume func())
+	root       *Worker
+	outer      *Worker // the worker on whose goroutine root runs, in a call narrowed by Limit
 
-	roster shim.Pointer[[]shim.Pointer[Worker]] // written under mu: whom to steal from
-	ended  shim.Bool                            // written under mu
-	_      cpu.CacheLinePad
+	needs   shim.Uint32
+	ended   shim.Bool // written under mu
+	_       cpu.CacheLinePad
+	workers roster[struct{}] // whom to steal from
+	_       cpu.CacheLinePad
 
 	searching shim.Int64 // helpers that are starting or looking for work
+	full      shim.Bool  // written under mu: active >= width
 	_         cpu.CacheLinePad
 
-	mu       shim.Mutex
-	run      uint64    // counts reuses of this struct, so that a late helper can tell
-	present  int       // goroutines that still use this struct
-	seated   int       // goroutines that are starting, searching, working or blocked
-	lent     int       // those of them that have lent their seat
-	borrowed int       // the pool's slots that the job holds
-	vacant   []int     // unused places in the roster
-	resting  []*Worker // for the next helper
+	// The rest is written under mu.
+	mu      shim.Mutex
+	held    shim.Int64 // the pool's places that the job has: one fewer than active
+	active  int        // workers that have a place
+	blocked int        // tasks inside Block
+	ctx     context.Context
+	shared  bool // another goroutine has been given the job, so it cannot be used again
+	asking  asking
+	aside   aside
 
-	orphans   deque.Owner[*Group] // pushed under mu: tickets of workers that have left
-	spareCall call
+	rationed          shim.Bool // the job waits for spares, not for places
+	asAsker, asHolder membership
 }
 
-var restingJobs shim.Pool
-
-func startJob(ctx context.Context, cfg *Config) *job {
-	j, _ := restingJobs.Get().(*job)
+// startJob returns the first worker of a new job.
+func startJob(ctx context.Context, cfg *Config) *Worker {
+	w := takeWorker()
+	j := w.spareJob
 	if j == nil {
-		j = new(job)
-		j.roster.Store(new([]shim.Pointer[Worker]))
+		j = &job{root: w, active: 1}
+		j.workers.first.holder.Store(w)
+		j.needs.Store(unattended)
+		w.spareJob = j
 	}
 	if j.pool = cfg.Pool; j.pool == nil {
 		j.pool = Default
 	}
-	j.pool.jobs.Add(1)
-	j.width, j.spins = j.pool.Width(), patientSpins
+	j.width = j.pool.Width()
+	j.poolPlaces = j.width - 1
+	if cfg.Limit > 0 {
+		j.width = min(j.width, cfg.Limit)
+	}
 	switch {
+	case cfg.Meter != nil:
+		j.polls = 0
 	case shim.Exploring:
-		j.spins = 1
-	case j.width == 1, j.pool.width > j.pool.cores:
-		j.spins = crowdedSpins
+		j.polls = 1
+	case j.width == 1, cfg.Impatient, j.pool.width > j.pool.cores:
+		j.polls = crowdedPolls
+	default:
+		j.polls = spinPolls
 	}
-	j.onBlock = cfg.OnBlock
-	j.present, j.seated = 1, 1
-	j.call = newCall(ctx, &j.spareCall)
+	j.onBlock, j.ctx = cfg.OnBlock, ctx
 
-	if j.root == nil {
-		j.root = newWorker(j)
-		j.enroll(j.root)
-	}
-	j.root.call, j.root.meter = j.call, cfg.Meter
-	j.root.renewCredit()
+	w.begin(j)
+	w.inheritTag()
+	w.entry, w.meter = &j.workers.first, cfg.Meter
+	w.call = newCall(ctx, j, &w.spareCall)
+	w.counters().jobs.Add(1)
 	if cfg.Recorder != nil {
 		j.session = cfg.Recorder.Begin(j.pool.name)
-		j.session.Enter(&j.root.row, trace.Working)
+		w.enterTrace(trace.Working)
 	}
-	return j
+	return w
 }
 
 // finish ends the job once its tasks are done. It does not wait for helpers,
-// which can only be on their way out, but frees their slots for the next job.
+// which can only be on their way out, but frees their places for the next job.
 func (j *job) finish() {
+	w := j.root
 	if j.session != nil {
 		j.session.End()
 	}
-	j.call.close()
-	j.onBlock = nil
-	j.root.rest()
-	for j.root.tickets.Len() > 0 {
-		j.root.tickets.Pop()
-	}
+	w.call.close()
+	w.spareCall = call{}
+	w.noteLength()
+	w.rest()
 
 	j.mu.Lock()
-	j.run++
-	j.call, j.spareCall = nil, call{}
-	j.seated = 0
-	j.settleSlots()
-	if j.present > 1 {
+	j.onBlock, j.outer, j.ctx = nil, nil, nil
+	if j.shared {
+		w.spareJob = nil
 		j.ended.Store(true)
+		j.workers.first.release()
+		j.active = 0
+		j.stopAsking()
+		j.settle()
+	} else {
+		j.pool, j.session = nil, nil
+		if j.needs.Load() != unattended {
+			j.needs.Store(unattended)
+		}
 	}
-	j.unlockAndLeave()
-}
-
-// unlockAndLeave ends a goroutine's use of j. The last one keeps j for reuse.
-func (j *job) unlockAndLeave() {
-	j.present--
-	last := j.present == 0
 	j.mu.Unlock()
-	// A job that once had a crowd of sleepers or spares is left to the collector.
-	if !last || len(j.resting) > 2*j.width || len(*j.roster.Load()) > 4*j.width {
-		return
-	}
-	for j.orphans.Len() > 0 {
-		j.orphans.Pop()
-	}
-	if j.searching.Load() != 0 {
-		j.searching.Store(0)
-	}
-	if j.ended.Load() {
-		j.ended.Store(false)
-	}
-	if race.Enabled {
-		// A Worker that is never reused can always tell that its call is over.
-		j.unenroll(j.root)
-		j.root, j.resting = nil, nil
-	}
-	j.pool, j.session = nil, nil
-	restingJobs.Put(j)
+	w.recycle()
 }
 
-// enroll shows w to thieves.
-func (j *job) enroll(w *Worker) {
-	if w.place >= 0 {
-		return
+// alert sets a need that calm workers must hear of too.
+func (j *job) alert(need uint32) {
+	if j.needs.Load()&need == 0 {
+		j.needs.Or(need)
+		j.rouseAll()
 	}
-	if len(j.vacant) == 0 {
-		old := *j.roster.Load()
-		grown := make([]shim.Pointer[Worker], max(2, 2*len(old)))
-		for i := range old {
-			grown[i].Store(old[i].Load())
-		}
-		for i := len(grown) - 1; i >= len(old); i-- {
-			j.vacant = append(j.vacant, i)
-		}
-		j.roster.Store(&grown)
-	}
-	last := len(j.vacant) - 1
-	w.place, j.vacant = j.vacant[last], j.vacant[:last]
-	(*j.roster.Load())[w.place].Store(w)
 }
 
-func (j *job) unenroll(w *Worker) {
-	(*j.roster.Load())[w.place].Store(nil)
-	j.vacant = append(j.vacant, w.place)
-	w.place = -1
+func (j *job) rouseAll() {
+	j.workers.find(func(e *entry[struct{}]) bool {
+		if w := e.holder.Load(); w != nil {
+			w.rouse()
+		}
+		return false
+	})
 }
 
-// waiting counts the frames and tickets that a helper could take, up to enough.
-func (j *job) waiting(enough int) int {
-	n := j.orphans.Len()
-	roster := *j.roster.Load()
-	for i := 0; i < len(roster) && n < enough; i++ {
-		if w := roster[i].Load(); w != nil {
-			n += w.frames.Len() + w.tickets.Len()
-		}
+// satisfy clears needs, without a write if they are clear.
+func (j *job) satisfy(needs uint32) {
+	if j.needs.Load()&needs != 0 {
+		j.needs.And(^needs)
 	}
-	return min(n, enough)
 }

@@ -1,15 +1,15 @@
 package sched
 
 import (
+	"github.com/magpie/magpie/internal/sched/goroutine"
 	"github.com/magpie/magpie/internal/sched/shim"
-	"github.com/magpie/magpie/internal/sched/trace"
 )
 
 // A frame is the part of a published half that does not depend on its type.
 type frame struct {
-	latch                        // opened by the thief, after its last write here
-	run     func(*Worker)        // computes the half and stores its result
-	call    *call                // the call that forked it
+	latch               // opened by the thief, after its last write here
+	run   func(*Worker) // computes the half and stores its result
+	origin
 	thief   shim.Pointer[Worker] // set by the thief
 	failure *failure             // written by the thief
 }
@@ -24,6 +24,9 @@ type typedFrame[A, R any] struct {
 // Join publishes fn(b), computes fn(a), and then fn(b) too unless it was stolen.
 // Its cost is its count of instructions, so the usual path makes no call but those two.
 func Join[A, R any](w *Worker, fn func(*Worker, A) R, a, b A) (R, R) {
+	if w.goroutine != goroutine.Current() {
+		w.mustBeOwn()
+	}
 	frames, ok := w.lastFrames.(*shelf[typedFrame[A, R]])
 	if !ok || frames.empty() {
 		if w.meter != nil {
@@ -32,14 +35,14 @@ func Join[A, R any](w *Worker, fn func(*Worker, A) R, a, b A) (R, R) {
 		frames = stockFrames[A, R](w)
 	}
 	f := frames.next()
-	f.fn, f.arg, f.call = fn, b, w.call
+	f.fn, f.arg, f.origin = fn, b, origin{w.call, w.tag}
 	if w.frames.Next() == &f.frame {
 		w.frames.PushNext()
 	} else {
 		w.frames.Push(&f.frame)
 	}
 	w.forks++
-	if w.credit.left--; w.credit.left <= 0 || w.job.wantsHelper(w) {
+	if w.credit.left--; w.credit.left <= 0 || w.job.needs.Load()&atFork != 0 {
 		w.followFork()
 	}
 
@@ -51,15 +54,23 @@ func Join[A, R any](w *Worker, fn func(*Worker, A) R, a, b A) (R, R) {
 		}
 	}()
 	ra := fn(w, a)
+	if w.job.needs.Load()&atJoin != 0 {
+		w.attendSlowly(false)
+	}
 	// Thieves take the oldest frame first, so if f was stolen the deque is empty.
 	reclaimed := w.frames.Claim() || w.frames.Contest() != nil
-	w.followPop()
 	if !reclaimed {
 		w.awaitThief(&f.frame)
 		return ra, f.result
 	}
 	unsettled = nil
 	f.release(frames)
+	if w.credit.left < 0 && w.keepReserve() {
+		// The recursion ends with this half, and what follows may be unlike it.
+		rb := fn(w, b)
+		w.renewCredit()
+		return ra, rb
+	}
 	return ra, fn(w, b)
 }
 
@@ -81,20 +92,15 @@ func (f *typedFrame[A, R]) release(to *shelf[typedFrame[A, R]]) {
 		arg    A
 		result R
 	)
-	f.fn, f.arg, f.result, f.call = nil, arg, result, nil
+	f.fn, f.arg, f.result, f.origin = nil, arg, result, origin{}
 	to.putBack()
 }
 
 func (w *Worker) followFork() {
 	w.job.signal(w)
+	w.attend(false)
 	if w.credit.left <= 0 {
 		w.reviewCredit()
-	}
-}
-
-func (w *Worker) followPop() {
-	if w.credit.left <= 0 {
-		w.keepReserve()
 	}
 }
 
@@ -103,11 +109,11 @@ func (w *Worker) followPop() {
 func (w *Worker) retract(f *frame) {
 	if !f.isOpen() {
 		reclaimed := w.frames.Pop() != nil
-		w.followPop()
+		w.renewCredit()
 		if reclaimed {
 			return
 		}
-		w.sleep(&f.latch)
+		w.sleepUntil(&f.latch, false)
 	}
 	f.failure = nil
 	f.thief.Store(nil)
@@ -120,47 +126,20 @@ func (w *Worker) retract(f *frame) {
 // took f, so until f is done all in it descends from f. Nothing else may run on
 // this stack: it could want a lock that a caller holds, or outlast f.
 func (w *Worker) awaitThief(f *frame) {
+	w.renewCredit()
 	w.await(&f.latch, func() bool {
 		thief := f.thief.Load()
-		if thief == nil {
-			return false
-		}
-		part, _ := thief.frames.Steal(func() bool { return !f.isOpen() })
-		if part == nil {
-			return false
-		}
-		w.runStolen(part, thief)
-		return true
+		return thief != nil && w.takeFrom(thief, &f.latch, func() bool { return !f.isOpen() })
 	})
 	f.failure.raise()
 }
 
 func (w *Worker) runStolen(f *frame, victim *Worker) {
-	victim.mode.Store(roused)
+	victim.rouse()
 	f.thief.Store(w)
-	w.noteSteal(victim)
-	w.renewCredit()
-	outer, returned := w.switchCall(f.call), false
-	defer func() {
-		if !returned {
-			f.failure = newFailure(recover())
-		}
-		w.switchCall(outer)
-		w.flushCounters()
-		w.record(trace.Stealing)
+	w.noteSteal(&victim.row)
+	w.runFor(f.origin, &f.latch, func() { f.run(w) }, func(failed *failure) {
+		f.failure = failed
 		w.open(&f.latch)
-	}()
-	f.run(w)
-	returned = true
-}
-
-func (w *Worker) noteSteal(victim *Worker) {
-	w.job.pool.steals.Add(1)
-	switch s := w.job.session; {
-	case s == nil:
-	case victim.job == w.job:
-		s.Steal(&victim.row, &w.row)
-	default:
-		s.Steal(nil, &w.row)
-	}
+	})
 }

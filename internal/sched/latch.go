@@ -22,64 +22,102 @@ func (l *latch) isOpen() bool { return l.state.Load() == opened }
 
 func (l *latch) reset() { l.state.Store(shut) }
 
-// open opens l. A sleeper becomes w's heir and is woken with w's own seat, so it
-// never needs a free slot. w must therefore sleep or end before it runs a task.
+// open opens l. A sleeper becomes w's heir and is woken with w's own place, so it
+// never needs a free one. w must therefore sleep or end before it runs a task.
 func (w *Worker) open(l *latch) {
 	if l.state.Swap(opened) == watched {
 		w.heir = l.sleeper
 	}
 }
 
-// lookAroundEvery is how often, in spins, a waiter checks whether its seat would
+// lookAroundEvery is how often, in polls, a waiter checks whether its place would
 // be of more use to a helper, which may take work that the waiter may not.
-const lookAroundEvery = 128
+const lookAroundEvery = 32
 
 // await returns once l is open. It calls help, which reports whether it found
 // something to do, for as long as that pays, and then sleeps.
 func (w *Worker) await(l *latch, help func() bool) {
-	j := w.job
+	j, sawWork := w.job, false
 	w.record(trace.Stealing)
-	for idle := 0; idle < j.spins && w.heir == nil && !l.isOpen(); {
+	wait := patience{polls: j.polls}
+	for idle := 1; w.heir == nil && !sawWork && !l.isOpen(); idle++ {
 		if help() {
-			idle = 0
-			continue
-		}
-		w.failedSteals++
-		if idle++; idle%lookAroundEvery == 0 && j.searching.Load() == 0 && j.waiting(1) > 0 {
+			wait, idle = patience{polls: j.polls}, 0
+		} else if !wait.lasts() {
 			break
+		} else if idle%lookAroundEvery == 0 && j.searching.Load() == 0 {
+			sawWork = j.sampleWaiting()
 		}
 	}
-	w.sleep(l)
+	w.sleepUntil(l, sawWork)
 	w.record(trace.Working)
 }
 
-// sleep gives up w's seat until l is open.
-func (w *Worker) sleep(l *latch) {
+// sampleWaiting reports whether one of a few workers has published work.
+func (j *job) sampleWaiting() (waiting bool) {
+	left := 4
+	j.workers.find(func(e *entry[struct{}]) bool {
+		if w := e.holder.Load(); w != nil {
+			waiting = w.hasWaiting(j)
+			left--
+		}
+		return waiting || left == 0
+	})
+	return waiting
+}
+
+// sleepUntil gives up w's place until l is open.
+func (w *Worker) sleepUntil(l *latch, sawWork bool) {
 	// A worker with an heir has just finished a part of what it waits for, and
 	// the rest waits on the heir, so its latch is still shut.
 	if l.isOpen() {
 		return
 	}
-	j := w.job
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	l.sleeper = w
-	if !l.state.CompareAndSwap(shut, watched) {
+	if w.blocked {
+		w.unblock()
+		defer w.block()
+	}
+	if l.sleeper = w; !l.state.CompareAndSwap(shut, watched) {
 		return
 	}
-	w.asleep = true
-	j.vacate(w)
-	for w.asleep {
-		w.wake.Wait()
+	// Sleepers can be many, so those with nothing to steal leave the roster.
+	if j := w.job; w != j.root && w.frames.Len() == 0 && w.offers.Load() == nil {
+		w.entry.release()
+		defer func() { w.entry = j.workers.claim(w, j.width, true) }()
 	}
+	w.leaveTrace()
+	w.vacate(sawWork)
+	w.sleep.wait()
+	w.enterTrace(trace.Working)
 }
 
-// Spin polls ready for as long as an idle worker would, and returns its last answer.
-func Spin(w *Worker, ready func() bool) bool {
-	for range w.job.spins {
-		if ready() {
-			return true
-		}
+// park waits for a place, after w has given up its own.
+func (w *Worker) park() {
+	w.leaveTrace()
+	w.sleep.wait()
+	w.enterTrace(trace.Working)
+}
+
+// A sleeper is a semaphore. A channel would tie the worker to one synctest bubble.
+type sleeper struct {
+	mu     shim.Mutex
+	woken  shim.Cond
+	called bool
+}
+
+func (s *sleeper) wait() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for !s.called {
+		s.woken.Wait()
 	}
-	return false
+	s.called = false
+}
+
+// wakeUp hands a place to w, which is asleep or about to be.
+func (w *Worker) wakeUp() {
+	w.sleep.mu.Lock()
+	defer w.sleep.mu.Unlock()
+	w.sleep.called = true
+	w.sleep.woken.Signal()
 }

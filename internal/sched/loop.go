@@ -1,43 +1,43 @@
 package sched
 
 import (
-	"golang.org/x/sys/cpu"
+	"cmp"
+	"slices"
 
 	"github.com/magpie/magpie/internal/sched/shim"
 )
 
-// longestStretch keeps both bounds of a stretch in one word.
-const longestStretch = 1 << 30
-
-// Loop shares out the indexes below N. A worker takes chunks from the front of
-// its stretch, and publishes one task that cuts off the back half of whatever is
-// left. So a chunk costs one atomic operation, not a fork, and no slow index
-// holds back more than its own chunk.
+// Loop shares out the indexes below N, in ranges.
 //
-// Each stretch has a state, which starts as the zero S and goes through its chunks.
+// Each run of neighbouring ranges that goes through one stretch has a state, which
+// starts as the zero S.
 type Loop[S any] struct {
 	N int
-	// Grain is the size of every chunk but the last; 0 adapts to the cost.
+	// Grain is the size of every range but the last; 0 adapts to the cost.
 	Grain int
-	// Unit is the number of items that an index stands for; 0 means 1.
-	Unit int
-	// InOrder has all workers take from the front of one stretch, for searches.
+	// InOrder has workers take from the front of the whole loop, for searches.
 	InOrder bool
-	// NeverBlocks says that Chunk cannot call Block, so a lone worker has
+	// NeverBlocks says that the body cannot call Block, so a lone worker has
 	// nobody to publish to.
 	NeverBlocks bool
-	Chunk       func(w *Worker, state S, lo, hi int) S
-	// Merge joins the states of neighbouring stretches. It may be nil.
+
+	// Chunk is the body.
+	Chunk func(w *Worker, state S, lo, hi int) S
+	// Items is a body that can stop between items, in place of Chunk. It does at least
+	// one, returns early if [Roused], and says how far it got. It has no cost for each range.
+	Items func(w *Worker, state S, lo, hi int) (_ S, next int)
+	// Merge joins the states of neighbouring runs. It may be nil.
 	Merge func(left, right S) S
 
-	do      doFunc[S]
-	steps   int // N, or the number of grains in it
-	base    int // the step that bounds count from
-	limits  chunkLimits
-	stopped shim.Bool
+	perWorker bool       // a state goes through all the ranges of its stretch
+	skipped   shim.Int64 // how many items at the end are not needed
+	first     lap[S]
 }
 
-// For runs body over the indexes below n, in chunks of grain, or of a size that
+// longestLap keeps both bounds of a stretch in one word. A longer loop takes several laps.
+const longestLap = 1 << 30
+
+// For runs body over the indexes below n, in ranges of grain, or of a size that
 // adapts if grain is 0.
 func For(w *Worker, n, grain int, body func(w *Worker, lo, hi int)) {
 	l := Loop[struct{}]{N: n, Grain: grain, Chunk: func(w *Worker, none struct{}, lo, hi int) struct{} {
@@ -49,153 +49,103 @@ func For(w *Worker, n, grain int, body func(w *Worker, lo, hi int)) {
 
 // Run runs the loop and returns its merged state.
 func (l *Loop[S]) Run(w *Worker) (state S) {
-	w.mustBeInCall()
-	if l.N <= 0 {
+	if l.runsAlone(w) {
+		return l.runWhole(w, state, 0, l.N)
+	}
+	var parts []part[S]
+	l.share(w, func(s *stretch[S]) {
+		if l.Merge != nil {
+			parts = append(append(parts, s.parts...), s.part)
+		}
+	})
+	parts = slices.DeleteFunc(parts, func(p part[S]) bool { return !p.begun })
+	if len(parts) == 0 || l.skipped.Load() > 0 {
 		return state
 	}
-	if l.steps = l.N; l.Grain > 0 {
-		l.steps = (l.N-1)/l.Grain + 1
+	slices.SortFunc(parts, func(a, b part[S]) int { return cmp.Compare(a.from, b.from) })
+	return MergeAll(w, parts, func(a, b part[S]) part[S] { return part[S]{state: l.Merge(a.state, b.state)} }).state
+}
+
+// States runs the loop with at most one state a worker, and returns those that were used.
+func (l *Loop[S]) States(w *Worker) (states []S) {
+	if l.runsAlone(w) {
+		if l.N > 0 {
+			states = append(states, l.runWhole(w, *new(S), 0, l.N))
+		}
+		return states
 	}
-	if l.steps == 1 || l.NeverBlocks && l.Grain == 0 && w.Width() == 1 {
-		return l.Chunk(w, state, 0, l.N)
+	l.perWorker = true
+	l.share(w, func(s *stretch[S]) {
+		if s.part.begun {
+			states = append(states, s.part.state)
+		}
+	})
+	return states
+}
+
+// Stop skips the ranges that have not started. Run's result is then meaningless.
+func (l *Loop[S]) Stop() { l.StopAt(0) }
+
+// StopAt is Stop for the ranges that start at or after item i.
+func (l *Loop[S]) StopAt(i int) {
+	for seen := l.skipped.Load(); seen < int64(l.N-i); seen = l.skipped.Load() {
+		l.skipped.CompareAndSwap(seen, int64(l.N-i))
 	}
-	do := Memo[doFunc[S]](w)
-	if *do == nil {
-		*do = doShare[S]
+}
+
+// End returns the lowest item given to StopAt, or N.
+func (l *Loop[S]) End() int { return l.N - int(l.skipped.Load()) }
+
+func (l *Loop[S]) runsAlone(w *Worker) bool {
+	w.mustBeOwn()
+	return l.N <= max(1, l.Grain) || l.NeverBlocks && l.Grain == 0 && w.Width() == 1
+}
+
+// runWhole runs a range that cannot be shared.
+func (l *Loop[S]) runWhole(w *Worker, state S, lo, hi int) S {
+	if l.Items == nil && lo < hi {
+		return l.Chunk(w, state, lo, hi)
 	}
-	l.do = *do
-	l.limits = limitsFor(l.steps, max(1, l.Unit), w.Width())
-	for l.base = 0; l.base < l.steps; {
-		size := min(l.steps-l.base, longestStretch)
-		w.unhurried = l.Grain == 0 && !w.lastLoopWasLong
-		state = l.merge(state, l.do(w, share[S]{loop: l, role: own, lo: 0, hi: size}))
-		l.base += size
+	for lo < min(hi, l.End()) {
+		if state, lo = l.Items(w, state, lo, hi); Roused(w) {
+			w.renewCredit()
+		}
 	}
 	return state
 }
 
-// Stop skips the chunks that have not started. Run's result is then meaningless.
-func (l *Loop[S]) Stop() { l.stopped.Store(true) }
-
-func (l *Loop[S]) merge(left, right S) S {
-	if l.Merge == nil || l.stopped.Load() {
-		return left
-	}
-	return l.Merge(left, right)
-}
-
-// A stretch is a range of steps that shrinks from both ends.
-type stretch struct {
-	bounds shim.Uint64
-	_      cpu.CacheLinePad
-}
-
-func pack(lo, hi int) uint64            { return uint64(lo)<<32 | uint64(hi) }
-func unpack(bounds uint64) (lo, hi int) { return int(bounds >> 32), int(uint32(bounds)) }
-
-// cut removes and returns the back half, which for one step is that step.
-func (s *stretch) cut() (lo, hi int) {
-	for {
-		bounds := s.bounds.Load()
-		lo, hi := unpack(bounds)
-		if mid := (lo + hi) / 2; lo == hi || s.bounds.CompareAndSwap(bounds, pack(lo, mid)) {
-			return mid, hi
-		}
-	}
-}
-
-// A share is one of the three things that a worker does in a loop.
-type share[S any] struct {
-	loop    *Loop[S]
-	stretch *stretch
-	lo, hi  int
-	role    int
-}
-
-const (
-	own    = iota // make a stretch of lo to hi, and drain it
-	drain         // run the stretch's chunks
-	assist        // take part of the stretch, and offer others the same
-)
-
-type doFunc[S any] func(*Worker, share[S]) S
-
-func doShare[S any](w *Worker, p share[S]) (state S) {
-	l := p.loop
-	returned := false
-	defer func() {
-		if !returned {
-			l.Stop()
-		}
-	}()
-	offer := share[S]{loop: l, role: assist, stretch: p.stretch}
-	switch p.role {
-	case own:
-		stretches := shelfOf[stretch](w)
-		offer.stretch = stretches.take()
-		defer stretches.putBack()
-		offer.stretch.bounds.Store(pack(p.lo, p.hi))
-		state = l.merge(Join(w, l.do, share[S]{loop: l, role: drain, stretch: offer.stretch}, offer))
-	case drain:
-		state = l.drain(w, p.stretch)
-	case assist:
-		if lo, hi := unpack(p.stretch.bounds.Load()); lo == hi || l.stopped.Load() {
+// share runs every lap, and passes each stretch to collect once its state is final.
+func (l *Loop[S]) share(w *Worker, collect func(*stretch[S])) {
+	steps := Blocks{N: l.N, Size: max(1, l.Grain)}.Count()
+	p := &l.first
+	for base := 0; ; {
+		size := min(steps-base, longestLap)
+		p.run(w, l, base, size)
+		if base += size; base == steps || l.End() == 0 {
 			break
 		}
-		if l.InOrder {
-			Join(w, l.do, share[S]{loop: l, role: drain, stretch: p.stretch}, offer)
-		} else if lo, hi := p.stretch.cut(); lo < hi {
-			back, beforeIt := Join(w, l.do, share[S]{loop: l, role: own, lo: lo, hi: hi}, offer)
-			state = l.merge(beforeIt, back)
-		}
+		p = p.successor(w, collect)
 	}
-	returned = true
-	return state
+	p.each(collect)
 }
 
-func (l *Loop[S]) drain(w *Worker, s *stretch) (state S) {
-	pace := pace{allowance: 1, owesHurry: w.owesHurry}
-	w.unhurried, w.owesHurry = false, false
-	if l.Grain == 0 {
-		pace.since = shim.Now()
+// A part is the state of a run of ranges that starts at step from.
+type part[S any] struct {
+	from  int
+	begun bool
+	state S
+}
+
+// MergeAll merges one or more states in order, in a tree. A merge may be costly,
+// so it forks.
+func MergeAll[S any](w *Worker, states []S, merge func(left, right S) S) S {
+	const fewStates = 3 // of which no two merges could run at once
+	if half := len(states) / 2; len(states) > fewStates {
+		return merge(Join(w, func(w *Worker, states []S) S { return MergeAll(w, states, merge) }, states[:half], states[half:]))
 	}
-	began, leading := pace.since, false // leading: w began the loop
-	var fan *meteredFan
-	if w.meter != nil {
-		fan = w.meter.fan(w.Width())
-		defer fan.end()
-	}
-	for !l.stopped.Load() {
-		bounds := s.bounds.Load()
-		lo, hi := unpack(bounds)
-		if lo == hi {
-			break
-		}
-		toEnd := l.steps - l.base - lo
-		size := min(pace.allowance, hi-lo, l.limits.at(toEnd, pace.brief))
-		if !s.bounds.CompareAndSwap(bounds, pack(lo+size, hi)) {
-			continue
-		}
-		leading = leading || lo == 0
-		if lo+size < hi {
-			w.job.signal(w)
-		}
-		if fan != nil {
-			fan.next()
-		}
-		if first := l.base + lo; l.Grain > 0 {
-			first *= l.Grain
-			state = l.Chunk(w, state, first, first+min(l.Grain, l.N-first))
-		} else {
-			state = l.Chunk(w, state, first, first+size)
-			if pace.advance(size) || l.limits.mustTime(size, toEnd) {
-				pace.review(l.steps)
-			}
-		}
-	}
-	if l.Grain == 0 && leading {
-		// The pace knows only the chunks that it timed, which may have been the cheap ones.
-		w.lastLoopWasLong = pace.long || shim.Now()-began > longLoop
+	state := states[0]
+	for _, next := range states[1:] {
+		state = merge(state, next)
 	}
 	return state
 }

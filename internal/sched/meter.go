@@ -23,6 +23,9 @@ type Meter struct {
 	ends      map[*Group]Path // for each open scope, its longest finished path
 }
 
+// Metered reports whether w's job is being measured, and so has no helpers.
+func Metered(w *Worker) bool { return w.meter != nil }
+
 // Path is a chain of strands.
 type Path struct {
 	Span  time.Duration
@@ -34,8 +37,6 @@ func (p Path) merge(q Path) Path { return Path{max(p.Span, q.Span), max(p.Forks,
 // Measure runs f once on the caller, splitting as it would for width workers.
 func Measure(ctx context.Context, width int, f func(*Worker) error) (*Meter, error) {
 	pool := NewPool("", width)
-	pool.Close()
-	pool.spares.Store(MaxSpares)
 	m := &Meter{clockCost: clockCost(), ends: map[*Group]Path{}}
 	err := Run(ctx, &Config{Options: Options{Pool: pool}, Meter: m}, func(w *Worker) error {
 		m.last = shim.Now()
@@ -88,25 +89,31 @@ func meterJoin[A, R any](w *Worker, fn func(*Worker, A) R, a, b A) (R, R) {
 	return ra, rb
 }
 
-// A meteredFan counts a loop's chunks as parallel, below a tree of forks.
+// A meteredFan counts a loop's ranges as parallel, below a tree of forks.
 type meteredFan struct {
 	*Meter
 	start, longest Path
+	pair           bool // the current range has two items
 }
 
 func (m *Meter) fan(width int) *meteredFan {
 	m.endStrand()
 	m.Path.Forks += bits.Len(uint(width))
-	return &meteredFan{m, m.Path, m.Path}
+	return &meteredFan{Meter: m, start: m.Path, longest: m.Path}
 }
 
-func (f *meteredFan) next() {
+// next starts a range of that many items.
+func (f *meteredFan) next(items int) {
 	f.end()
-	f.Path = f.start
+	f.Path, f.pair = f.start, items == 2
 }
 
 func (f *meteredFan) end() {
 	f.endStrand()
+	// A loop now and then pairs two slow items, to learn their set-up. They could run apart.
+	if f.pair {
+		f.Path.Span -= (f.Path.Span - f.start.Span) / 2
+	}
 	f.longest = f.longest.merge(f.Path)
 	f.Path = f.longest
 }

@@ -1,45 +1,43 @@
-// Package sched is the work-stealing scheduler behind forkjoin.
-//
-// A [Pool] is only a count of helper slots. Each job runs on its caller, and
-// starts helper goroutines while it has waiting work and the pool has a free
-// slot. docs/internals.md argues why no task and no wake-up is lost.
 package sched
 
 import (
-	"runtime"
-	"slices"
-	"sync/atomic"
+	"math"
 
 	"golang.org/x/sys/cpu"
 
 	"github.com/magpie/magpie/internal/sched/shim"
 )
 
-// MaxSpares is the most tasks of one pool that can lend their slot at once.
-const MaxSpares = 256
-
 // closedLoad makes a closed pool look full to every job, for ever.
 const closedLoad = 1 << 40
 
 // Pool limits the helpers of the jobs that share it.
 type Pool struct {
-	name  string
-	width int // 0 follows GOMAXPROCS
 	// Owner is the *compute.Pool around this one.
 	Owner any
-	cores int // GOMAXPROCS when the pool was made; only guides spinning
 
-	busy   shim.Int64 // slots that jobs have borrowed; read at every published fork
-	_      cpu.CacheLinePad
-	spares shim.Int64 // tasks that have lent their slot
+	name   string
+	width  int // 0 follows GOMAXPROCS
+	cores  int // GOMAXPROCS when the pool was made; only guides spinning
 	closed shim.Bool
+	shares shares
 
-	mu       shim.Mutex
-	calm     []*Worker // under mu: workers to rouse when a slot is freed
-	haveCalm shim.Bool // written under mu: len(calm) > 0
+	_       cpu.CacheLinePad
+	lent    shim.Int64        // places that jobs have borrowed
+	next    shim.Pointer[job] // a job that was refused, to be told when a place comes free
+	_       cpu.CacheLinePad
+	blocked shim.Int64 // tasks inside Block
+	_       cpu.CacheLinePad
 
+	// Each worker adds to one of these, so that many cores do not queue for one line.
+	counters [counterShards]counters
+}
+
+const counterShards = 32
+
+type counters struct {
+	jobs, forks, steals, failedSteals, parks shim.Uint64
 	_                                        cpu.CacheLinePad
-	jobs, forks, steals, failedSteals, parks atomic.Uint64
 }
 
 // Stats counts what a pool has done.
@@ -51,7 +49,7 @@ var Default = &Pool{}
 // NewPool returns a pool of width workers, or one that follows GOMAXPROCS if
 // width is 0.
 func NewPool(name string, width int) *Pool {
-	return &Pool{name: name, width: width, cores: runtime.GOMAXPROCS(0)}
+	return &Pool{name: name, width: width, cores: shim.GOMAXPROCS()}
 }
 
 // Name returns the pool's name.
@@ -60,15 +58,15 @@ func (p *Pool) Name() string { return p.name }
 // Width returns the worker count of a job that started now.
 func (p *Pool) Width() int {
 	if p.width == 0 {
-		return runtime.GOMAXPROCS(0)
+		return shim.GOMAXPROCS()
 	}
 	return p.width
 }
 
-// Close withdraws every slot. Helpers end after their current task.
+// Close withdraws every place. Helpers end after their current task.
 func (p *Pool) Close() {
 	if p.closed.CompareAndSwap(false, true) {
-		p.busy.Add(closedLoad)
+		p.lent.Add(closedLoad)
 	}
 }
 
@@ -77,69 +75,43 @@ func (p *Pool) Closed() bool { return p.closed.Load() }
 
 // Stats returns the counters. Jobs, forks and steals are whole once a job has
 // returned; a helper adds its last failed steals and its park as it ends.
-func (p *Pool) Stats() Stats {
-	return Stats{p.jobs.Load(), p.forks.Load(), p.steals.Load(), p.failedSteals.Load(), p.parks.Load()}
-}
-
-// Borrowed returns the number of slots that jobs hold; at rest it is 0.
-func (p *Pool) Borrowed() int { return int(p.busy.Load() % closedLoad) }
-
-func (p *Pool) tryBorrow(limit int64) bool {
-	for {
-		busy := p.busy.Load()
-		if busy >= limit {
-			return false
-		}
-		if p.busy.CompareAndSwap(busy, busy+1) {
-			return true
-		}
+func (p *Pool) Stats() (s Stats) {
+	for i := range p.counters {
+		c := &p.counters[i]
+		s.Jobs += c.jobs.Load()
+		s.Forks += c.forks.Load()
+		s.Steals += c.steals.Load()
+		s.FailedSteals += c.failedSteals.Load()
+		s.Parks += c.parks.Load()
 	}
+	return s
 }
 
-// giveBack frees n slots. It wakes nobody: calm workers go back to publishing,
-// and their own next fork takes a slot. A job therefore never starts or wakes
-// another job's goroutines, which may belong to another synctest bubble.
+// Borrowed returns the number of places that jobs hold; at rest it is 0.
+func (p *Pool) Borrowed() int { return int(p.lent.Load() % closedLoad) }
+
+// take lends up to n places, of limit in all, and returns how many. It adds first
+// and then undoes any excess, because many cores would keep failing a swap.
+func (p *Pool) take(n, limit int) int {
+	if p.lent.Load() >= int64(limit) {
+		return 0
+	}
+	excess := min(int64(n), p.lent.Add(int64(n))-int64(limit))
+	if excess <= 0 {
+		return n
+	}
+	p.lent.Add(-excess)
+	return n - int(excess)
+}
+
+// giveBack frees n places. The job that is next in line takes one at its next fork,
+// range or task. Any others find out by their timers.
 func (p *Pool) giveBack(n int) {
-	p.busy.Add(-int64(n))
-	if !p.haveCalm.Load() {
-		return
+	p.lent.Add(-int64(n))
+	if j := p.next.Load(); j != nil && p.next.CompareAndSwap(j, nil) {
+		j.asking.nextPoll.Store(math.MinInt64)
+		j.rouseAll()
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, w := range p.calm {
-		w.calmIndex.Store(0)
-		w.mode.Store(roused)
-	}
-	p.calm = slices.Delete(p.calm, 0, len(p.calm))
-	p.haveCalm.Store(false)
-}
-
-func (p *Pool) enlistCalm(w *Worker) {
-	if w.calmIndex.Load() != 0 {
-		return
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.calm = append(p.calm, w)
-	w.calmIndex.Store(int64(len(p.calm)))
-	p.haveCalm.Store(true)
-}
-
-func (p *Pool) delistCalm(w *Worker) {
-	if w.calmIndex.Load() == 0 {
-		return
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	i, last := w.calmIndex.Load(), len(p.calm)-1
-	if i == 0 {
-		return
-	}
-	p.calm[i-1] = p.calm[last]
-	p.calm[i-1].calmIndex.Store(i)
-	w.calmIndex.Store(0)
-	p.calm = slices.Delete(p.calm, last, last+1)
-	p.haveCalm.Store(last > 0)
 }
 
 // PoolOf returns the Pool inside a *compute.Pool. Package compute sets it, so

@@ -9,6 +9,8 @@ import (
 type Config struct {
 	Options
 	Meter *Meter
+	// Impatient has idle helpers end at once, for a job whose work comes in drips.
+	Impatient bool
 	// OnBlock is called as a task enters Block, and its result as the task leaves.
 	OnBlock func() (resume func())
 }
@@ -16,8 +18,8 @@ type Config struct {
 // Run calls f with a worker, and returns the call's first error. A panic comes
 // out as a *PanicError.
 func Run(ctx context.Context, cfg *Config, f func(*Worker) error) (err error) {
-	if err := ctx.Err(); err != nil {
-		return err
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
 	}
 	guard(func() {
 		Enter(ctx, cfg, func(w *Worker) {
@@ -50,15 +52,32 @@ func Shield(w *Worker, f func(*Worker)) {
 // Enter calls f with cfg.In, or with the first worker of a new job. It leaves
 // panics as they are.
 func Enter(ctx context.Context, cfg *Config, f func(*Worker)) {
-	if cfg.In != nil {
-		cfg.In.mustBeInCall()
-		f(cfg.In)
+	if in := cfg.In; in != nil {
+		if in.mustBeOwn(); cfg.Limit > 0 && cfg.Limit < in.Width() && in.meter == nil {
+			enterNarrower(in, cfg.Limit, f)
+		} else {
+			f(in)
+		}
 		return
 	}
 	if trace.IsEnabled() {
 		defer trace.StartRegion(ctx, "magpie.job").End()
 	}
-	j := startJob(ctx, cfg)
-	defer j.finish()
-	f(j.root)
+	w := startJob(ctx, cfg)
+	defer w.job.finish()
+	f(w)
+}
+
+// enterNarrower runs f in a job of at most limit workers, which shares the pool,
+// the errors and the trace of in's, and starts on in's place.
+func enterNarrower(in *Worker, limit int, f func(*Worker)) {
+	cfg := Config{Options: Options{Pool: in.job.pool, Limit: limit}}
+	if s := in.job.session; s != nil {
+		cfg.Recorder = s.Recorder
+	}
+	w := startJob(context.WithoutCancel(in.call.ctx), &cfg)
+	w.job.outer = in
+	defer w.job.finish()
+	defer w.switchCall(w.switchCall(in.call))
+	f(w)
 }

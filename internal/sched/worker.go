@@ -1,60 +1,115 @@
 package sched
 
 import (
+	"time"
 	"unsafe"
 
-	"github.com/magpie/magpie/deque"
 	"github.com/magpie/magpie/internal/sched/chaselev"
+	"github.com/magpie/magpie/internal/sched/goroutine"
+	"github.com/magpie/magpie/internal/sched/race"
 	"github.com/magpie/magpie/internal/sched/shim"
 	"github.com/magpie/magpie/internal/sched/trace"
 )
 
 // Worker is one goroutine's part in a job. Fields are that goroutine's alone
-// unless they say otherwise.
+// unless they say otherwise. Workers are used again, by any job.
 type Worker struct {
 	mode      shim.Uint32 // eager, calm or roused; others only ever store roused
+	row       shim.Int32  // its row of the trace; read by thieves
 	credit    credit
-	calmIndex shim.Int64 // written under the pool's lock: 1 + place in its calm list
+	goroutine uintptr // 0 while it rests
 
-	job   *job
-	call  *call // noCall outside a task
-	meter *Meter
-
-	// A loop does not hurry its first helper until it looks long, or the last one was.
-	unhurried, owesHurry, lastLoopWasLong bool
+	job    *job
+	call   *call          // noCall outside a task
+	within *latch         // what the stolen work that it is running will open
+	tag    unsafe.Pointer // see Tag
+	meter  *Meter
 
 	lastFrames any       // the shelf of the last fork; nil where a fork must look closer: outside a task, or under a meter
 	shelves    []shelved // the most used drift to the front
-	lane       *lane     // the lane last used, and the group that it belongs to
-	laneOf     *Group
 
-	forks, failedSteals uint64 // not yet added to the pool's counters
-	touched             bool   // written under -race, to make sharing a reported race
+	forks, steals, failedSteals uint64 // not yet added to the pool's counters
+	shard                       int    // which of those it adds to
 
-	place   int       // under the job's lock: index in the roster, or -1
-	asleep  bool      // under the job's lock
-	wake    shim.Cond // on the job's lock
-	heir    *Worker   // a sleeper whose wait this worker has ended; it gets the seat next
-	blocked bool
-	row     trace.Row // read by thieves
+	shift
+	length    jobLength
+	spareJob  *job // its last job, if no other goroutine saw that
+	spareCall call
+	sleep     sleeper
 
-	frames  chaselev.Deque[frame] // second halves of joins
-	tickets deque.Owner[*Group]   // groups that have tasks waiting
+	offers shim.Pointer[listing] // the loops and scopes that it works on, innermost first; read by thieves
+	frames chaselev.Deque[frame] // second halves of joins
 }
 
-func newWorker(j *job) *Worker {
-	w := &Worker{job: j, call: noCall, place: -1}
-	w.wake.L = &j.mu
+// A shift is the state of a worker's place, from when it joins a job until it rests.
+type shift struct {
+	entry     *entry[struct{}] // in the job's roster
+	searching bool             // it is counted in the job's searchers
+	fresh     bool             // it is a helper that has found no work yet
+	blocked   bool             // it is inside Block
+	heir      *Worker          // a sleeper whose wait it has ended, and who gets its place next
+	gaveWay   bool             // it has no place, and is about to end
+
+	began time.Duration // when a helper started
+	steps uint64        // ranges, tasks and counted forks since then
+}
+
+var (
+	restingWorkers shim.Pool
+	workersMade    shim.Uint32
+)
+
+func takeWorker() *Worker {
+	w, _ := restingWorkers.Get().(*Worker)
+	if w == nil {
+		w = &Worker{call: noCall}
+		w.sleep.woken.L = &w.sleep.mu
+		if !shim.Exploring {
+			w.shard = int(workersMade.Add(1) % counterShards)
+		}
+	}
 	return w
 }
 
-// Width returns the worker count of w's pool.
+func (w *Worker) begin(j *job) {
+	w.job, w.goroutine = j, goroutine.Current()
+	w.renewCredit()
+}
+
+// rest drops all that w holds of its job, so that w can be kept for another.
+func (w *Worker) rest() {
+	w.flushCounters()
+	w.job, w.call, w.meter, w.lastFrames = nil, noCall, nil, nil
+	w.switchTag(nil)
+	w.goroutine, w.shift = 0, shift{}
+	w.frames.Trim()
+	w.trimShelves()
+}
+
+// recycle keeps w for another job. Under the race detector it does not, so that a
+// Worker kept past its call can always tell.
+func (w *Worker) recycle() {
+	if !race.Enabled {
+		restingWorkers.Put(w)
+	}
+}
+
+// Width returns the most workers that w's job may have.
 func (w *Worker) Width() int { return w.job.width }
 
 func (w *Worker) mustBeInCall() {
 	if w.call == noCall {
 		panic("forkjoin: Worker used outside the call that received it")
 	}
+}
+
+// mustBeOwn precedes anything that changes w.
+func (w *Worker) mustBeOwn() {
+	if w.goroutine != goroutine.Current() && w.goroutine != 0 {
+		panic("forkjoin: Worker used from a second goroutine (a closure must use the Worker that it is given; " +
+			"for a loop whose body forks, use Range)")
+	}
+	w.mustBeInCall()
 }
 
 // switchCall makes c the current call and returns the one before. It writes only
@@ -66,53 +121,53 @@ func (w *Worker) switchCall(c *call) (previous *call) {
 	return previous
 }
 
+func (w *Worker) counters() *counters { return &w.job.pool.counters[w.shard] }
+
 func (w *Worker) flushCounters() {
-	if w.forks != 0 {
-		w.job.pool.forks.Add(w.forks)
-	}
-	if w.failedSteals != 0 {
-		w.job.pool.failedSteals.Add(w.failedSteals)
-	}
-	w.forks, w.failedSteals = 0, 0
+	c := w.counters()
+	w.steps += w.forks
+	flush(&c.forks, &w.forks)
+	flush(&c.steals, &w.steals)
+	flush(&c.failedSteals, &w.failedSteals)
 }
 
-// rest drops all that w holds of its job, so that w can be kept for another.
-func (w *Worker) rest() {
-	w.flushCounters()
-	w.job.pool.delistCalm(w)
-	w.call, w.meter, w.lastFrames, w.lane, w.laneOf = noCall, nil, nil, nil, nil
-	w.credit = credit{}
-	w.frames.Trim()
-	w.trimShelves()
+func flush(to *shim.Uint64, count *uint64) {
+	if *count != 0 {
+		to.Add(*count)
+		*count = 0
+	}
+}
+
+// noteSteal counts a steal from the worker that has that row of the trace.
+func (w *Worker) noteSteal(victim *shim.Int32) {
+	w.steals++
+	if s := w.job.session; s != nil {
+		s.Steal(int(victim.Load()), int(w.row.Load()))
+	}
 }
 
 func (w *Worker) record(state trace.State) {
 	if s := w.job.session; s != nil {
-		s.Switch(&w.row, state)
+		s.Switch(int(w.row.Load()), state)
 	}
 }
 
-// Block runs wait while w's slot is lent to a spare helper.
-func (w *Worker) Block(wait func()) {
-	w.mustBeInCall()
-	if w.blocked {
-		wait()
-		return
+func (w *Worker) enterTrace(state trace.State) {
+	if s := w.job.session; s != nil {
+		w.row.Store(int32(s.Enter(state)))
 	}
-	j := w.job
-	w.blocked = true
-	w.record(trace.Blocked)
-	defer func() {
-		w.blocked = false
-		w.record(trace.Working)
-	}()
-	if j.onBlock != nil {
-		defer j.onBlock()()
-	}
-	if j.lendSeat() {
-		defer j.reclaimSeat()
-	}
-	wait()
+}
+
+// leaveTrace notes that w is about to sleep or end.
+func (w *Worker) leaveTrace() {
+	w.counters().parks.Add(1)
+	w.record(trace.Asleep)
+}
+
+// An origin is what work inherits from the task that published it.
+type origin struct {
+	call *call
+	tag  unsafe.Pointer
 }
 
 // Public returns w as the *forkjoin.Worker that wraps it. W must be that type.

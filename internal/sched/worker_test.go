@@ -22,6 +22,7 @@ func TestAWorkerGivesBackItsRingAfterADeepRecursion(t *testing.T) {
 		for w.frames.Next() == nil {
 			descend(w, 1) // each moves on one slot
 		}
+		defer func(j *job, c *call) { w.job, w.call = j, c }(w.job, w.call)
 		w.rest()
 		require.Nil(t, w.frames.Next(), "the ring is still the one that held the frames")
 	})

@@ -87,6 +87,13 @@ func (d *Deque[T]) Len() int {
 	return int(max(0, int64(d.bottom.Load()-t)))
 }
 
+// End returns the index that the next push will use.
+func (d *Deque[T]) End() uint64 { return d.bottom.Load() }
+
+// HasBefore reports whether an element that was pushed before End returned index
+// may still wait. Any goroutine may call it.
+func (d *Deque[T]) HasBefore(index uint64) bool { return int64(index-d.top.Load()) > 0 }
+
 // Steal removes and returns the oldest element. It returns nil if there is none,
 // if it lost the element to another taker, or if allow is not nil and returns
 // false. An element that it returns was in the deque throughout the call to allow.

@@ -4,8 +4,9 @@ package trace
 
 import (
 	"slices"
-	"sync"
 	"time"
+
+	"github.com/magpie/magpie/internal/sched/shim"
 )
 
 // State is what a worker is doing.
@@ -38,8 +39,9 @@ type steal struct {
 type Recorder struct {
 	Limit int // how many events it keeps
 
-	mu        sync.Mutex
-	origin    time.Time
+	mu        shim.Mutex
+	begun     bool
+	origin    time.Duration // when the first job began
 	spans     []Span
 	steals    []steal
 	truncated bool
@@ -47,17 +49,13 @@ type Recorder struct {
 }
 
 // A row is one line of the timeline. Goroutines come and go, so a row follows a
-// seat: it is asleep while no goroutine has it.
+// place: it is asleep while no goroutine has it.
 type row struct {
 	session *Session // nil while no job uses the row
 	pool    string
 	state   State
 	since   time.Duration
 }
-
-// Row identifies the row that a goroutine has, or last had. It is read and
-// written under the recorder's lock.
-type Row struct{ index int }
 
 // Session is one job's use of a recorder.
 type Session struct {
@@ -85,14 +83,15 @@ func (r *Recorder) Truncated() bool {
 func (r *Recorder) Begin(pool string) *Session {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.origin.IsZero() {
-		r.origin = time.Now()
+	if !r.begun {
+		r.begun, r.origin = true, shim.Now()
 	}
-	return &Session{Recorder: r, pool: pool, start: time.Since(r.origin)}
+	return &Session{Recorder: r, pool: pool, start: shim.Now() - r.origin}
 }
 
-// Enter gives a goroutine the job's first sleeping row, or a new one.
-func (s *Session) Enter(own *Row, state State) {
+// Enter gives a goroutine the job's first sleeping row, or a new one, and
+// returns its index.
+func (s *Session) Enter(state State) (own int) {
 	s.record(func(now time.Duration) {
 		i := slices.IndexFunc(s.rows, func(r row) bool { return r.session == s && r.state == Asleep })
 		if i < 0 {
@@ -105,30 +104,27 @@ func (s *Session) Enter(own *Row, state State) {
 			}
 			s.rows[i] = row{session: s, pool: s.pool, state: Asleep, since: since}
 		}
-		own.index = i
+		own = i
 		s.change(i, state, now)
 	})
+	return own
 }
 
 // Switch notes that a goroutine's state has changed.
-func (s *Session) Switch(own *Row, state State) {
+func (s *Session) Switch(own int, state State) {
 	s.record(func(now time.Duration) {
-		if s.rows[own.index].state != state {
-			s.change(own.index, state, now)
+		if s.rows[own].state != state {
+			s.change(own, state, now)
 		}
 	})
 }
 
-// Leave notes that a goroutine has gone to sleep or ended.
-func (s *Session) Leave(own *Row) { s.Switch(own, Asleep) }
-
-// Steal notes that thief starts a task that it took from victim, which is nil if
-// that was a worker of another job.
-func (s *Session) Steal(victim, thief *Row) {
+// Steal notes that thief starts a task that it took from victim.
+func (s *Session) Steal(victim, thief int) {
 	s.record(func(now time.Duration) {
-		s.change(thief.index, Working, now)
-		if victim != nil {
-			s.steals = append(s.steals, steal{victim.index, thief.index, now})
+		s.change(thief, Working, now)
+		if victim != thief && victim < len(s.rows) && s.rows[victim].session == s {
+			s.steals = append(s.steals, steal{victim, thief, now})
 		}
 	})
 }
@@ -152,7 +148,7 @@ func (s *Session) record(f func(now time.Duration)) {
 	if s.ended || s.truncated {
 		return
 	}
-	now := time.Since(s.origin)
+	now := shim.Now() - s.origin
 	if s.truncated = len(s.spans)+len(s.steals) >= s.Limit; !s.truncated {
 		f(now)
 		return

@@ -1,0 +1,127 @@
+package sched
+
+import (
+	"time"
+
+	"github.com/magpie/magpie/internal/sched/shim"
+)
+
+// asking is the state of a job that wants a place. Nobody wakes it when one comes
+// free, so it asks again by a timer of its own. Go runs no timer while every core
+// is busy, so its workers ask too as they pass a fork, range or task.
+type asking struct {
+	timer    *shim.Timer
+	armed    bool
+	wait     time.Duration // the timer's last period; 0 if the job is not asking
+	nextPoll shim.Int64    // when a worker should next ask
+
+	ticks     int
+	spares    int  // helpers that may start although too many tasks are blocked
+	unblocked bool // a task has come back from Block since the last tick
+}
+
+// keepAsking sets the timer. The caller holds j.mu.
+func (j *job) keepAsking() {
+	a := &j.asking
+	if j.needs.Load()&refused == 0 {
+		j.needs.Or(refused)
+	}
+	if j.shared = true; a.wait == 0 {
+		a.nextPoll.Store(int64(shim.Now() + firstWait))
+	}
+	if j.pool.next.Load() == nil {
+		j.pool.next.CompareAndSwap(nil, j)
+	}
+	if a.armed {
+		return
+	}
+	a.wait = min(max(2*a.wait, firstWait), longestWait)
+	wait := a.wait * time.Duration(1+j.pool.shares.asking.Load()/promptAskers)
+	if a.armed = true; a.timer == nil {
+		a.timer = shim.AfterFunc(wait, j.tick)
+	} else {
+		a.timer.Reset(wait)
+	}
+}
+
+// stopAsking withdraws the job's claim. The caller holds j.mu.
+func (j *job) stopAsking() {
+	a := &j.asking
+	if a.armed {
+		a.timer.Stop()
+	}
+	if a.wait != 0 && j.pool.next.Load() == j {
+		j.pool.next.CompareAndSwap(j, nil)
+	}
+	a.armed, a.wait, a.spares = false, 0, 0
+	j.satisfy(refused)
+	j.setAsking(false)
+}
+
+func (j *job) tick() {
+	a := &j.asking
+	j.mu.Lock()
+	a.armed = false
+	j.mu.Unlock()
+	searching := j.searching.Load() > 0
+	waiting := !j.ended.Load() && j.lookForWork()
+
+	helpers := 0
+	j.mu.Lock()
+	switch {
+	case j.ended.Load():
+	case len(j.aside.workers) > 0 || waiting && j.active < j.width:
+		if a.ticks++; !a.unblocked || a.ticks%ticksPerSpare == 0 {
+			a.spares = sparesPerTick
+		}
+		a.unblocked = false
+		j.reviewAside()
+		helpers = j.ask()
+		j.keepAsking()
+	case searching:
+		j.keepAsking()
+	case !a.armed: // otherwise work has been published since it looked
+		j.stopAsking()
+	}
+	j.mu.Unlock()
+	j.startHelpers(helpers)
+}
+
+// poll is tick for a worker, which knows that work waits.
+func (j *job) poll() {
+	now, due := int64(shim.Now()), j.asking.nextPoll.Load()
+	if now < due || !j.asking.nextPoll.CompareAndSwap(due, now+int64(firstWait)) {
+		return
+	}
+	helpers := 0
+	j.mu.Lock()
+	if j.asking.armed {
+		helpers = j.ask()
+	}
+	j.mu.Unlock()
+	j.startHelpers(helpers)
+}
+
+// ask takes what places it can, and claims the job's share if that is not all.
+func (j *job) ask() (helpers int) {
+	helpers = j.staff(fanOut)
+	if j.active < j.width {
+		j.claimShare()
+	}
+	return helpers
+}
+
+// ration returns how many of n helpers may start now. While very many tasks are
+// blocked, spares start slowly, so that a million blocking items do not become a
+// million goroutines. They never stop starting, since the blocked tasks may be
+// waiting for one that has not started.
+func (j *job) ration(n int) int {
+	rationed := j.blocked > 0 && j.pool.blocked.Load() > freeSpares
+	if rationed != j.rationed.Load() {
+		j.rationed.Store(rationed)
+	}
+	if rationed {
+		return min(n, j.asking.spares)
+	}
+	return n
+}

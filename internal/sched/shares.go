@@ -1,0 +1,129 @@
+package sched
+
+import "github.com/magpie/magpie/internal/sched/shim"
+
+// shares evens out a pool's places between jobs. A job that has waited for a
+// place becomes an asker. No job may then borrow a place that a poorer asker
+// needs, and one that holds two more than an asker has a helper give way.
+//
+// A job only ever sets flags in another. It never starts or wakes that job's
+// goroutines, which may belong to another synctest bubble.
+type shares struct {
+	asking shim.Int64 // written under mu: len(askers.jobs)
+
+	mu      shim.Mutex // taken after a job's lock
+	askers  jobList
+	holders jobList // jobs that hold two places or more, or did since they last held none
+}
+
+// A jobList adds and removes jobs in constant time.
+type jobList struct{ members []*membership }
+
+// A membership is a job's position in one jobList. index is read and written under
+// the lock of the shares, and listed under the job's lock too.
+type membership struct {
+	job    *job
+	index  int
+	listed bool
+}
+
+func (l *jobList) set(m *membership, j *job, listed bool) {
+	if m.listed = listed; listed {
+		m.job, m.index = j, len(l.members)
+		l.members = append(l.members, m)
+		return
+	}
+	last := len(l.members) - 1
+	l.members[m.index], l.members[last].index = l.members[last], m.index
+	l.members[last], l.members = nil, l.members[:last]
+}
+
+// The methods below are called under j's lock.
+
+func (j *job) setAsking(asking bool) {
+	if s := &j.pool.shares; j.asAsker.listed != asking {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.askers.set(&j.asAsker, j, asking)
+		s.asking.Store(int64(len(s.askers.members)))
+	}
+}
+
+// setHeld records how many of the pool's places j holds.
+func (j *job) setHeld(held int) {
+	j.held.Store(int64(held))
+	if s, listed := &j.pool.shares, j.asHolder.listed; held >= 2 && !listed || held == 0 && listed {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.holders.set(&j.asHolder, j, !listed)
+	}
+}
+
+// borrow takes up to n places from the pool, and returns how many.
+func (j *job) borrow(n int) (got int) {
+	s, held := &j.pool.shares, int(j.held.Load())
+	if s.asking.Load() == 0 || held == 0 && n == 1 {
+		got = j.pool.take(n, j.poolPlaces)
+	} else {
+		s.mu.Lock()
+		for free := j.freePlaces(); got < n && !s.owe(held+got, free-got-1, j); {
+			got++
+		}
+		if got > 0 {
+			got = j.pool.take(got, j.poolPlaces)
+		}
+		s.mu.Unlock()
+	}
+	if got > 0 {
+		j.setHeld(held + got)
+	}
+	return got
+}
+
+// cede returns one place to the pool if a poorer job needs it, and reports whether it did.
+func (j *job) cede() bool {
+	s := &j.pool.shares
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !j.overShare() {
+		return false
+	}
+	j.held.Add(-1)
+	j.pool.lent.Add(-1)
+	return true
+}
+
+// claimShare makes j an asker, and tells the jobs that hold too much to give way.
+func (j *job) claimShare() {
+	j.setAsking(true)
+	s := &j.pool.shares
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, m := range s.holders.members {
+		if rich := m.job; rich.held.Load() >= j.held.Load()+2 && rich.overShare() {
+			rich.alert(overShare)
+		}
+	}
+}
+
+// overShare needs the lock of the shares, and not j's.
+func (j *job) overShare() bool {
+	held := int(j.held.Load())
+	return held >= 2 && j.pool.shares.owe(held-1, max(0, j.freePlaces()), j)
+}
+
+func (j *job) freePlaces() int { return int(max(-1, int64(j.poolPlaces)-j.pool.lent.Load())) }
+
+// owe reports whether it would take more than free places to bring every asker but
+// one up to level.
+func (s *shares) owe(level, free int, but *job) bool {
+	for _, m := range s.askers.members {
+		if free < 0 || level == 0 {
+			break
+		}
+		if asker := m.job; asker != but && !asker.rationed.Load() {
+			free -= max(0, min(level, asker.width-1)-int(asker.held.Load()))
+		}
+	}
+	return free < 0
+}
