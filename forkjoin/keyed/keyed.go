@@ -10,7 +10,7 @@
 // [forkjoin.For], and a panic is raised in the caller as a [*forkjoin.PanicError].
 //
 // No call changes its input, and none keeps any memory after it returns. Hashes
-// are seeded afresh for each call, so no input can be made to collide.
+// are seeded afresh for each call, so no choice of keys can make one slow.
 package keyed
 
 import (
@@ -25,11 +25,11 @@ import (
 // The order of combining depends only on the keys and [forkjoin.Grain], so sums of
 // floats have the same bits on every run and at every worker count.
 //
-// The input is cut into blocks: up to 64, or for over 32 million elements up to
-// 1,024. Grain sets their size instead, which shares out a costly combine on a short
-// input. With up to 16,000 keys, the extra memory is a key, a value and 7 bytes for
-// each key in each block. With more, it rises to that much for each element. Each
-// worker also needs a hash table, of up to about 60,000 keys.
+// The input is cut into blocks: one if it is short, 64 at ten million elements,
+// and never over 1,024. Grain asks for another size, which can share out a slow
+// combine on a short input. With up to 16,000 keys, the extra memory is a key, a
+// value and at most 11 bytes for each key in each block. With more, it rises to that
+// much for each element. Each worker also needs room for some tens of thousands of keys.
 func Reduce[E any, K comparable, V any](xs []E, key func(E) K, value func(E) V, combine func(V, V) V, opts ...forkjoin.Option) ([]K, []V) {
 	return (&tally[K, V]{
 		n: len(xs),

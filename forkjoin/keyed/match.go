@@ -15,7 +15,7 @@ import (
 // equal, in the order of a loop over as around a loop over bs.
 //
 // It indexes bs, so that had best be the shorter. The extra memory is what [Group]
-// takes and returns for bs, up to 64 bytes for each of their keys, and an int for
+// takes and returns for bs, up to 32 bytes for each of their keys, and an int for
 // each of as. Match panics if there are more pairs than an int can count.
 func Match[A, B any, K comparable, R any](as []A, bs []B, keyA func(A) K, keyB func(B) K, pair func(A, B) R, opts ...forkjoin.Option) (pairs []R) {
 	inJob(opts, func(w *sched.Worker, grain int) {

@@ -13,6 +13,8 @@ func explore(scenario string) check {
 
 func blockingTest(name string) check { return check{"runtime/blocking", name, ""} }
 
+func keyedTest(name string) check { return check{"forkjoin/keyed", name, ""} }
+
 var mutants = []mutant{
 	{"deque: a pop takes the last element without a CAS", "internal/sched/chaselev/chaselev.go",
 		"if d.top.CompareAndSwap(b, b+1) {", "if won := d.top.Load() == b; won {\n\t\td.top.Store(b + 1)", dequeTest("LastElementHasOneWinner")},
@@ -102,6 +104,17 @@ var mutants = []mutant{
 		"\t\tg.err.set(err)\n", "\n", randomPrograms},
 	{"programs: places are never given back", "internal/sched/places.go",
 		"j.pool.giveBack(held - needed)", "", randomPrograms},
+
+	{"keyed: sheets are totalled last to first", "forkjoin/keyed/tally.go",
+		"t.sheets = slices.Concat(sheets...)", "slices.Reverse(sheets)\n\tt.sheets = slices.Concat(sheets...)", keyedTest("TestEveryCallAgreesWithAMap")},
+	{"keyed: the blocks depend on the number of workers", "forkjoin/keyed/tally.go",
+		"blocks := blocksOf(t.n, grain)", "blocks := blocksOf(t.n, t.n/w.Width())", keyedTest("TestFloatSumsHaveTheSameBitsAtEveryWidthAndOnEveryRun")},
+	{"keyed: a short string's hash leaves out its length", "forkjoin/keyed/hash.go",
+		"uint64(n)<<1 | ", "", keyedTest("TestShortStringsThatDifferAnywhereHaveDifferentHashes")},
+	{"keyed: a search walks along a row of homes", "forkjoin/keyed/table.go",
+		"stride := hash<<20>>shift | 1", "stride := H(1)", keyedTest("TestNoPatternOfKeysMakesLongSearches")},
+	{"select: pivots always come from a sample", "internal/sort/cmpsort/select.go",
+		"\t\t\tnext++\n", "\t\t\tnext = guessing\n", check{"forkjoin", "TestSelectFuncIsLinearAgainstAnAdversary", ""}},
 
 	{"pool: the queue takes one task too many", "internal/executor/admit.go",
 		"e.placesBehindGate() < e.capacity }", "e.placesBehindGate() <= e.capacity }", blockingTest("TestAdmissionIsLinearizable")},
