@@ -135,7 +135,7 @@ func TestResultsAreWholeInAJobThatHasFailed(t *testing.T) {
 	subtract := func(a, b int) int { return a - b }
 	require.Error(t, forkjoin.Run(t.Context(), func(w *forkjoin.Worker) error {
 		w.Fail(context.Canceled)
-		agreeWithAMap(t, xs[:40_000], forkjoin.In(w))
+		agreeWithAMap(t, xs[:70_000], forkjoin.In(w))
 		requireSame(t, generate(20_000, itself[int]), forkjoin.TopK(xs, 20_000, subtract, forkjoin.In(w)), "TopK")
 		require.Equal(t, 70_000, forkjoin.Select(xs, 70_000, forkjoin.In(w)))
 		require.Equal(t, 999, forkjoin.SelectFunc(xs, 999, subtract, forkjoin.In(w)))
@@ -155,7 +155,7 @@ func failing(n int, visits *atomic.Int64, fail func()) func(item) {
 func TestAPanicOrGoexitEndsTheCallerOnceNothingRuns(t *testing.T) {
 	errBoom := errors.New("boom")
 	eachCall(t, func(t *testing.T, run call) {
-		for _, n := range []int{60, 40_000} {
+		for _, n := range []int{60, 70_000} {
 			var visits atomic.Int64
 			xs, on := items(n), onPool(t, 4)
 			require.Equal(t, errBoom, panicOf(t, func() { run(xs, failing(n, &visits, func() { panic(errBoom) }), on) }).Value)
@@ -177,8 +177,8 @@ func TestAFinishedCallKeepsNoElement(t *testing.T) {
 	for name, run := range calls {
 		var watched []weak.Pointer[[2]int]
 		synctest.Test(t, func(t *testing.T) {
-			xs := items(33_000)
-			watched = generate(33, func(i int) weak.Pointer[[2]int] { return weak.Make(xs[1000*i]) })
+			xs := items(66_000)
+			watched = generate(33, func(i int) weak.Pointer[[2]int] { return weak.Make(xs[2000*i]) })
 			run(xs, func(item) {})
 		})
 		runtime.GC() // only once, since a second cycle would empty the scheduler's caches

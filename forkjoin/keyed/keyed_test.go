@@ -122,7 +122,7 @@ var patterns = []struct {
 
 func TestEveryCallAgreesWithAMap(t *testing.T) {
 	seeded.CheckFew(t, 60, func(t *rapid.T) {
-		n := rapid.OneOf(rapid.IntRange(0, 600), rapid.IntRange(0, 5000), rapid.IntRange(32_000, 34_000)).Draw(t, "n")
+		n := rapid.OneOf(rapid.IntRange(0, 600), rapid.IntRange(0, 5000), rapid.IntRange(16_000, 17_000)).Draw(t, "n")
 		count := rapid.SampledFrom([]int{1, 2, 10, 300, 5000, 100_000}).Draw(t, "keys")
 		pattern := patterns[rapid.IntRange(0, len(patterns)-1).Draw(t, "pattern")]
 		r := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
@@ -154,6 +154,13 @@ func TestEveryCallAgreesWithAMapWhenTablesOverflow(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestEveryCallAgreesWithAMapAtTheMostKeysOfATable(t *testing.T) {
+	for _, n := range []int{1<<16 - 1, 1 << 16} {
+		agreeWithAMap(t, generate(n, itself[int]))
+	}
+	agreeWithAMap(t, generate(110_000, func(i int) int { return i * 2 / 3 }), forkjoin.Grain(110_000))
 }
 
 func cycling[K comparable](keys ...K) func(*testing.T) {

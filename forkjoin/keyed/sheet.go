@@ -8,9 +8,11 @@ import (
 )
 
 const (
-	// sheetKeys is the most keys of a sheet: few enough for its table to stay in cache.
-	sheetKeys = 1 << 14
-	// rawRows is the most rows of a raw sheet: few enough to be counted in 16 bits.
+	// At trialKeys, a table that has seen hardly a repeated key is given up.
+	trialKeys = 1 << 14
+	// sheetKeys is the most keys of a sheet: few enough to be counted in 16 bits.
+	sheetKeys = 1<<16 - 1
+	// rawRows is the most rows of a raw sheet: few enough to be split into parts in cache.
 	rawRows = 1 << 15
 )
 
@@ -38,8 +40,8 @@ func (s *sheet[K, V]) hashesIn(lo, hi int) []uint64 {
 	return s.hashes[lo:hi]
 }
 
-// sumUp turns the rows of ws's block into sheets. Once a table fills with hardly
-// a repeated key, the rest of the block is not worth one, and its sheets are raw.
+// sumUp turns the rows of ws's block into sheets. Once a table has been given up,
+// the rest of the block is not worth one, and its sheets are raw.
 func (t *tally[K, V]) sumUp(ws *workspace[K, V]) (sheets []*sheet[K, V]) {
 	for raw := false; ws.rows.left() > 0; {
 		s := &sheet[K, V]{lo: ws.rows.at, raw: raw}
@@ -47,7 +49,11 @@ func (t *tally[K, V]) sumUp(ws *workspace[K, V]) (sheets []*sheet[K, V]) {
 			keys, values := ws.rows.next(rawRows)
 			s.store(t.partBits, keys, values, ws.hashesOf(keys), !t.word)
 		} else {
-			t.fillTable(ws, sheetKeys-batch)
+			ws.table.reset()
+			t.fillTable(ws, trialKeys-batch)
+			if raw = ws.rows.at-s.lo < trialKeys+trialKeys/8; !raw {
+				t.fillTable(ws, sheetKeys-batch)
+			}
 			count := ws.table.count
 			keys := ws.table.keys[1 : 1+count]
 			if t.word {
@@ -55,7 +61,6 @@ func (t *tally[K, V]) sumUp(ws *workspace[K, V]) (sheets []*sheet[K, V]) {
 			} else {
 				s.store(t.partBits, keys, ws.table.totals[1:], ws.table.hashes[1:1+count], true)
 			}
-			raw = ws.rows.at-s.lo < count+count/8
 		}
 		s.hi = ws.rows.at
 		sheets = append(sheets, s)
@@ -63,10 +68,9 @@ func (t *tally[K, V]) sumUp(ws *workspace[K, V]) (sheets []*sheet[K, V]) {
 	return sheets
 }
 
-// fillTable adds rows to an empty table until they run out, or it has so many keys
+// fillTable adds rows to the table until they run out, or it has so many keys
 // at the end of a batch.
 func (t *tally[K, V]) fillTable(ws *workspace[K, V], enough int) {
-	ws.table.reset()
 	for rows := &ws.rows; rows.left() > 0 && ws.table.count < enough; {
 		for end := rows.at + min(batch, rows.left()); rows.at < end; {
 			if rows.readsAhead() {

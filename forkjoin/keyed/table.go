@@ -54,7 +54,7 @@ func (t *table[K, V]) grow(need int) {
 	const fewKeys, fewSlots = 16, 2048
 	room := max(fewKeys, len(t.keys)-1)
 	for room < need {
-		if room *= 2; room < sheetKeys {
+		if room *= 2; room < trialKeys {
 			room *= 2
 		}
 	}

@@ -13,7 +13,7 @@ import (
 const (
 	// Every block pays again for each of its keys, so blocks are few and long: the
 	// more of them there are, the longer each must be.
-	shortBlock, fewBlocks   = 1 << 14, 8
+	shortBlock, fewBlocks   = 1 << 15, 8
 	usualBlock, usualBlocks = 1 << 16, 64
 	longBlock, mostBlocks   = 1 << 18, 1024
 
@@ -111,7 +111,7 @@ func (t *tally[K, V]) run(w *sched.Worker, grain int) ([]K, []V) {
 	}
 	t.hasher = newHasher[K]()
 	blocks := blocksOf(t.n, grain)
-	if blocks.Count() == 1 && t.n < 2*shortBlock {
+	if blocks.Count() == 1 && t.n <= sheetKeys {
 		return t.runShort(w)
 	}
 	t.partBits = bits.Len(uint(min(max(t.n/partRows, 4*w.Width()), 1<<mostPartBits))) - 1

@@ -73,6 +73,9 @@ func integerKeysRow(call, name string, keys uint64, lead float64) contest.Row {
 	if withRayon {
 		row.Targets = append(row.Targets, contest.Faster(2, runner.Rayon.Name))
 	}
+	if keys == manyRows {
+		row.Runs = 2 // the serial map takes seconds
+	}
 	row.Prepare = func() ([]contest.Contestant, error) {
 		in := randomKeys(manyRows, keys)
 		field, want := in.duel(call).contestants(1)
