@@ -105,7 +105,7 @@ func (s step) judgeError(err error, kids []*ending) string {
 			k.exited && errors.Is(err, future.ErrGoexit) ||
 			p != nil && p.Value == bare(k.panicked)
 	})
-	fromAround := cancelled && s.ctx.Err() != nil || s.w != nil && s.w.Err() != nil
+	fromAround := s.ctx.Err() != nil && (cancelled || errors.Is(err, context.Cause(s.ctx))) || s.w != nil && s.w.Err() != nil
 	fromBelow := s.has(s.ranOne(failJob)) || cancelled && s.has(s.ranOne(cancel))
 	fromPool := s.is(pooled) && (s.closing.Load() && (cancelled || errors.Is(err, blocking.ErrClosed)) ||
 		s.policy == blocking.Reject && errors.Is(err, blocking.ErrFull) ||
