@@ -31,8 +31,8 @@ func TestFuturesAreYieldedAsTheyCompleteUntilTheContextEnds(t *testing.T) {
 		}
 		require.Equal(t, []string{"0s {3 a} <nil>", "1s {2 b} EOF", "3s {0 c} <nil>", "3s {4 c} <nil>", "1m0s {-1 } context deadline exceeded"}, got)
 		require.Equal(t, future.Pending, never.State())
-		for range future.AsCompleted[string](ctx) {
-			t.Error("no futures yielded something")
+		for done, err := range future.AsCompleted[string](ctx) {
+			t.Errorf("no futures yielded %v, %v", done, err)
 		}
 	})
 }

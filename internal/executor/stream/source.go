@@ -133,7 +133,7 @@ func Blocks(r io.Reader, delim byte, size int) Source[Block] {
 			if emptyReads++; n > 0 {
 				emptyReads = 0
 			}
-			atEnd := err == io.EOF //nolint:errorlint // a Reader's end is EOF itself; one that is wrapped is a failure
+			atEnd := err == io.EOF // a Reader's end is EOF itself; one that is wrapped is a failure
 			cut := old + bytes.LastIndexByte(buffer[old:], delim) + 1
 			if atEnd && len(buffer) > 0 {
 				put(Block{buffer})

@@ -106,7 +106,8 @@ func TestWindowIsHowFarTheSourceIsReadAhead(t *testing.T) {
 func TestASlowLoopBodyNarrowsTheWindow(t *testing.T) {
 	inBubbles(t, func(t *testing.T, p pool) {
 		read := 0
-		for i := range p.seq(t, settings{workers: 2}, counting(&read), identity) {
+		for i, err := range p.seq(t, settings{workers: 2}, counting(&read), identity) {
+			require.NoError(t, err)
 			if time.Sleep(ms); i == 3000 {
 				require.LessOrEqual(t, read-i, 8)
 				break
@@ -129,7 +130,8 @@ func TestASlowSourceIsNotReadAgainBeforeAQuickResultIsYielded(t *testing.T) {
 				}
 			}
 		}
-		for i := range p.seq(t, settings{workers: 2}, source, identity) {
+		for i, err := range p.seq(t, settings{workers: 2}, source, identity) {
+			require.NoError(t, err)
 			if i >= burst {
 				require.Equal(t, i+1, read)
 			}
@@ -180,11 +182,11 @@ func TestAnErrorComesInItsPlaceAndCancelsLaterCalls(t *testing.T) {
 	inBubbles(t, func(t *testing.T, p pool) {
 		for _, bad := range []int{0, 2, 4001} {
 			f := func(ctx context.Context, i int) (int, error) {
-				switch {
-				case i == bad-1:
+				switch i {
+				case bad - 1:
 					time.Sleep(time.Second)
 					return i, ctx.Err()
-				case i == bad:
+				case bad:
 					return 0, errBoom
 				}
 				return stuckFrom(bad)(ctx, i)
@@ -296,7 +298,8 @@ func TestAnErrorOrBreakAnywhereStopsAWholeChain(t *testing.T) {
 			require.Equal(t, []error{errBoom}, errs)
 			require.Zero(t, running.Load())
 		}
-		for i := range chain(identity, identity, identity) {
+		for i, err := range chain(identity, identity, identity) {
+			require.NoError(t, err)
 			if i == last {
 				break
 			}
