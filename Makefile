@@ -22,7 +22,7 @@ test: explore ## every test, without and with the race detector
 	cd runtime/prom && go test -vet=off -race ./...
 
 explore: ## the deque and the scheduler under every schedule with up to two preemptions
-	go test -tags explore -run Explore ./deque ./internal/sched
+	go test -tags explore -run Explore ./deque ./internal/sched ./forkjoin/graph
 
 simulate: ## speed-up on a model of up to 192 cores; ROWS selects some, STALLS=5 lists the hot lines
 	@go run -tags simulate ./internal/check/simulate/table -run '$(ROWS)' $(if $(CORES),-cores $(CORES)) $(if $(STALLS),-stalls $(STALLS))
@@ -58,7 +58,8 @@ fuzz: ## each fuzz target for TIME
 
 lint: $(LINT) ## golangci-lint on all code, tests too
 	$(call each,$(LINT) run ./...)
-	$(LINT) run --build-tags explore ./deque ./internal/sched ./internal/sched/shim
+	$(LINT) run --build-tags explore ./deque ./internal/sched ./internal/sched/shim ./forkjoin/graph
+	$(LINT) run --build-tags simulate ./internal/check/simulate/... ./internal/sched/shim
 
 $(LINT):
 	GOBIN=$(dir $@) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
