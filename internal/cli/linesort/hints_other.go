@@ -8,4 +8,6 @@ func adviseHugePages([]byte) {}
 
 func discard([]byte) {}
 
-func widenPipe(io.Reader) {}
+func reserve(io.Writer, int64) {}
+
+func widenPipe(any) {}

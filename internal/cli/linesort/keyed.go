@@ -97,12 +97,12 @@ func (r *keyedRows) sort() error {
 }
 
 func (r *keyedRows) format(dst []byte, lo, hi int) ([]byte, string, int) {
-	prefetch(r.lines[lo:hi], func(line string) string { return line })
 	written := r.Order.NewSequence()
 	if r.Unique && lo > 0 {
 		_, _ = written.Next(r.lines[lo-1]) // every line was read before
 	}
 	for i := lo; i < hi; i++ {
+		prefetch(r.lines[min(i+lookAhead, hi-1)])
 		line := r.lines[i]
 		if r.Unique {
 			if c, _ := written.Next(line); c == 0 {

@@ -96,8 +96,8 @@ func (r *numberRows) equal(a, b numberRow) bool {
 }
 
 func (r *numberRows) format(dst []byte, lo, hi int) ([]byte, string, int) {
-	prefetch(r.rows[lo:hi], func(row numberRow) string { return row.line })
 	for i := lo; i < hi; i++ {
+		prefetch(r.rows[min(i+lookAhead, hi-1)].line)
 		if r.Unique && i > 0 && r.equal(r.rows[i-1], r.rows[i]) {
 			continue
 		}

@@ -16,11 +16,17 @@ func (a *ascending[T]) sort() error {
 	return nil
 }
 
+// index returns where the value for row i of the output is.
+func (a *ascending[T]) index(i int) int {
+	if a.Order.Defaults.Reverse {
+		return len(a.values) - 1 - i
+	}
+	return i
+}
+
 // at returns the value in row i of the output, and false if it is a repeat to leave out.
 func (a *ascending[T]) at(i int) (T, bool) {
-	if a.Order.Defaults.Reverse {
-		i = len(a.values) - 1 - i
-	}
+	i = a.index(i)
 	return a.values[i], !a.Unique || i == 0 || a.values[i] != a.values[i-1]
 }
 
@@ -39,12 +45,8 @@ func parseText(s *sorter) *textRows {
 }
 
 func (t *textRows) format(dst []byte, lo, hi int) ([]byte, string, int) {
-	lines := t.values[lo:hi]
-	if t.Order.Defaults.Reverse {
-		lines = t.values[len(t.values)-hi : len(t.values)-lo]
-	}
-	prefetch(lines, func(line string) string { return line })
 	for i := lo; i < hi; i++ {
+		prefetch(t.values[t.index(min(i+lookAhead, hi-1))])
 		line, ok := t.at(i)
 		if !ok {
 			continue

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"context"
 	"io"
-	"runtime"
 	"sync"
 
 	"github.com/magpie/magpie/forkjoin"
@@ -13,10 +12,14 @@ import (
 const (
 	rowsPerTask = 4096
 
+	// lookAhead is how many rows before its copy a line is prefetched. The copies then take 18 ms for 28, on 90 MB of Go source.
+	lookAhead = 24
+
 	// A page is sized for twice the average line, up to this.
 	maxPageSize = 1 << 20
 
-	// writeSize is the most of a long line that is written at once.
+	// Output goes out in pieces of exactly this size. Linux then caches it in large pages:
+	// 90 MB took 15 ms, and 24 ms in pieces of odd sizes.
 	writeSize = 256 << 10
 )
 
@@ -34,7 +37,14 @@ func (p *page) fill(r rows) { p.text, p.unfit, p.next = r.format(p.text[:0], p.n
 func (s *Sorted) Write(ctx context.Context, w io.Writer) error {
 	defer s.resumeGC()
 	s.enter(Writing)
-	out := bufio.NewWriter(w) // remembers an error, and passes large writes straight on
+	if !s.Unique && s.rows.len() == s.progress.Lines && len(s.header) == s.headerLines {
+		reserve(w, s.progress.Bytes-int64(s.progress.Lines+s.headerLines)) // every line is written, at worst without a CR
+	}
+	if s.progress.Bytes > pieceSize {
+		widenPipe(w)
+	}
+	// The buffer remembers an error. Given a string and a plain io.Writer, it never writes past itself.
+	out := bufio.NewWriterSize(struct{ io.Writer }{w}, int(min(s.progress.Bytes+1, writeSize)))
 	for _, line := range s.header {
 		s.writeLine(out, line)
 	}
@@ -68,7 +78,7 @@ func (s *Sorted) Write(ctx context.Context, w io.Writer) error {
 
 func (s *Sorted) writePage(out *bufio.Writer, p *page) error {
 	for ; ; p.fill(s.rows) {
-		_, err := out.Write(p.text)
+		_, err := out.WriteString(freeze(p.text))
 		if p.unfit != "" {
 			s.writeLine(out, p.unfit)
 		}
@@ -79,22 +89,6 @@ func (s *Sorted) writePage(out *bufio.Writer, p *page) error {
 }
 
 func (s *Sorted) writeLine(out *bufio.Writer, line string) {
-	// For one huge write, Linux fills its page cache with huge pages, which are slow to come by.
-	for ; len(line) > writeSize; line = line[writeSize:] {
-		_, _ = out.WriteString(line[:writeSize])
-	}
 	_, _ = out.WriteString(line)
 	_ = out.WriteByte(s.framing.end)
-}
-
-// prefetch reads both ends of each line. In this simple loop the processor waits for many
-// cache misses at once; in the loop that copies, it would wait for one at a time.
-func prefetch[T any](rows []T, lineOf func(T) string) {
-	var sum byte
-	for _, row := range rows {
-		if line := lineOf(row); line != "" {
-			sum += line[0] + line[len(line)-1]
-		}
-	}
-	runtime.KeepAlive(sum)
 }
