@@ -20,6 +20,8 @@ type guide struct {
 	// least…most, which is that of a sample.
 	leads       []lead
 	least, most uint64
+	// fewValues says that the sample had so few that a partition or two will do.
+	fewValues bool
 }
 
 // A lead enters a key as its rank among the values that a sample showed.
@@ -57,7 +59,7 @@ func (s *sorter[E]) guess(w *sched.Worker, xs []E, known *guide) *guide {
 	if !alone {
 		return nil
 	}
-	return &guide{field: best}
+	return &guide{field: best, fewValues: e.unexplained <= 2}
 }
 
 // guessLeads takes a sample so large that neighbours in it tie on the comparator's

@@ -1,7 +1,6 @@
 package cmpsort
 
 import (
-	"reflect"
 	"slices"
 	"unsafe"
 
@@ -10,17 +9,12 @@ import (
 	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
-// sortsInPlace reports whether quickSort may be used with g, and pays.
-func (s *sorter[E]) sortsInPlace(g *guide) bool {
-	return !s.stable && g != nil && g.kind != reflect.String && len(g.leads) == 0 && unsafe.Sizeof(*new(E)) <= inPlaceMax
-}
-
 // quickSort is an unstable sort of the range lo…hi that needs no spare slots while
 // the guide is right. It partitions by the guide alone, and asks the comparator
 // only where the sorted sides meet. If they overlap there, it merges them.
 func (s *sorter[E]) quickSort(w *sched.Worker, lo, hi int, g *guide) {
 	xs, order := s.buf.Items[lo:hi], runs.Func[E](s.cmp)
-	if len(xs) <= quickLeaf || sortkit.Cancelled(w) {
+	if len(xs) <= quickLeaf && !g.fewValues || sortkit.Cancelled(w) {
 		s.sampleSort(w, lo, hi, g)
 		return
 	}

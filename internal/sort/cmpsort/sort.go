@@ -14,7 +14,10 @@
 package cmpsort
 
 import (
+	"math/bits"
+	"reflect"
 	"slices"
+	"unsafe"
 
 	"github.com/magpie/magpie/internal/sched"
 	"github.com/magpie/magpie/internal/sort/runs"
@@ -45,17 +48,10 @@ func Sort[E any](w *sched.Worker, xs []E, cmp func(a, b E) int, stability Stabil
 
 func sortLarge[E any](w *sched.Worker, xs []E, cmp func(a, b E) int, stability Stability) {
 	sortRest := func(w *sched.Worker, buf *sortkit.Buffer[E], lo, hi int) {
-		if hi-lo < guessMin && len(xs) >= ParallelMin {
+		if hi-lo >= guessMin || w != nil && len(xs) < ParallelMin {
+			(&sorter[E]{buf, cmp, fieldsOf[E](), stability == Stable}).sort(w, lo, hi)
+		} else if !sortkit.Cancelled(w) {
 			runs.SortSmall(xs[lo:hi], cmp)
-			return
-		}
-		s := &sorter[E]{buf, cmp, fieldsOf[E](), stability == Stable}
-		if w != nil && len(xs) < ParallelMin {
-			s.sortCostly(w, lo, hi)
-		} else if g := s.guess(w, xs[lo:hi], nil); s.sortsInPlace(g) {
-			s.quickSort(w, lo, hi, g)
-		} else {
-			s.sampleSort(w, lo, hi, g)
 		}
 	}
 	if buf := sortkit.NewBuffer(xs); stability == Stable {
@@ -71,4 +67,37 @@ type sorter[E any] struct {
 	cmp    func(a, b E) int
 	fields []field
 	stable bool
+}
+
+// sort picks the method for a range without long runs.
+func (s *sorter[E]) sort(w *sched.Worker, lo, hi int) {
+	xs := s.buf.Items[lo:hi]
+	g := s.guess(w, xs, nil)
+	inPlace := !s.stable && g != nil && g.kind != reflect.String && len(g.leads) == 0
+	switch small := unsafe.Sizeof(xs[0]) <= inPlaceMax; {
+	case w != nil && len(s.buf.Items) < ParallelMin:
+		// The comparator is costly, and a merge sort makes nearly the fewest calls.
+		if g == nil || !sortByGuide(xs, g, s.cmp) {
+			sortkit.Permute(xs, runs.OrderInTasks(w, xs, costlyBlock, s.cmp))
+		}
+	case inPlace && small:
+		s.quickSort(w, lo, hi, g)
+	case !s.stable && g != nil && g.fewValues && w == nil:
+		slices.SortFunc(xs, s.cmp)
+	case inPlace && g.fewValues:
+		s.quickSort(w, lo, hi, g)
+	default:
+		s.sampleSort(w, lo, hi, g)
+	}
+}
+
+// Costly reports whether cmp is so slow that xs, though shorter than ParallelMin,
+// repays a job.
+func Costly[E any](xs []E, cmp func(a, b E) int) bool {
+	n := len(xs)
+	return n >= sortkit.TimedMin && sortkit.Costly(n*(bits.Len(uint(n))-1), func() {
+		for i := range sortkit.TimedCalls {
+			cmp(xs[i+1], xs[i])
+		}
+	})
 }

@@ -20,7 +20,19 @@ func SortUnstable[E any](w *sched.Worker, buf *sortkit.Buffer[E], lo, hi int, or
 		Sort(w, buf, lo, hi, order, sortRest)
 		return
 	}
-	if IsSorted(w, xs, order) {
+	sortAround(w, xs, common, order, func(others int) {
+		if others > len(xs)-len(xs)/4 {
+			Sort(w, buf, lo, lo+others, order, sortRest) // the sample misled, and must not do so for ever
+		} else {
+			SortUnstable(w, buf, lo, lo+others, order, sortRest)
+		}
+	})
+}
+
+// sortAround sorts xs by moving the elements that differ from common to its front,
+// and calling sortFront with their number.
+func sortAround[E any](w *sched.Worker, xs []E, common E, order Order[E], sortFront func(others int)) {
+	if isSorted(w, xs, order) {
 		return
 	}
 	others := sortkit.Partition(w, xs, sched.Blocks{N: len(xs), Size: scanBlock}, func(w *sched.Worker, block []E) int {
@@ -29,37 +41,31 @@ func SortUnstable[E any](w *sched.Worker, buf *sortkit.Buffer[E], lo, hi int, or
 		}
 		return order.setAside(block, common)
 	})
-	if others > len(xs)-len(xs)/4 {
-		Sort(w, buf, lo, lo+others, order, sortRest) // the sample misled, and must not do so for ever
-	} else {
-		SortUnstable(w, buf, lo, lo+others, order, sortRest)
-	}
-	if sortkit.Cancelled(w) {
+	if sortFront(others); sortkit.Cancelled(w) {
 		return
 	}
 	// Two reversals take the greater ones to the end, and touch few of the common.
 	smaller := sort.Search(others, func(i int) bool { return order.less(common, xs[i]) })
 	sortkit.Reverse(w, xs[smaller:others])
-	sortkit.Pass(w, min(others-smaller, (len(xs)-smaller)/2), func(from, to int) { sortkit.Mirror(xs[smaller:], from, to) })
+	sortkit.Mirror(w, xs[smaller:], min(others-smaller, (len(xs)-smaller)/2))
 }
 
-// commonValue looks for a value that fills half of a sample, or is the most
-// frequent of no more than three.
+// commonValue looks for a value that fills enough of a sample to be set aside.
 func commonValue[E any](xs []E, order Order[E]) (common E, ok bool) {
 	if len(xs) < commonMin {
 		return common, false
 	}
+	enough := commonByNature
+	if _, calls := order.(Func[E]); calls {
+		enough = commonByFunc
+	}
 	var sample [commonSample]E
 	sortkit.Sample(sample[:], xs)
 	slices.SortFunc(sample[:], func(a, b E) int { return -sortkit.One(order.less(a, b)) })
-	values, most := 0, 0
-	for first, end := 0, 1; first < len(sample); end++ {
-		if end == len(sample) || order.less(sample[first], sample[end]) {
-			if end-first > most {
-				common, most = sample[first], end-first
-			}
-			values, first = values+1, end
+	for i := range len(sample) - enough + 1 {
+		if !order.less(sample[i], sample[i+enough-1]) {
+			return sample[i], true
 		}
 	}
-	return common, values <= 3 || most >= len(sample)/2
+	return common, false
 }

@@ -36,8 +36,12 @@ func Sort[E any](w *sched.Worker, buf *sortkit.Buffer[E], lo, hi int, order Orde
 	mergeRuns(w, buf, find(w, buf.Items[:hi], lo, order), order, sortRest)
 }
 
-// IsSorted reports whether xs is sorted. It reports false if w's job is cancelled.
-func IsSorted[E any](w *sched.Worker, xs []E, order Order[E]) bool {
+// isSorted reports whether xs is sorted. It reports false if w's job is cancelled.
+func isSorted[E any](w *sched.Worker, xs []E, order Order[E]) bool {
+	if w == nil {
+		n, dir := order.firstRun(xs)
+		return n == len(xs) && dir == rising
+	}
 	var falls shim.Bool
 	steps := sched.Blocks{N: max(0, len(xs)-1), Size: scanBlock}
 	sortkit.Each(w, steps.Count(), func(w *sched.Worker, b int) {

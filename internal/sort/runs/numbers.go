@@ -18,24 +18,35 @@ func SortNumbers[E cmp.Ordered](w *sched.Worker, xs []E, mostRuns int, sort func
 		return
 	}
 	var order Natural[E]
-	if len(xs) < sampleMin {
+	if w == nil || len(xs) < sampleMin {
 		switch n, dir := order.firstRun(xs); {
 		case dir == falling && n == len(xs):
 			slices.Reverse(xs)
-		case dir == rising && len(xs)-n <= 1+len(xs)/tailShare:
+			return
+		case dir == rising && len(xs)-n <= 1+min(len(xs), sampleMin)/tailShare:
 			for ; n < len(xs); n++ {
 				x := xs[n]
 				xs[shiftLarger(xs[:n], xs[1:], x)] = x
 			}
-		default:
+			return
+		case len(xs) < sampleMin:
 			sort(w, xs)
+			return
+		case dir == rising && len(xs)-n <= len(xs)/strayShare:
+			mergeStrays(nil, xs, []run{{0, n, rising}}, sort)
+			return
 		}
+	}
+	var sample [samples]E
+	stride := (len(xs) - 2) / (samples/2 - 1)
+	for i := range samples / 2 { // neighbours, since input may be ordered from afar and not from close by
+		sample[2*i], sample[2*i+1] = xs[i*stride], xs[i*stride+1]
+	}
+	if common, ok := dominant(&sample); ok {
+		sortAround(w, xs, common, order, func(others int) { sort(w, xs[:others]) })
 		return
 	}
-	if w == nil && ascends(xs) {
-		return
-	}
-	switch dir, sampled := guessOrder(xs); {
+	switch dir, sampled := guessOrder(sample); {
 	case dir == falling && reverse(w, xs):
 		return
 	case dir != unsorted:
@@ -55,15 +66,23 @@ func SortNumbers[E cmp.Ordered](w *sched.Worker, xs []E, mostRuns int, sort func
 	sort(w, xs)
 }
 
-// guessOrder counts the runs in a sample of xs, and gives its direction if it has
-// one but for a few strays. The sample is of pairs of neighbours, since input
-// may be ordered from afar and not from close by.
-func guessOrder[E cmp.Ordered](xs []E) (dir direction, runs int) {
-	var sample [samples]E
-	stride := (len(xs) - 2) / (samples/2 - 1)
-	for i := range samples / 2 {
-		sample[2*i], sample[2*i+1] = xs[i*stride], xs[i*stride+1]
+// dominant reports whether one value fills three quarters of a sample. It tries
+// only the likeliest of three items.
+func dominant[E cmp.Ordered](sample *[samples]E) (common E, ok bool) {
+	a, b, c := sample[samples/4], sample[samples/2], sample[samples*3/4]
+	if common = a; a != b {
+		common = c
 	}
+	copies := 0
+	for _, x := range sample {
+		copies += sortkit.One(x == common)
+	}
+	return common, copies >= samples*3/4
+}
+
+// guessOrder counts the runs in a sample, and gives its direction if it has one
+// but for a few strays.
+func guessOrder[E cmp.Ordered](sample [samples]E) (dir direction, runs int) {
 	for rest := sample[:]; len(rest) > 0; runs++ {
 		if runs == fewRuns {
 			return unsorted, math.MaxInt
@@ -92,7 +111,7 @@ func reverse[E cmp.Ordered](w *sched.Worker, xs []E) (sorted bool) {
 	sortkit.EachBlock(w, pieces, func(_, lo, hi int) {
 		for at := lo; at < hi; at += cacheBlock {
 			end := min(at+cacheBlock, hi)
-			sortkit.Mirror(xs, at, end)
+			sortkit.Mirror(nil, xs[at:n-at], end-at)
 			from := max(lo, at-1)
 			if !falls.Load() && (!ascends(xs[from:end]) || !ascends(xs[n-end:n-from])) {
 				falls.Store(true)

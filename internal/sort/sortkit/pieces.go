@@ -1,8 +1,6 @@
 package sortkit
 
 import (
-	"slices"
-
 	"github.com/magpie/magpie/internal/sched"
 )
 
@@ -44,18 +42,16 @@ func Copy[E any](w *sched.Worker, to, from []E) {
 }
 
 // Reverse reverses xs in parallel.
-func Reverse[E any](w *sched.Worker, xs []E) {
-	if w == nil {
-		slices.Reverse(xs)
+func Reverse[E any](w *sched.Worker, xs []E) { Mirror(w, xs, len(xs)/2) }
+
+// Mirror swaps the first n items of xs with those as far from its end, in parallel.
+func Mirror[E any](w *sched.Worker, xs []E, n int) {
+	if w == nil || n <= minBlock {
+		front, back := xs[:n], xs[len(xs)-n:]
+		for i, j := 0, n-1; i < len(front); i, j = i+1, j-1 {
+			front[i], back[j] = back[j], front[i]
+		}
 		return
 	}
-	Pass(w, len(xs)/2, func(lo, hi int) { Mirror(xs, lo, hi) })
-}
-
-// Mirror swaps the items lo…hi of xs with those as far from its end.
-func Mirror[E any](xs []E, lo, hi int) {
-	front, back := xs[lo:hi], xs[len(xs)-hi:len(xs)-lo]
-	for i, j := 0, len(back)-1; i < len(front); i, j = i+1, j-1 {
-		front[i], back[j] = back[j], front[i]
-	}
+	EachBlock(w, sched.Blocks{N: n, Size: min(Pieces(w, n).Size, maxBlock)}, func(_, lo, hi int) { Mirror(nil, xs[lo:len(xs)-lo], hi-lo) })
 }

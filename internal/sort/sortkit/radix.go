@@ -70,12 +70,14 @@ func deal[E Integer](xs, spare []E, counts []uint16, sortedBits int) (sorted boo
 // than those costs a mispredicted branch.
 func InsertionSort[E Integer](xs []E) {
 	const held = 6
-	least, greatest := Limits[E]()
-	a, b, c, d, e, f := least, least, least, least, least, least // descending; these fall out first
+	// The registers hold distances from the least value, as there is no conditional
+	// move for bytes. They are in descending order, and their first zeros fall out unused.
+	least, _ := Limits[E]()
+	var a, b, c, d, e, f uint64
 	for i := range len(xs) + held {
-		x := greatest
+		x := ^uint64(0)
 		if i < len(xs) {
-			x = xs[i]
+			x = Distance(least, xs[i])
 		}
 		a, x = max(a, x), min(a, x)
 		b, x = max(b, x), min(b, x)
@@ -83,11 +85,11 @@ func InsertionSort[E Integer](xs []E) {
 		d, x = max(d, x), min(d, x)
 		e, x = max(e, x), min(e, x)
 		f, x = max(f, x), min(f, x)
-		if at := i - held; at >= 0 {
-			for ; at > 0 && xs[at-1] > x; at-- {
+		if at, item := i-held, least+E(x); at >= 0 {
+			for ; at > 0 && xs[at-1] > item; at-- {
 				xs[at] = xs[at-1]
 			}
-			xs[at] = x
+			xs[at] = item
 		}
 	}
 }
