@@ -113,10 +113,12 @@ func width(run call, opts ...forkjoin.Option) int {
 	return s.most
 }
 
-func TestSlowCallsOverAShortInputUseTheirWholePoolAndNoMore(t *testing.T) {
+func TestSlowCallsOverAShortInputUseAllTheWorkersTheyMayAndNoMore(t *testing.T) {
 	eachCall(t, func(t *testing.T, run call) {
 		require.Equal(t, 1, width(run, onPool(t, 1)))
 		require.Equal(t, 5, width(run, onPool(t, 5)))
+		require.Equal(t, 3, width(run, onPool(t, 8), forkjoin.Limit(3)))
+		require.Equal(t, 1, width(run, forkjoin.Limit(1)))
 	})
 }
 
@@ -125,6 +127,7 @@ func TestACallInAJobUsesItsPoolAndFinishesThoughTheJobHasFailed(t *testing.T) {
 		require.ErrorIs(t, forkjoin.Run(t.Context(), func(w *forkjoin.Worker) error {
 			w.Fail(context.Canceled)
 			require.Equal(t, 3, width(run, forkjoin.In(w), onPool(t, 7)))
+			require.Equal(t, 2, width(run, forkjoin.In(w), forkjoin.Limit(2)))
 			return nil
 		}, onPool(t, 3)), context.Canceled)
 	})

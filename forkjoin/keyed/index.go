@@ -2,6 +2,7 @@ package keyed
 
 import (
 	"math/bits"
+	_ "sync/atomic" // lets the compiler inline the loads of slots in the packages that instantiate an index
 
 	"github.com/magpie/magpie/internal/sched"
 	"github.com/magpie/magpie/internal/sched/shim"
