@@ -9,8 +9,16 @@ import (
 
 // ForEach calls f on each element in parallel. At the first error, or when ctx
 // ends, it starts no more, cancels the context that f was given, waits for the
-// calls under way and returns the error.
+// calls under way and returns the error. With [KeepGoing] an error stops nothing,
+// and ForEach returns a [*BatchError].
 func ForEach[T any](ctx context.Context, xs []T, f func(ctx context.Context, i int, x T) error, opts ...Option) error {
+	if sched.Merged(opts).KeepGoing {
+		return keepGoing(ctx, xs, f, opts)
+	}
+	return forEach(ctx, xs, f, opts)
+}
+
+func forEach[T any](ctx context.Context, xs []T, f func(ctx context.Context, i int, x T) error, opts []Option) error {
 	return untilError(ctx, len(xs), opts, func(ctx context.Context, w *Worker, lo, hi int) (int, error) {
 		return visit(ctx, w, xs[lo:hi], lo, f)
 	})
@@ -29,8 +37,12 @@ func visit[T any](ctx context.Context, w *Worker, xs []T, offset int, f func(con
 }
 
 // MapErr is [Map] for a function that can fail. It stops as [ForEach] does, and
-// then returns no results.
+// then returns no results. With [KeepGoing] it returns them beside a [*BatchError],
+// with the zero value for each item that failed.
 func MapErr[T, U any](ctx context.Context, xs []T, f func(context.Context, T) (U, error), opts ...Option) ([]U, error) {
+	if sched.Merged(opts).KeepGoing {
+		return mapAll(ctx, xs, f, opts)
+	}
 	out := sortkit.Uncleared[U](len(xs))
 	err := untilError(ctx, len(xs), opts, func(ctx context.Context, w *Worker, lo, hi int) (int, error) {
 		return tryMapInto(ctx, w, out[lo:hi], xs[lo:hi], f)
