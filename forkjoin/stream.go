@@ -50,7 +50,7 @@ func StreamChan[T, U any](ctx context.Context, ch <-chan T, f func(context.Conte
 
 func streamOf[T, U any](ctx context.Context, source stream.Source[T], f func(context.Context, T) (U, error), cfg sched.Config) iter.Seq2[U, error] {
 	return func(yield func(U, error) bool) {
-		p := pass[T, U]{config: cfg, mapper: func(*sched.Worker) func(context.Context, T) (U, error) { return f }}
+		p := pass[T, U]{config: cfg, f: f}
 		p.run(ctx, source, yield)
 	}
 }
@@ -62,8 +62,10 @@ const streamTask = 500 * time.Microsecond
 // A pass is one loop over a stream, and that stream's crew: the tasks of a scope.
 type pass[T, U any] struct {
 	config sched.Config
-	mapper func(*sched.Worker) func(context.Context, T) (U, error)
-	large  bool // the items are too large to hold many, however quick they are
+	f      func(context.Context, T) (U, error)
+	// newF, if set, gives each task an f of its own, and what to call as the task ends.
+	newF  func() (f func(context.Context, T) (U, error), done func())
+	large bool // the items are too large to hold many, however quick they are
 
 	stream   *stream.Stream[T, U]
 	calls    context.Context
@@ -92,7 +94,7 @@ func (p *pass[T, U]) runOn(ctx context.Context, w *sched.Worker, source stream.S
 	// lends its place instead. But inside another job, whoever borrows the place
 	// might take a task that waits for a lock of the consumer's.
 	if o.In != nil || w.Width() == 1 || o.Pool != nil && o.Pool.Closed() {
-		config.Help = func() bool { return p.work(w, 0) }
+		config.Help = p.help
 	}
 	p.stream = stream.New[T](ctx, config, yield)
 	if o.In != nil {
@@ -108,26 +110,46 @@ func (p *pass[T, U]) runOn(ctx context.Context, w *sched.Worker, source stream.S
 
 func (p *pass[T, U]) work(w *sched.Worker, atMost time.Duration) bool {
 	defer sched.WrapPanic()
-	mapped, _ := p.stream.Work(p.calls, w, p.mapper(w), atMost)
+	f := p.f
+	if p.newF != nil {
+		var done func()
+		f, done = p.newF()
+		defer done()
+	}
+	mapped, _ := p.stream.Work(p.calls, w, f, atMost)
 	return mapped
 }
 
 func (p *pass[T, U]) Run(w *sched.Worker) error {
 	if p.work(w, streamTask); p.stream.Stay() {
-		p.Hire(w)
+		p.group.Go(w, p)
 	}
 	return nil
 }
 
 func (p *pass[T, U]) Width() int { return p.consumer.Width() }
 
-func (p *pass[T, U]) Rest(wait func()) { p.consumer.Block(wait) }
+// The consumer's worker is adopted wherever it is used, because a sequence may call
+// yield from other goroutines, one at a time.
+
+func (p *pass[T, U]) help() (mapped bool) {
+	defer sched.Adopt(p.consumer)()
+	sched.AsTaskOf(p.group, p.consumer, func() { mapped = p.work(p.consumer, 0) })
+	return mapped
+}
+
+func (p *pass[T, U]) Rest(wait func()) {
+	defer sched.Adopt(p.consumer)()
+	p.consumer.Block(wait)
+}
 
 func (p *pass[T, U]) Hire(by *sched.Worker) {
-	if by != nil {
-		p.group.Go(by, p)
+	switch by {
+	case nil: // the stream's timer, which is a job for as long as this takes
+		sched.Enter(context.Background(), new(sched.Config), p.Hire)
 		return
+	case p.consumer:
+		defer sched.Adopt(by)()
 	}
-	// The stream's timer has no worker, so it is a job for as long as this takes.
-	sched.Enter(context.Background(), new(sched.Config), p.Hire)
+	p.group.Go(by, p)
 }

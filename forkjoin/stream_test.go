@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/sizing"
 )
 
 func identity(_ context.Context, i int) (int, error) { return i, nil }
@@ -250,5 +251,48 @@ func TestAStreamInAJobIsCancelledWithTheJob(t *testing.T) {
 			return nil
 		}, onPool(t, 1))
 		require.ErrorIs(t, err, context.Canceled)
+	})
+}
+
+func TestASourceMayYieldFromOtherGoroutines(t *testing.T) {
+	atEachWidth(t, func(t *testing.T, on forkjoin.Option) {
+		source := func(yield func(int) bool) {
+			more := make(chan bool)
+			for i := range 1000 {
+				go func() { more <- yield(i) }()
+				if !<-more {
+					return
+				}
+			}
+		}
+		sum := 0
+		for i, err := range forkjoin.Stream(t.Context(), source, identity, on) {
+			require.NoError(t, err)
+			sum += i
+		}
+		require.Equal(t, 499_500, sum)
+	})
+}
+
+func TestAStreamObeysItsLimitAlsoInsideAJob(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		timeOf := func(opts ...forkjoin.Option) time.Duration {
+			start := time.Now()
+			constructs["Stream"](60, func(int) { time.Sleep(time.Second) }, append(opts, forkjoin.Limit(3))...)
+			return time.Since(start).Round(time.Second)
+		}
+		require.Equal(t, 20*time.Second, timeOf(onPool(t, 8)))
+		mustRun(t, func(w *forkjoin.Worker) { require.Equal(t, 20*time.Second, timeOf(forkjoin.In(w))) }, onPool(t, 8))
+	})
+}
+
+func TestPredictSeesAStreamAsParallel(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p, err := sizing.Predict(t.Context(), func(w *forkjoin.Worker) error {
+			constructs["Stream"](500, func(int) { time.Sleep(time.Second) }, forkjoin.In(w))
+			return nil
+		})
+		require.NoError(t, err)
+		require.Equal(t, [2]time.Duration{500 * time.Second, time.Second}, [2]time.Duration{p.Work, p.Span})
 	})
 }

@@ -7,7 +7,6 @@ import (
 	"iter"
 
 	"github.com/magpie/magpie/internal/executor/stream"
-	"github.com/magpie/magpie/internal/sched"
 	"github.com/magpie/magpie/internal/sched/shim"
 )
 
@@ -50,8 +49,7 @@ func StreamReader[U any](ctx context.Context, r io.Reader, delim byte, f func(ct
 	cfg := configOf(opts)
 	mapBlock := func(ctx context.Context, b stream.Block) (U, error) { return f(ctx, b.Bytes()) }
 	return func(yield func(U, error) bool) {
-		p := pass[stream.Block, U]{config: cfg, large: true}
-		p.mapper = func(*sched.Worker) func(context.Context, stream.Block) (U, error) { return mapBlock }
+		p := pass[stream.Block, U]{config: cfg, f: mapBlock, large: true}
 		p.run(ctx, stream.Blocks(r, delim, cmp.Or(cfg.Grain, readerBlock)), yield)
 	}
 }
@@ -59,12 +57,20 @@ func StreamReader[U any](ctx context.Context, r io.Reader, delim byte, f func(ct
 func foldPass[T, S any](ctx context.Context, p *pass[T, none], source stream.Source[T], newState func() S, body func(S, T) (S, error), merge func(S, S) S) (result S, err error) {
 	states := new(idleStates[S])
 	p.config.Unordered, p.config.KeepGoing, p.config.Impatient = true, false, true
-	p.mapper = func(*sched.Worker) func(context.Context, T) (none, error) {
-		return func(_ context.Context, item T) (_ none, err error) {
-			state := states.take().with(1, newState)
+	p.newF = func() (func(context.Context, T) (none, error), func()) {
+		var state foldState[S]
+		add := func(_ context.Context, item T) (_ none, err error) {
+			if state.items == 0 {
+				state = states.take()
+			}
+			state = state.with(1, newState)
 			state.value, err = body(state.value, item)
-			states.put(state)
 			return none{}, err
+		}
+		return add, func() {
+			if state.items > 0 {
+				states.put(state)
+			}
 		}
 	}
 	return invoke(ctx, p.config, func(w *Worker) (result S, failure error) {

@@ -23,8 +23,22 @@ type Meter struct {
 	ends      map[*Group]Path // for each open scope, its longest finished path
 }
 
-// Metered reports whether w's job is being measured, and so has no helpers.
-func Metered(w *Worker) bool { return w.meter != nil }
+// AsTaskOf calls f, which is work that another member of g could have done. A meter
+// counts it as a task of g.
+func AsTaskOf(g *Group, w *Worker, f func()) {
+	if w.meter == nil {
+		f()
+		return
+	}
+	_ = w.meter.spawn(g, plainTask(f)).Run(w)
+}
+
+type plainTask func()
+
+func (f plainTask) Run(*Worker) error {
+	f()
+	return nil
+}
 
 // Path is a chain of strands.
 type Path struct {

@@ -112,6 +112,17 @@ func (w *Worker) mustBeOwn() {
 	w.mustBeInCall()
 }
 
+// Adopt lets the calling goroutine use w until it calls giveBack. w's own goroutine
+// must be waiting meanwhile.
+func Adopt(w *Worker) (giveBack func()) {
+	owner := w.goroutine
+	if owner == 0 || owner == goroutine.Current() {
+		return func() {}
+	}
+	w.goroutine = goroutine.Current()
+	return func() { w.goroutine = owner }
+}
+
 // switchCall makes c the current call and returns the one before. It writes only
 // on a change, so that reading Err through an enclosing task's Worker is no race.
 func (w *Worker) switchCall(c *call) (previous *call) {

@@ -16,6 +16,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	_ "sync/atomic" // lets a user's package, where this code is compiled, inline atomic operations
 	"time"
 
 	"golang.org/x/sys/cpu"
