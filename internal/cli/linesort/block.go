@@ -74,6 +74,7 @@ func (s *sorter) add(src *source, text string) error {
 		s.progress.Lines += b.count
 	}
 	s.report()
+	s.lookForFields(added)
 	if s.checking {
 		return s.checkBlocks()
 	}
@@ -98,6 +99,20 @@ func (s *sorter) takeHeader(src *source, text string) (string, error) {
 		}
 	}
 	return text, nil
+}
+
+// lookForFields reads CSV records until one has the fields that the keys start in. If none has, the separator
+// is another: every key would be empty, and the input would pass for sorted.
+func (s *sorter) lookForFields(blocks []block) {
+	for _, b := range blocks {
+		for text := b.text; s.Order.CSV && !s.sawFields && text != ""; {
+			var line string
+			if line, text = s.framing.cut(text); line != "" {
+				s.sawFields = s.Order.HasFields(line)
+				s.sawRecord = true
+			}
+		}
+	}
 }
 
 // lastFile names the file at which the input passed the limit, if it does so only once it is all read.

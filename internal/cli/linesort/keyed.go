@@ -38,7 +38,7 @@ func parseKeyed(s *sorter) (*keyedRows, error) {
 		}
 		return lines
 	})
-	return &keyedRows{s, lines}, s.Order.CheckSeparator(lines)
+	return &keyedRows{s, lines}, nil
 }
 
 // measureKeys returns the size of all keys, or the error of the first line whose keys cannot be read.

@@ -64,6 +64,8 @@ type sorter struct {
 	lineCost    int64
 	blocks      []block
 
+	sawRecord, sawFields bool // a CSV record; one that has a field for every key
+
 	checking bool              // blocks are checked and dropped as they come
 	checked  *sortkey.Sequence // ends at the last line that was checked
 }

@@ -60,6 +60,9 @@ func (s *sorter) readAll(ctx context.Context) error {
 			s.header = append(s.header, src.header...)
 		}
 	}
+	if s.sawRecord && !s.sawFields {
+		return s.Order.MissingField()
+	}
 	return nil
 }
 

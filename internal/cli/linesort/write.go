@@ -12,7 +12,8 @@ import (
 const (
 	rowsPerTask = 4096
 
-	// lookAhead is how many rows before its copy a line is prefetched. The copies then take 18 ms for 28, on 90 MB of Go source.
+	// lookAhead is how many rows before its copy a line is prefetched.
+	// Gathering 90 MB of Go source took 18 ms so, and 28 ms with plain reads ahead.
 	lookAhead = 24
 
 	// A page is sized for twice the average line, up to this.
@@ -43,7 +44,8 @@ func (s *Sorted) Write(ctx context.Context, w io.Writer) error {
 	if s.progress.Bytes > pieceSize {
 		widenPipe(w)
 	}
-	// The buffer remembers an error. Given a string and a plain io.Writer, it never writes past itself.
+	// The buffer remembers an error. It would pass a long text straight on, but for a string
+	// that needs the WriteString method of w, which the struct hides.
 	out := bufio.NewWriterSize(struct{ io.Writer }{w}, int(min(s.progress.Bytes+1, writeSize)))
 	for _, line := range s.header {
 		s.writeLine(out, line)

@@ -84,6 +84,7 @@ func TestWhatCouldBeMisreadIsRefused(t *testing.T) {
 		{"--csv", "a\n\"b\n", `:2: field 1: extraneous or missing " in quoted-field`},
 		{"--csv --header 2", "\"a\nc\nb\n", `in the header, field 1: extraneous or missing "`},
 		{"--csv", "b,\"\n\"\ra,1\r", "its lines end in CR alone"},
+		{"-c --csv -k2", "b;2\na;1\n", "no record has a field 2"},
 		{"--csv -k2", "b;2\na;1\n", `-k 2: no record has a field 2 (if the separator is not ",", name it with -t)`},
 		{"--csv --header 1 -k cost", "name,price\n", `-k cost: no column has that name; the header has ["name" "price"]`},
 		{"--csv --header 1 -k a", "a,a\n", `two columns have that name`},

@@ -60,7 +60,7 @@ Output has LF line ends and no mark.`,
 	flags.StringArrayVarP(&c.order.Keys, "key", "k", nil, "sort by this `KEY`; later keys break its ties")
 	flags.StringArrayVarP(&c.separators, "field-separator", "t", nil, "fields end at `CHAR`, not at blanks")
 	flags.BoolVar(&c.order.CSV, "csv", false, "read CSV records, whose fields may be quoted")
-	flags.BoolVar(&c.order.IgnoreQuotes, "ignore-quotes", false, "under -t, or -t';' split inside quotes too")
+	flags.BoolVar(&c.order.IgnoreQuotes, "ignore-quotes", false, "split at a comma or semicolon given to -t even inside quotes")
 	defaults := &c.order.Defaults
 	flags.BoolVarP(&defaults.Numeric, "numeric-sort", "n", false, "compare numbers")
 	flags.BoolVarP(&defaults.Human, "human-numeric-sort", "h", false, "compare sizes such as 900K and 1.5M")

@@ -2,6 +2,7 @@ package sortkey
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -141,16 +142,18 @@ func (d *csvDecoder) decode(r record) (record, error) {
 	return record{strings.Join(fields, r.separator), r.separator, d.ends}, nil
 }
 
-// CheckSeparator fails if no line has the fields that the keys start in, which in a CSV file means that its
-// separator is another. Every key would be empty, and the output would pass for sorted.
-func (o *Order) CheckSeparator(lines []string) error {
-	if !o.CSV || len(lines) == 0 {
-		return nil
-	}
-	for _, k := range o.keys {
-		if !slices.ContainsFunc(lines, func(line string) bool { return strings.Count(line, o.Separator) >= k.start.field-1 }) {
-			return fmt.Errorf("-k %s: no record has a field %d (if the separator is not %q, name it with -t)", k.spec, k.start.field, o.Separator)
-		}
-	}
-	return nil
+// rightmost returns the key that starts in the latest field.
+func (o *Order) rightmost() key {
+	return slices.MaxFunc(o.keys, func(a, b key) int { return cmp.Compare(a.start.field, b.start.field) })
+}
+
+// HasFields reports whether line has separators enough for every key.
+func (o *Order) HasFields(line string) bool {
+	return strings.Count(line, o.Separator) >= o.rightmost().start.field-1
+}
+
+// MissingField returns the error for input in which no line [Order.HasFields].
+func (o *Order) MissingField() error {
+	k := o.rightmost()
+	return fmt.Errorf("-k %s: no record has a field %d (if the separator is not %q, name it with -t)", k.spec, k.start.field, o.Separator)
 }
