@@ -10,9 +10,9 @@ import (
 	"github.com/magpie/magpie/internal/sched/shim"
 )
 
-// readerBlock is the default size of a reader's blocks: small enough to be in a
-// core's cache still when it is mapped, and large enough to make its handling free.
-const readerBlock = 256 << 10
+// blockSize returns the size of a reader's blocks. The default is small enough to be
+// in a core's cache still when it is mapped, and large enough to make its handling free.
+func blockSize(grain int) int { return min(cmp.Or(grain, 256<<10), 64<<20) }
 
 // FoldStream is [Fold] over a sequence of unknown length, which it reads as
 // [Stream] does. It stops at the first error that seq yields, or when ctx ends,
@@ -36,7 +36,7 @@ func FoldStream[T, S any](ctx context.Context, seq iter.Seq2[T, error], newState
 // that error and no state. It cannot interrupt a call of r.Read.
 func FoldReader[S any](ctx context.Context, r io.Reader, delim byte, newState func() S, body func(state S, block []byte) (S, error), merge func(S, S) S, opts ...Option) (S, error) {
 	p := &pass[stream.Block, none]{config: configOf(opts), large: true}
-	source := stream.Blocks(r, delim, cmp.Or(p.config.Grain, readerBlock))
+	source := stream.Blocks(r, delim, blockSize(p.config.Grain))
 	return foldPass(ctx, p, source, newState, func(state S, b stream.Block) (S, error) { return body(state, b.Bytes()) }, merge)
 }
 
@@ -50,7 +50,7 @@ func StreamReader[U any](ctx context.Context, r io.Reader, delim byte, f func(ct
 	mapBlock := func(ctx context.Context, b stream.Block) (U, error) { return f(ctx, b.Bytes()) }
 	return func(yield func(U, error) bool) {
 		p := pass[stream.Block, U]{config: cfg, f: mapBlock, large: true}
-		p.run(ctx, stream.Blocks(r, delim, cmp.Or(cfg.Grain, readerBlock)), yield)
+		p.run(ctx, stream.Blocks(r, delim, blockSize(cfg.Grain)), yield)
 	}
 }
 

@@ -59,6 +59,7 @@ func (s *Stream[T, U]) unlock(by *sched.Worker) {
 	s.hired += hires
 	urgent, mustCancel, cause := s.urgent, s.mustCancel, cmp.Or(s.abortErr, s.realErr)
 	s.urgent, s.mustCancel = false, false
+	goesOn := by != nil && len(s.waiting) > 0
 	s.mu.Unlock()
 
 	if mustCancel {
@@ -67,7 +68,7 @@ func (s *Stream[T, U]) unlock(by *sched.Worker) {
 	for range hires {
 		s.config.Crew.Hire(by)
 	}
-	if urgent && s.bell.ring() && by != nil {
+	if urgent && s.bell.ring() && goesOn {
 		shim.Gosched() // or the consumer waits for a core until the workers run out of items
 	}
 }
