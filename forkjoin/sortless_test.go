@@ -102,3 +102,16 @@ func TestSortFuncIsRightWhenAFieldOnlySeemsToGiveTheOrder(t *testing.T) {
 		})
 	}
 }
+
+// A sample of these shows a few values, and misses the many rare ones between them.
+func TestSortFuncOfFewValuesAmongRareOnes(t *testing.T) {
+	for seed := range uint64(8) {
+		xs := sortinput.Pairs()[0].Make(3000<<(seed%3), seed)
+		for i := range xs {
+			if xs[i].Key%16 != 0 {
+				xs[i].Key = (xs[i].Key>>8%2 + 1) << 62
+			}
+		}
+		requireFuncSorts(t, xs, placeOfPair, sortinput.ComparePairs, onPool(t, 3))
+	}
+}

@@ -59,13 +59,13 @@ func (s *sorter[E]) guess(w *sched.Worker, xs []E, known *guide) *guide {
 	if !alone {
 		return nil
 	}
-	return &guide{field: best, fewValues: e.unexplained <= 2}
+	return &guide{field: best, fewValues: e.unexplained < fewValuesMax}
 }
 
 // guessLeads takes a sample so large that neighbours in it tie on the comparator's
 // first fields, and so show its later ones.
 func (s *sorter[E]) guessLeads(w *sched.Worker, xs []E) *guide {
-	n := min(len(xs)/16, leadsSample)
+	n := min(len(xs)/16, leadsMin)
 	sample, order := s.sortedSample(w, xs, n)
 	sortkit.Permute(sample, order)
 	e := newEvidence(sample, make([]bool, n), make([]uint64, n), s.cmp)

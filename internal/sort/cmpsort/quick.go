@@ -14,21 +14,21 @@ import (
 // only where the sorted sides meet. If they overlap there, it merges them.
 func (s *sorter[E]) quickSort(w *sched.Worker, lo, hi int, g *guide) {
 	xs, order := s.buf.Items[lo:hi], runs.Func[E](s.cmp)
-	if len(xs) <= quickLeaf && !g.fewValues || sortkit.Cancelled(w) {
+	if len(xs) < guessMin || len(xs) <= sortkit.MaxWords && !g.fewValues || sortkit.Cancelled(w) {
 		s.sampleSort(w, lo, hi, g)
 		return
 	}
 	small := 0
 	if pivot, ok := guidePivot(xs, g); ok {
-		team := w
-		if w != nil && len(xs) <= min(sortkit.Share(w, len(s.buf.Items)), serialPassMax) {
-			team = nil
+		pieces := sched.Blocks{N: len(xs), Size: pieceBytes / int(unsafe.Sizeof(xs[0]))}
+		if w != nil && len(xs) > sortkit.Share(w, len(s.buf.Items)) {
+			pieces.Size = min(pieces.Size, sortkit.Pieces(w, len(xs)).Size)
 		}
-		small = sortkit.Partition(team, xs, sortkit.Pieces(team, len(xs)), func(_ *sched.Worker, piece []E) int {
+		small = sortkit.Partition(w, xs, pieces, func(_ *sched.Worker, piece []E) int {
 			return partitionByGuide(piece, g, pivot)
 		})
 	}
-	if min(small, len(xs)-small) < len(xs)/lopsided {
+	if min(small, len(xs)-small) < len(xs)/sortkit.Lopsided {
 		runs.SortUnstable(w, s.buf, lo, hi, order, func(w *sched.Worker, _ *sortkit.Buffer[E], lo, hi int) {
 			s.sampleSort(w, lo, hi, s.guess(w, s.buf.Items[lo:hi], nil))
 		})

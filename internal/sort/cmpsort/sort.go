@@ -73,19 +73,16 @@ type sorter[E any] struct {
 func (s *sorter[E]) sort(w *sched.Worker, lo, hi int) {
 	xs := s.buf.Items[lo:hi]
 	g := s.guess(w, xs, nil)
-	inPlace := !s.stable && g != nil && g.kind != reflect.String && len(g.leads) == 0
-	switch small := unsafe.Sizeof(xs[0]) <= inPlaceMax; {
+	switch unstableGuided := !s.stable && g != nil; {
 	case w != nil && len(s.buf.Items) < ParallelMin:
 		// The comparator is costly, and a merge sort makes nearly the fewest calls.
 		if g == nil || !sortByGuide(xs, g, s.cmp) {
 			sortkit.Permute(xs, runs.OrderInTasks(w, xs, costlyBlock, s.cmp))
 		}
-	case inPlace && small:
+	case unstableGuided && g.kind != reflect.String && len(g.leads) == 0 && unsafe.Sizeof(xs[0]) <= inPlaceMax:
 		s.quickSort(w, lo, hi, g)
-	case !s.stable && g != nil && g.fewValues && w == nil:
+	case unstableGuided && g.fewValues && w == nil:
 		slices.SortFunc(xs, s.cmp)
-	case inPlace && g.fewValues:
-		s.quickSort(w, lo, hi, g)
 	default:
 		s.sampleSort(w, lo, hi, g)
 	}

@@ -22,7 +22,7 @@ func SortByKey[E any, K cmp.Ordered](w *sched.Worker, start sortkit.Starter, xs 
 	if len(xs) <= insertByKeyMax {
 		var words [insertByKeyMax]uint64
 		encodeKeys(words[:len(xs)], xs, key)
-		sortkit.InsertByKeys(xs, words[:])
+		insertByWords(xs, words[:])
 		return
 	}
 	words := sortkit.Uncleared[uint64](len(xs))
@@ -65,7 +65,7 @@ func encodeInParallel[E any, K cmp.Ordered](w *sched.Worker, words []uint64, xs 
 func mergeTail[E any](xs []E, words []uint64, sorted int) {
 	tail, tailWords := slices.Clone(xs[sorted:]), words[sorted:]
 	if len(tail) <= insertByKeyMax {
-		sortkit.InsertByKeys(tail, tailWords)
+		insertByWords(tail, tailWords)
 	} else {
 		SortByWords(nil, tail, slices.Clone(tailWords))
 		Sort(nil, tailWords)
@@ -84,7 +84,9 @@ func SortByWords[E any](w *sched.Worker, xs []E, words []uint64) {
 		if unsafe.Sizeof(xs[0]) < 8 || sortkit.HasPointers(reflect.TypeFor[E]()) {
 			return sortkit.Uncleared[uint64](len(xs))
 		}
-		buf.Room = sortkit.Uncleared[E](len(xs)) // aligned by the allocator, and not needed until the keys are done with
+		// The spare slots are not needed until the keys are done with, so they can hold
+		// them meanwhile. Separate room takes 1.2 times as long. The allocator aligns it.
+		buf.Room = sortkit.Uncleared[E](len(xs))
 		return unsafe.Slice((*uint64)(unsafe.Pointer(&buf.Room[0])), len(xs))
 	})
 	buf.Rearrange(w, func(spare []E, lo int) { gather(spare, xs, words[lo:lo+len(spare)], indexMask) })
@@ -93,5 +95,16 @@ func SortByWords[E any](w *sched.Worker, xs []E, words []uint64) {
 func gather[E any](to, from []E, words []uint64, indexMask uint64) {
 	for i, word := range words {
 		to[i] = from[word&indexMask]
+	}
+}
+
+// insertByWords sorts a few items stably by their words, which it sorts too.
+func insertByWords[E any](xs []E, words []uint64) {
+	for i := 1; i < len(xs); i++ {
+		word, x, j := words[i], xs[i], i
+		for ; j > 0 && word < words[j-1]; j-- {
+			words[j], xs[j] = words[j-1], xs[j-1]
+		}
+		words[j], xs[j] = word, x
 	}
 }

@@ -5,14 +5,13 @@ import (
 	"unsafe"
 
 	"github.com/magpie/magpie/internal/sched"
-	"github.com/magpie/magpie/internal/sort/numsort/vector"
 	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
 // sortByCounting sorts p and returns true if its range is so narrow that the
 // counters take at most half as much memory as its items.
 func (p part[E]) sortByCounting(w *sched.Worker) bool {
-	if sortkit.Distance(p.lo, p.hi) >= countMax || vector.Sorts[E]() && len(p.xs) < countMinBesideVectors {
+	if sortkit.Distance(p.lo, p.hi) >= countMax {
 		return false
 	}
 	values, pieces := int(sortkit.Distance(p.lo, p.hi))+1, sortkit.Pieces(w, len(p.xs))

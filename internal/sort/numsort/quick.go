@@ -22,12 +22,9 @@ func whole[E integer](xs []E) part[E] {
 
 func sortIntegers[E integer](w *sched.Worker, xs []E) {
 	p := whole(xs)
-	switch {
-	case len(xs) <= tiny:
-		sortkit.InsertionSort(xs)
-	case w == nil:
+	if w == nil {
 		p.sortSerial()
-	default:
+	} else {
 		p.sortParallel(w, min(sortkit.Share(w, len(xs)), passMax))
 	}
 }
@@ -118,7 +115,7 @@ func (p part[E]) pivot(guess E) E {
 
 // cut returns the sides of p, whose first small items are those below pivot.
 func (p part[E]) cut(pivot E, small int) (left, right part[E]) {
-	least := len(p.xs) / lopsided
+	least := len(p.xs) / sortkit.Lopsided
 	return part[E]{p.xs[:small], p.lo, pivot - 1, !p.unlucky && len(p.xs)-small < least},
 		part[E]{p.xs[small:], pivot, p.hi, !p.unlucky && small < least}
 }
@@ -139,7 +136,7 @@ func samplePivot[E integer](xs []E) (pivot E, flat bool) {
 func median[E integer](a, b, c E) E { return max(min(a, b), min(max(a, b), c)) }
 
 func medianOfSample[E integer](xs []E) (pivot E, flat bool) {
-	var sample [64]E
+	var sample [pivotSample]E
 	sortkit.Sample(sample[:], xs)
 	if vector.Sorts[E]() {
 		vector.Sort(sample[:])

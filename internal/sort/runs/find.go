@@ -58,7 +58,7 @@ func isSorted[E any](w *sched.Worker, xs []E, order Order[E]) bool {
 // runs would cover under half of it.
 func find[E any](w *sched.Worker, xs []E, lo int, order Order[E]) (runs []run) {
 	n := len(xs) - lo
-	shortest := max(minRun, int(math.Sqrt(float64(n)))/16)
+	shortest := max(minRun, int(math.Sqrt(float64(n)))/16) // √n swaps leave runs of about √n/2
 	if n <= scanBlock {
 		runs = scan(xs, lo, shortest, order)
 	} else {

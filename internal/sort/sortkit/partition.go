@@ -10,8 +10,8 @@ import (
 // order, and returns their number. It calls serial to do that within each block,
 // and then swaps the items that lie on the wrong side of the boundary.
 func Partition[E any](w *sched.Worker, xs []E, blocks sched.Blocks, serial func(w *sched.Worker, block []E) (front int)) int {
-	if w == nil {
-		return serial(nil, xs)
+	if w == nil || blocks.Count() == 1 {
+		return serial(w, xs)
 	}
 	fronts := make([]int, blocks.Count())
 	Each(w, len(fronts), func(w *sched.Worker, b int) {
@@ -28,7 +28,9 @@ func Partition[E any](w *sched.Worker, xs []E, blocks sched.Blocks, serial func(
 		early.add(lo+n, min(hi, boundary))
 		late.add(max(lo, boundary), lo+n)
 	}
-	Pass(w, early.items(), func(next, end int) {
+	swaps := Pieces(w, early.items())
+	swaps.Size = min(swaps.Size, max(blocks.Size, minBlock))
+	EachBlock(w, swaps, func(_, next, end int) {
 		for next < end {
 			a, aLen := early.find(next)
 			b, bLen := late.find(next)

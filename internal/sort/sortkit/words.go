@@ -21,14 +21,3 @@ func NextTie(words []uint64, from int) (lo, hi int) {
 	}
 	return len(words), len(words)
 }
-
-// InsertByKeys sorts a few elements stably by their keys, which it sorts too.
-func InsertByKeys[E any, K uint64 | string](xs []E, keys []K) {
-	for i := 1; i < len(xs); i++ {
-		key, x, j := keys[i], xs[i], i
-		for ; j > 0 && key < keys[j-1]; j-- {
-			keys[j], xs[j] = keys[j-1], xs[j-1]
-		}
-		keys[j], xs[j] = key, x
-	}
-}

@@ -25,12 +25,6 @@ type Keys struct {
 // SortByKey sorts xs stably. It loads each key once, before it moves any element.
 // Its extra memory is the keys, two indexes for each, and then one copy of xs.
 func SortByKey[E any](w *sched.Worker, start sortkit.Starter, xs []E, by Keys) {
-	if len(xs) <= insertionMax {
-		keys := make([]string, len(xs))
-		by.Load(keys, 0)
-		sortkit.InsertByKeys(xs, keys)
-		return
-	}
 	if len(xs) <= sortkit.MaxWords {
 		scratch := sortkit.Borrow()
 		defer scratch.Return()

@@ -9,8 +9,9 @@ import (
 	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
-// patience is how often a range of strings may keep over half of them through a
-// pass before it is left to comparisons, which read long shared stretches faster.
+// patience counts the passes left that may keep over half of a range together. When
+// it runs out the range is sorted by comparisons, which read long shared stretches
+// faster and so keep the sort O(n log n).
 type patience int
 
 // after returns what is left of p for a part of a whole range.
@@ -36,8 +37,9 @@ func SortTexts(s *sortkit.Scratch, texts []string, depth int) []uint64 {
 
 // sortTexts orders words whose indexes rise, and whose strings share depth bytes.
 func sortTexts(s *sortkit.Scratch, texts []string, words []uint64, depth int, left patience) {
-	if len(words) <= compareMax || left == 0 {
-		sortByComparing(texts, words, depth)
+	if left == 0 {
+		rest := func(word uint64) string { return texts[word&sortkit.IndexMask][depth:] }
+		slices.SortFunc(words, func(a, b uint64) int { return cmp.Or(strings.Compare(rest(a), rest(b)), cmp.Compare(a, b)) })
 		return
 	}
 	shared, allEqual := sharedPrefix(texts, words, depth)
@@ -72,19 +74,4 @@ func sharedPrefix(texts []string, words []uint64, depth int) (shared int, allEqu
 		}
 	}
 	return len(prefix), allEqual
-}
-
-func sortByComparing(texts []string, words []uint64, depth int) {
-	rest := func(word uint64) string { return texts[word&sortkit.IndexMask][depth:] }
-	if len(words) > compareMax {
-		slices.SortFunc(words, func(a, b uint64) int {
-			return cmp.Or(strings.Compare(rest(a), rest(b)), cmp.Compare(a, b))
-		})
-		return
-	}
-	for i := 1; i < len(words); i++ {
-		for j := i; j > 0 && rest(words[j]) < rest(words[j-1]); j-- {
-			words[j], words[j-1] = words[j-1], words[j]
-		}
-	}
 }
