@@ -59,7 +59,9 @@ func TestNewNamesTheNodesOfACycle(t *testing.T) {
 	const n = 100_000
 	_, err = graph.New(n, func(dst []int, node int) []int { return append(dst, (node+1)%n) })
 	require.ErrorContains(t, err, "8 needs 9 needs (99980 more) needs 99990 needs")
-	require.Len(t, err.(*graph.CycleError).Cycle, n)
+	var cycle *graph.CycleError
+	require.ErrorAs(t, err, &cycle)
+	require.Len(t, cycle.Cycle, n)
 }
 
 func requireCycleOf(t require.TestingT, p plan, err error) {

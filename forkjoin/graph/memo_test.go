@@ -121,6 +121,31 @@ func TestExactlyTheKeysThatReachACycleFailAndNameOne(t *testing.T) {
 	})
 }
 
+func TestAHalfMayWaitForAKeyDeepInsideTheOtherHalf(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var m *graph.Memo[int, int]
+		valueOf := func(w *forkjoin.Worker, key int) int {
+			value, err := m.Get(w, key)
+			assert.NoError(t, err)
+			return value
+		}
+		m = graph.NewMemo(func(w *forkjoin.Worker, key int) (int, error) {
+			if key < 3 {
+				time.Sleep(time.Minute)
+				return 1, nil
+			}
+			var near, far int
+			forkjoin.Do(w,
+				func(w *forkjoin.Worker) { near = valueOf(w, key-1) },
+				func(w *forkjoin.Worker) { time.Sleep(time.Second); far = valueOf(w, key-3) })
+			return near + far, nil
+		})
+		value, err := get(t.Context(), m, 12, onPool(t, 16))
+		require.NoError(t, err)
+		require.Equal(t, 60, value)
+	})
+}
+
 func TestACycleThroughTwoJobsAndTwoMemosIsAnError(t *testing.T) {
 	meet := rendezvous(2)
 	var numbers *graph.Memo[int, int]

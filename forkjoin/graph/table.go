@@ -3,6 +3,7 @@ package graph
 import (
 	"hash/maphash"
 	"math/bits"
+	_ "sync/atomic" // so that the user's package, where this generic code is compiled, can inline the atomics
 
 	"golang.org/x/sys/cpu"
 
