@@ -21,6 +21,7 @@ import (
 
 func main() {
 	log.SetFlags(0)
+	serveOneRun()
 	t := table{rows: regexp.MustCompile(""), cores: []int{2, 16, 64, 192}}
 	flag.TextVar(t.rows, "run", t.rows, "run only the rows whose names match this `regexp`")
 	flag.Func("cores", "the core counts, separated by commas (default 2,16,64,192)", t.setCores)

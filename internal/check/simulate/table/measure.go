@@ -44,21 +44,13 @@ func (r row) measure(coreCounts []int) (results []result, _ error) {
 	return results, nil
 }
 
-type runKey struct {
-	row   string
-	cores int
-}
-
 // finished spares repeats of the runs that others are compared with.
 var finished = map[runKey]simulate.Report{}
 
 func (r row) run(cores int) (simulate.Report, error) {
 	key := runKey{r.name, cores}
 	if _, ok := finished[key]; !ok {
-		report, err := simulate.Run(cores, r.program)
-		if err == nil && r.work != 0 && report.Work != r.work {
-			err = fmt.Errorf("did %v of work, not %v", report.Work, r.work)
-		}
+		report, err := runAfresh(key)
 		if err != nil {
 			return report, fmt.Errorf("%s, at %d cores: %w", r.name, cores, err)
 		}
