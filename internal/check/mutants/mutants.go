@@ -15,6 +15,8 @@ func blockingTest(name string) check { return check{"runtime/blocking", name, ""
 
 func keyedTest(name string) check { return check{"forkjoin/keyed", name, ""} }
 
+func graphTest(name, tags string) check { return check{"forkjoin/graph", name, tags} }
+
 var mutants = []mutant{
 	{"deque: a pop takes the last element without a CAS", "internal/sched/chaselev/chaselev.go",
 		"if d.top.CompareAndSwap(b, b+1) {", "if won := d.top.Load() == b; won {\n\t\td.top.Store(b + 1)", dequeTest("LastElementHasOneWinner")},
@@ -130,4 +132,15 @@ var mutants = []mutant{
 		"e.runOnCaller(t, late)", "e.runOnCaller(t, onCaller)", check{"runtime", "TestAsyncJobsThatKeepComingDoNotHoldUpAShutdown", ""}},
 	{"pool: a draining pool refuses tasks from its sisters", "internal/executor/shutdown.go",
 		"t.exec == e || e.family != nil && t.exec.family == e.family", "t.exec == e", check{"runtime", "TestAcceptedWorkCrossesPoolsWhileTheRuntimeDrains", ""}},
+
+	{"graph: a node starts before its last need has finished", "forkjoin/graph/run.go",
+		".Add(1) < needs {", ".Add(1) != needs-1 {", graphTest("TestEachNodeRunsOnceAndSeesTheWritesOfAllItNeeds", "")},
+	{"graph: a cycle through a fork goes unseen", "forkjoin/graph/waits.go",
+		"asker.addForks()", "", graphTest("TestExactlyTheKeysThatReachACycleFailAndNameOne", "")},
+	{"graph: a wait by a shallower key counts as a cycle", "forkjoin/graph/waits.go",
+		" && at.depth <= goal.depth", "", graphTest("TestAHalfMayWaitForAKeyDeepInsideTheOtherHalf", "")},
+	{"graph: a sleeper does not look again at its key", "forkjoin/graph/waits.go",
+		"c.state.CompareAndSwap(running, watched)", "c.state.Store(watched)", graphTest("TestExploreSleepersAgainstTheKeyFinishing", "explore")},
+	{"graph: a key keeps the error of a cancelled job", "forkjoin/graph/memo.go",
+		"isJobsEnd(err, core)", "false", graphTest("TestOneJobsEndNeitherHoldsItUpNorSpoilsAKeyForAnother", "")},
 }
