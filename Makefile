@@ -22,7 +22,7 @@ test: explore ## every test, without and with the race detector
 	cd runtime/prom && go test -vet=off -race ./...
 
 explore: ## the deque and the scheduler under every schedule with up to two preemptions
-	go test -tags explore -run Explore ./deque ./internal/sched ./forkjoin/graph
+	go test -tags explore -run Explore ./deque ./internal/sched ./forkjoin/graph ./internal/executor/stream
 
 simulate: ## speed-up on a model of up to 192 cores; ROWS selects some, STALLS=5 lists the hot lines
 	@go run -tags simulate ./internal/check/simulate/table -run '$(ROWS)' $(if $(CORES),-cores $(CORES)) $(if $(STALLS),-stalls $(STALLS))

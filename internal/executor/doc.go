@@ -1,7 +1,9 @@
 // Package executor runs tasks on a bounded number of places, behind a bounded
 // queue. It is the whole of a blocking pool, and the part of a compute pool that
 // runs Async jobs and continuations. Package outcome, below it, is the state of
-// futures, and package scope is the cancellation behind a task's context.
+// futures, and package scope is the cancellation behind a task's context. Package
+// stream is the engine of both pools' streams, and package ledger records the items of
+// a batch that keeps going.
 //
 // The group may import the standard library, golang.org/x/sys and internal/sched.
 //

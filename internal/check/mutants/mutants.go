@@ -11,6 +11,8 @@ func explore(scenario string) check {
 	return check{"internal/sched", "TestExplore" + scenario, "explore"}
 }
 
+func streamTest(name, tags string) check { return check{"internal/executor/stream", name, tags} }
+
 func blockingTest(name string) check { return check{"runtime/blocking", name, ""} }
 
 func keyedTest(name string) check { return check{"forkjoin/keyed", name, ""} }
@@ -117,6 +119,13 @@ var mutants = []mutant{
 		"stride := hash<<20>>shift | 1", "stride := H(1)", keyedTest("TestNoPatternOfKeysMakesLongSearches")},
 	{"select: pivots always come from a sample", "internal/sort/cmpsort/select.go",
 		"\t\t\tnext++\n", "\t\t\tnext = guessing\n", check{"forkjoin", "TestSelectFuncIsLinearAgainstAnAdversary", ""}},
+
+	{"stream: the consumer does not look for news again before it sleeps", "internal/executor/stream/stage.go",
+		"for b.asleep.Load() && !s.anyNews() {", "for b.asleep.Load() {", streamTest("TestExploreAWorkerLeavingAgainstTheNextItem", "explore")},
+	{"stream: a worker goes on with a run that was taken back", "internal/executor/stream/work.go",
+		"c.started.Swap(math.MinInt32)", "c.started.Load() + 0*math.MinInt32", streamTest("TestExploreTheTimerAgainstAWorkerInARun", "explore")},
+	{"stream: a stage sleeps without attending to the later ones", "internal/executor/stream/stream.go",
+		"s.join(s, stageAfter(yield))", "s.join(s, nil)", streamTest("TestAChainYieldsWhileItsFirstStageWaits", "")},
 
 	{"pool: the queue takes one task too many", "internal/executor/admit.go",
 		"e.placesBehindGate() < e.capacity }", "e.placesBehindGate() <= e.capacity }", blockingTest("TestAdmissionIsLinearizable")},

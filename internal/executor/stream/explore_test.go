@@ -14,9 +14,9 @@ import (
 	"github.com/magpie/magpie/internal/check/explore"
 )
 
-// exploreStream checks a stream of n items on two workers, where a lost wake-up is a deadlock.
-func exploreStream(t *testing.T, n, window int, f func(i int)) {
-	explore.Check(t, func() {
+// mapping returns a scenario of n items on two workers, in which a lost wake-up is a deadlock.
+func mapping(t *testing.T, n, window int, f func(i int)) func() {
+	return func() {
 		calls := make([]int, n)
 		got, errs := drain(forkjoin.Stream(context.Background(), upTo(n), func(_ context.Context, i int) (int, error) {
 			calls[i]++
@@ -26,13 +26,26 @@ func exploreStream(t *testing.T, n, window int, f func(i int)) {
 		require.Empty(explore.T, errs)
 		require.Equal(explore.T, numbers(n), got)
 		require.Equal(explore.T, slices.Repeat([]int{1}, n), calls)
-	})
+	}
 }
 
+// Two preemptions give this scenario too many schedules to try them all.
 func TestExploreAWorkerLeavingAgainstTheNextItem(t *testing.T) {
-	exploreStream(t, 2, 1, func(int) {})
+	scenario := mapping(t, 2, 1, func(int) {})
+	_, failure := explore.Exhaust(1, scenario)
+	require.Nil(t, failure)
+	require.Nil(t, explore.Sample(5000, scenario))
 }
 
 func TestExploreResultsThatOvertakeEachOther(t *testing.T) {
-	exploreStream(t, 2, 2, func(i int) { explore.Sleep(time.Duration(1-i) * ms) })
+	explore.Check(t, mapping(t, 2, 2, func(i int) { explore.Sleep(time.Duration(1-i) * ms) }))
+}
+
+// The later items are taken in runs, which the timer takes apart.
+func TestExploreTheTimerAgainstAWorkerInARun(t *testing.T) {
+	require.Nil(t, explore.Sample(2000, mapping(t, 40, 32, func(i int) {
+		if i > 32 {
+			explore.Advance(ms)
+		}
+	})))
 }
