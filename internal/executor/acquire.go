@@ -3,14 +3,14 @@ package executor
 import (
 	"context"
 	"sync/atomic"
-	"time"
 )
 
 // acquisition is a task that is run by the caller of Acquire, and ends at its release.
 type acquisition struct {
 	Detailed
-	decided  chan error // nil if it has a place
-	waiter   *Waiter    // of a task that has lent it its place, and so waits until the release
+	decided  chan struct{} // gets a value when err is set
+	err      error         // nil if it has a place
+	waiter   *Waiter       // of a task that has lent it its place, and so waits until the release
 	result   result
 	released atomic.Bool
 }
@@ -18,16 +18,22 @@ type acquisition struct {
 func (*acquisition) Run(context.Context) error { panic("executor: a worker took an acquisition") }
 
 // Finish is called when the acquisition gets a place, or will get none.
-func (a *acquisition) Finish(end End) { a.decided <- end.Err }
+func (a *acquisition) Finish(end End) {
+	a.err = end.Err
+	a.decided <- struct{}{}
+}
 
 // Acquire takes a place for the caller, as a task would. o may be nil.
 func (e *Executor) Acquire(ctx context.Context, o *Options) (release func(), err error) {
-	if o == nil && !e.CountsTasks() && ctx.Err() == nil {
-		if release = e.tryLease(); release != nil {
+	if o == nil && ctx.Err() == nil && !e.CountsTasks() {
+		if release = e.takeParked(); release != nil {
 			return release, nil
 		}
+		if nearest(ctx) == nil {
+			return e.lease(ctx)
+		}
 	}
-	a := &acquisition{decided: make(chan error, 1)}
+	a := &acquisition{decided: make(chan struct{}, 1)}
 	a.Init(ctx, e, a, o)
 	a.own.unwatched = !a.own.timed
 	t := &a.Task
@@ -47,27 +53,24 @@ func (e *Executor) Acquire(ctx context.Context, o *Options) (release func(), err
 }
 
 func (a *acquisition) wait(ctx context.Context) (err error) {
-	if len(a.decided) > 0 {
-		return <-a.decided
-	}
 	t, e := &a.Task, a.exec
 	var w *Waiter
-	if t.parent() != nil {
+	if t.parent() != nil && len(a.decided) == 0 {
 		w = BeginWait(ctx, nil)
 		w.Await(t)
 	}
-	if ctx.Done() == nil && w == nil {
-		return <-a.decided
+	if len(a.decided) > 0 || ctx.Done() == nil && w == nil {
+		<-a.decided
+	} else {
+		select {
+		case <-a.decided:
+		case <-ctx.Done():
+			a.giveUp(ContextError(ctx))
+		case <-w.Stuck():
+			a.giveUp(ErrKeyWait)
+		}
 	}
-	select {
-	case err = <-a.decided:
-	case <-ctx.Done():
-		t.abandon(ContextError(ctx))
-		err = <-a.decided
-	case <-w.Stuck():
-		t.abandon(ErrKeyWait)
-		err = <-a.decided
-	}
+	err = a.err
 	if err == nil && w != nil && w.task.exec == e {
 		e.lock()
 		if e.lending.sharers.m[t] != nil {
@@ -78,6 +81,12 @@ func (a *acquisition) wait(ctx context.Context) (err error) {
 	}
 	w.End(err)
 	return err
+}
+
+// giveUp waits for the decision, which may be that a has just got a place.
+func (a *acquisition) giveUp(err error) {
+	a.abandon(err)
+	<-a.decided
 }
 
 func (a *acquisition) release() {
@@ -94,53 +103,4 @@ func (a *acquisition) release() {
 		e.offerAgain(lender)
 	}()
 	e.conclude(t, &a.result)
-}
-
-// A lease is a place taken without waiting or options, which needs no task. Leases
-// are reused, so a release function knows which use it belongs to.
-type lease struct {
-	exec   *Executor
-	next   *lease
-	use    uint64
-	since  time.Duration
-	weight uint8
-}
-
-// tryLease returns nil unless a place is free.
-func (e *Executor) tryLease() (release func()) {
-	e.lock()
-	if e.phase != open || !e.hasPlace() {
-		e.unlock()
-		return nil
-	}
-	l := e.leases
-	if l == nil {
-		l = &lease{exec: e}
-	}
-	e.leases = l.next
-	var stamped Task
-	e.sampler.stamp(&stamped)
-	l.since, l.weight = stamped.since, stamped.weight
-	e.active++
-	e.counts.Submitted++
-	use := l.use
-	e.unlock()
-	return func() { l.end(use) }
-}
-
-func (l *lease) end(use uint64) {
-	e := l.exec
-	e.lock()
-	if l.use == use {
-		l.use++
-		l.next, e.leases = e.leases, l
-		e.active--
-		e.counts.Completed++
-		if l.weight != 0 {
-			e.counts.RunSeconds += (e.sampler.now() - l.since).Seconds() * float64(l.weight)
-		}
-		e.dispatch()
-		e.wakeDrainers()
-	}
-	e.unlock()
 }

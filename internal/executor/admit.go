@@ -34,6 +34,11 @@ func (e *Executor) Submit(ctx context.Context, t *Task, mode Mode) error {
 		return nil
 	}
 	e.lockAndFollow()
+	if mode < Try && e.sampler.inBurst && e.queued >= e.capacity && e.capacity >= pauseQueue && e.config.Policy == Wait && e.line.lined.len == 0 {
+		e.unlock()
+		pause(burstPause)
+		e.lock()
+	}
 	return e.admit(ctx, t, mode)
 }
 
@@ -50,6 +55,7 @@ func (e *Executor) lockAndFollow() {
 
 // admit releases the lock.
 func (e *Executor) admit(ctx context.Context, t *Task, mode Mode) error {
+	keyIsFree := e.queue.keyIsFree(t)
 	if e.phase != open && !e.takesLate(t, mode) {
 		if e.config.CallerRunsWhenClosed {
 			e.runOnCaller(t, late)
@@ -57,7 +63,6 @@ func (e *Executor) admit(ctx context.Context, t *Task, mode Mode) error {
 		}
 		return e.refuse(t, ErrClosed)
 	}
-	keyIsFree := e.queue.keyIsFree(t)
 	if mode == Awaited && t.parent() != nil {
 		t.details.awaited.Store(true)
 		if !keyIsFree && e.queue.atLimit(t.details.lane) && t.parent().holdsKey(e, t.details.lane) {

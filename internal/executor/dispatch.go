@@ -76,6 +76,9 @@ func (e *Executor) makeReady(t *Task) {
 // vacate counts t, which had a place or ran on its caller, and frees what it held.
 // It returns the task that had lent t the place, if any.
 func (e *Executor) vacate(t *Task, r *result) (lender *sharer) {
+	if t.details == nil && t.state == running && e.orderIsArrival() && e.handOn(t, r) {
+		return nil
+	}
 	switch {
 	case t.state == onCaller:
 		e.inPlace--
@@ -96,6 +99,24 @@ func (e *Executor) vacate(t *Task, r *result) (lender *sharer) {
 	}
 	e.dispatch()
 	return lender
+}
+
+// orderIsArrival reports whether nothing but the order of arrival decides what starts next.
+func (e *Executor) orderIsArrival() bool {
+	return e.config.RateLimit == nil && e.batches+e.queue.byAge.len+len(e.queue.keys.m)+len(e.lending.sharers.m) == 0
+}
+
+// handOn is vacate's short cut for a plain task whose place goes to the next plain one.
+func (e *Executor) handOn(t *Task, r *result) bool {
+	next := e.queue.plain.tasks.head
+	if next == nil || next.details != nil || e.line.lined.len > 0 || e.active > e.places {
+		return false
+	}
+	t.state, next.state = over, ready
+	e.record(t, r)
+	e.queued--
+	e.ready.push(e.queue.plain.tasks.pop())
+	return true
 }
 
 // passGate waits for the rate limit. Since only one task does so at a time, the

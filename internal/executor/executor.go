@@ -63,8 +63,9 @@ type Executor struct {
 	edges  edges
 
 	_        cpu.CacheLinePad
-	inbox    atomic.Pointer[Task] // the latest task accepted without the lock; nil if that is not allowed
-	inboxEnd atomic.Uint32        // the number of the last task that the inbox has room for
+	inbox    atomic.Pointer[Task]                // the latest task accepted without the lock; nil if that is not allowed
+	inboxEnd atomic.Uint32                       // the number of the last task that the inbox has room for
+	parked   [parkedLeases]atomic.Pointer[lease] // written under mu
 	_        cpu.CacheLinePad
 
 	mu        sync.Mutex // guards everything below; never held while user code runs
@@ -79,13 +80,15 @@ type Executor struct {
 	batches   int
 	ready     list
 	inboxBase *Task // not nil while the inbox is open
+	inboxHeld int   // how many tasks it had when it was last emptied
 	gated     *Task // the task that waits for the rate limit; no other starts meanwhile
 	counts    Counts
 	sampler   sampler
 	queue     queue
 	line      line
 	lending   lending
-	leases    *lease // unused ones
+	leases    []*lease // unused ones
+	parking   int      // how many of parked are not nil
 
 	workers  int                  // goroutines that will look for another task
 	idle     []*worker            // longest idle first

@@ -10,10 +10,11 @@ package executor
 // waits in the inbox beside a free place unless a worker is on its way, because
 // unlock closes the inbox then too.
 
-// lock takes the lock with every accepted task in the queue.
+// lock takes the lock with every accepted task in the queue, and every free place counted.
 func (e *Executor) lock() {
 	e.mu.Lock()
 	e.closeInbox()
+	e.recallLeases()
 }
 
 // fitsInbox reports whether t, which has details, needs nothing done as it is queued.
@@ -26,8 +27,7 @@ func (t *Task) fitsInbox() bool {
 // ever its top twice, a stale compare-and-swap fails. The inbox is only for an
 // executor in which the order of arrival decides everything.
 func (e *Executor) openInbox(base *Task) {
-	if !e.sampler.inBurst || e.phase != open || e.config.Follow != nil || e.config.RateLimit != nil ||
-		e.batches+e.queue.byAge.len+len(e.queue.keys.m)+len(e.lending.sharers.m) > 0 {
+	if _, reused := base.work().(*acquisition); reused || !e.sampler.inBurst || e.phase != open || e.config.Follow != nil || !e.orderIsArrival() {
 		return
 	}
 	const most = 1 << 20 // far from where task numbers wrap
@@ -53,6 +53,12 @@ func (e *Executor) slipIn(t *Task) bool {
 	}
 }
 
+// inboxIsFilling reports whether a worker that has no task should leave the inbox
+// to its submitters for a moment, rather than take their tasks one by one.
+func (e *Executor) inboxIsFilling() bool {
+	return e.inboxBase != nil && e.inboxHeld >= pauseInbox && e.ready.head == nil && !e.waking
+}
+
 func (e *Executor) closeInbox() {
 	if e.inboxBase != nil {
 		e.emptyInbox()
@@ -65,11 +71,22 @@ func (e *Executor) emptyInbox() {
 		t.next, oldest, t = oldest, t, t.next
 	}
 	e.inboxBase = nil
+	e.inboxHeld = 0
 	for t := oldest; t != nil; {
 		next := t.next
+		e.inboxHeld++
 		t.next = nil
 		e.sampler.noteBurst(t)
-		e.accept(t, true)
+		if e.counts.Submitted++; e.hasPlace() {
+			e.active++
+			e.makeReady(t)
+		} else if t.details != nil {
+			e.enqueue(t, queued)
+		} else {
+			t.state = queued
+			e.queued++
+			e.queue.plain.tasks.push(t)
+		}
 		t = next
 	}
 }

@@ -66,7 +66,8 @@ func (e *Executor) standInLine(ctx context.Context, t *Task, mode Mode) error {
 		e.dispatch()
 		err = e.refuse(t, err)
 	case fresh: // sent away by a shutdown
-		e.closeInbox()
+		e.unlock()
+		e.lock()
 		err = e.admit(ctx, t, mode)
 	default:
 		err = nil

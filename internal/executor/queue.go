@@ -1,6 +1,9 @@
 package executor
 
-import "container/heap"
+import (
+	"container/heap"
+	"slices"
+)
 
 // The queue discipline. Every task without a place is in a lane, whether it is
 // queued or in line, and a lane's tasks start in order. There is a lane for each
@@ -19,6 +22,9 @@ type queue struct {
 
 	levels table[int, *level]
 	heap   levelHeap
+
+	unusedLanes  stock[Lane]
+	unusedLevels stock[level]
 
 	// Only tasks that come once others are being passed over count as overtaking
 	// them, so tasks that were queued together start strictly by priority.
@@ -52,6 +58,7 @@ type level struct {
 func (q *queue) atLimit(l *Lane) bool { return l.keyed && l.running >= q.perKey }
 
 // keyIsFree reports whether t, which is new, could start as far as its key goes.
+// It looks up the key's lane, and so must precede push and holdKey.
 func (q *queue) keyIsFree(t *Task) bool {
 	if !t.keyed() {
 		return true
@@ -68,11 +75,10 @@ func (q *queue) laneOf(t *Task) *Lane {
 	case d == nil:
 		return &q.plain
 	case d.lane != nil:
-	case d.keyed:
-		if d.lane = q.keys.m[d.key]; d.lane == nil {
-			d.lane = &Lane{keyed: true, key: d.key}
-			q.keys.put(d.key, d.lane)
-		}
+	case d.keyed: // and keyIsFree found no lane
+		d.lane = q.unusedLanes.take()
+		d.lane.keyed, d.lane.key = true, d.key
+		q.keys.put(d.key, d.lane)
 	case d.priority != 0:
 		d.lane = &q.levelOf(d.priority).own
 	default:
@@ -149,6 +155,7 @@ func (q *queue) freeKey(t *Task) {
 	if t.keyed() {
 		t.details.lane.running--
 		q.update(t.details.lane)
+		t.details.lane = nil // it may be reused
 	}
 }
 
@@ -170,6 +177,7 @@ func (q *queue) update(l *Lane) {
 		q.enlist(l)
 	case l.keyed && head == nil && l.running == 0:
 		q.keys.remove(l.key)
+		q.unusedLanes.keep(l)
 	}
 }
 
@@ -184,19 +192,28 @@ func (q *queue) delist(l *Lane) {
 	l.level = nil
 	v.lanes.remove(&l.inLevel)
 	q.byAge.remove(&l.byAge)
-	if v.lanes.len == 0 {
-		heap.Remove(&q.heap, v.index)
-		q.levels.remove(v.priority)
+	if v.lanes.len == 0 && len(q.heap) > 1 { // the last level stays, as it is the likeliest to be needed next
+		q.dropLevel(v)
 	}
+}
+
+func (q *queue) dropLevel(v *level) {
+	heap.Remove(&q.heap, v.index)
+	q.levels.remove(v.priority)
+	q.unusedLevels.keep(v)
 }
 
 func (q *queue) levelOf(priority int) *level {
 	if len(q.heap) > 0 && q.heap[0].priority == priority {
 		return q.heap[0]
 	}
+	if len(q.heap) == 1 && q.heap[0].lanes.len == 0 && q.heap[0].own.tasks.head == nil {
+		q.dropLevel(q.heap[0])
+	}
 	v := q.levels.m[priority]
 	if v == nil {
-		v = &level{priority: priority}
+		v = q.unusedLevels.take()
+		v.priority = priority
 		q.levels.put(priority, v)
 		heap.Push(&q.heap, v)
 	}
@@ -223,5 +240,8 @@ func (h *levelHeap) Pop() any {
 	last := len(*h) - 1
 	v := (*h)[last]
 	(*h)[last], *h = nil, (*h)[:last]
+	if cap(*h) > smallTable && last < cap(*h)/8 {
+		*h = slices.Clone(*h)
+	}
 	return v
 }

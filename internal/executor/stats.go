@@ -113,3 +113,6 @@ func (s *sampler) noteBurst(t *Task) {
 		s.last, s.inBurst = t.since, t.since-s.last < burstSample*burstGap
 	}
 }
+
+// skip notes n tasks that were not stamped. It stops short of the next one to be timed.
+func (s *sampler) skip(n uint32) { s.number += min(n, burstSample-1-s.number%burstSample) }

@@ -11,14 +11,18 @@ const (
 	maxLoanDepth = 32
 	// One start in this many goes to whatever has waited longest, whatever its priority.
 	oldestTurn = 16
-	// A table of keys or priorities that has held no more than this is not shrunk.
-	smallTable = 2048
+	// A table of keys or priorities that has held no more than this is not shrunk,
+	// and as many of their lanes are kept for reuse.
+	smallTable = 1024
 	// This many blocked tasks free their places at once. More do so only while no
 	// task ends, spareStep of them every spareInterval.
 	freeSpares    = 256
 	spareStep     = 16
 	spareInterval = time.Millisecond
 )
+
+// parkedLeases is how many callers at once can use Acquire without the lock.
+const parkedLeases = 4
 
 // Timing a task takes three readings of the clock, which cost more than the rest
 // of it. So once burstLength tasks in a row have come within burstGap of each
@@ -28,3 +32,22 @@ const (
 	burstLength = 256
 	burstSample = 64
 )
+
+// Putting a goroutine to sleep and waking it costs as much as hundreds of tiny
+// tasks, so each of these spins first. A spin is counted in turns of an empty loop,
+// since a synctest clock stands still; 1,000 turns take about 0.3 µs.
+const (
+	// A worker waits this long for the lock, lockAttempts times.
+	lockPause, lockAttempts = 1000, 8
+	// In a burst, a submitter waits this long for a full queue to empty a little,
+	// and a worker for the inbox to fill a little.
+	burstPause = 10_000
+	// That pays only if the queue holds enough tasks to keep the other side busy
+	// meanwhile, and if the inbox has been bringing several at a time.
+	pauseQueue, pauseInbox = 64, 4
+)
+
+func pause(turns int) {
+	for range turns {
+	}
+}

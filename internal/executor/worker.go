@@ -76,6 +76,12 @@ func (e *Executor) serve(w *worker) {
 			lender = e.vacate(finished, &w.result)
 		}
 		stay := true
+		if finished != nil && finished.details == nil && e.inboxIsFilling() {
+			e.waking, w.task = true, nil
+			e.mu.Unlock()
+			pause(burstPause)
+			continue
+		}
 		e.topUpReady()
 		if w.task = e.ready.pop(); w.task != nil {
 			w.task.state = running
@@ -120,10 +126,8 @@ func (e *Executor) labelsFor(t *Task) context.Context {
 // goroutine to run, as it has just after a wake-up, and would put workers to
 // sleep to wait for a few instructions.
 func (e *Executor) lockAfterBackoff() {
-	const attempts, pause = 8, 1000
-	for range attempts {
-		for range pause {
-		}
+	for range lockAttempts {
+		pause(lockPause)
 		if e.mu.TryLock() {
 			return
 		}

@@ -3,6 +3,7 @@ package blocking_test
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"sync"
 	"testing"
 
@@ -46,4 +47,32 @@ func BenchmarkCall(b *testing.B) {
 		_, err := blocking.Call(context.Background(), p, func(context.Context) (int, error) { return 1, nil })
 		return err
 	})
+}
+
+func BenchmarkGoWithKeys(b *testing.B) {
+	keys := make([]blocking.TaskOption, 10_000)
+	for i := range keys {
+		keys[i] = blocking.Key(fmt.Sprint(i))
+	}
+	eachShape(b, func(p *blocking.Pool) error {
+		return p.Go(context.Background(), func(context.Context) {}, keys[rand.N(len(keys))])
+	})
+}
+
+func BenchmarkAcquire(b *testing.B) {
+	eachShape(b, func(p *blocking.Pool) error {
+		release, err := p.Acquire(context.Background())
+		if err == nil {
+			release()
+		}
+		return err
+	})
+}
+
+func BenchmarkForEach(b *testing.B) {
+	p, _ := blocking.New(2, 1024)
+	defer p.Close()
+	if err := blocking.ForEach(context.Background(), p, make([]struct{}, b.N), func(context.Context, int, struct{}) error { return nil }); err != nil {
+		b.Fatal(err)
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"runtime"
 	"slices"
 	"sync"
 	"testing"
@@ -253,4 +254,35 @@ func TestAnObserverThatPanicsCostsNoTask(t *testing.T) {
 		assert.NoError(t, errorOf(p.submit(t.Context(), one)))
 	}
 	require.Equal(t, 2, pooltest.Count(logged, "broken observer"))
+}
+
+// On the fake clock the calls are a burst, which takes Acquire down its lock-free path.
+func TestABurstOfAcquiresKeepsTheLimitAndTheCounters(t *testing.T) {
+	for _, places := range []int{1, 3, 20} {
+		inBubble(t, places, 2, func(t *testing.T, p *fixture) {
+			var holders pooltest.Gauge
+			var callers sync.WaitGroup
+			for caller := range 6 {
+				callers.Go(func() {
+					stale := func() {}
+					for i := range 2000 {
+						if caller == 0 && i%50 == 0 {
+							assert.True(t, pooltest.AddsUp(p.Stats()))
+							assert.NoError(t, p.Go(t.Context(), func(context.Context) { holders.During(runtime.Gosched) }))
+						}
+						release := p.acquire(t.Context())
+						if holders.During(stale); i%100 == 0 {
+							holders.Sleep(time.Nanosecond)
+						}
+						release()
+						stale = release
+					}
+				})
+			}
+			callers.Wait()
+			require.NoError(t, p.Drain(t.Context()))
+			require.LessOrEqual(t, holders.Peak(), places)
+			require.EqualValues(t, 6*2000+40, p.Stats().Completed)
+		})
+	}
 }

@@ -95,7 +95,7 @@ func TestARecursiveCrawlHoldsFewGoroutinesAndFewTasks(t *testing.T) {
 		require.Equal(t, c.nodes, visited)
 		require.LessOrEqual(t, atWork.Peak(), 3)
 		require.Less(t, mostWorkers, 100)
-		require.Less(t, mostWaiting, 500, "%+v", c)
+		require.Less(t, mostWaiting, c.nodes/10, "%+v", c)
 	}
 }
 
