@@ -1,4 +1,5 @@
-// Wordcount prints the most frequent words of standard input, which may be larger than memory.
+// Wordcount prints the most frequent words of standard input, which may be larger than memory
+// as long as each line fits.
 //
 //	cat "$(go env GOROOT)"/src/*/*.go | go run ./examples/wordcount
 //
