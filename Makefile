@@ -10,13 +10,13 @@ NEWEST_GO    ?= go$(shell go list -m -f '{{.Version}}' go@latest)
 # $(call each,COMMAND) runs COMMAND in every module.
 each = set -e; for module in $(MODULES); do (cd $$module && $(1)); done
 
-.PHONY: build test test-386 test-arm64 test-newest explore simulate simulate-real simulate-chart stress mutants fuzz lint cross bench dist clean
+.PHONY: build test test-386 test-arm64 test-newest explore simulate simulate-test simulate-real simulate-chart stress mutants fuzz lint cross bench dist clean
 
 build: ## type-check every module, and build bin/magpie
 	$(call each,go build -o /dev/null ./...)
 	go build -o bin/ ./cmd/magpie
 
-test: explore ## every test, without and with the race detector
+test: explore simulate-test ## every test, without and with the race detector
 	$(call each,go test ./...)
 	go test -vet=off -race ./...
 	cd runtime/prom && go test -vet=off -race ./...
@@ -26,6 +26,9 @@ explore: ## the deque and the scheduler under every schedule with up to two pree
 
 simulate: ## speed-up on a model of up to 192 cores; ROWS selects some, STALLS=5 lists the hot lines
 	@go run -tags simulate ./internal/check/simulate/table -run '$(ROWS)' $(if $(CORES),-cores $(CORES)) $(if $(STALLS),-stalls $(STALLS))
+
+simulate-test: ## a few of those rows, each against a floor, so that a new hot line fails
+	go test -tags simulate ./internal/check/simulate/table
 
 simulate-real: ## the model beside real runs of the same programs, at 2 workers
 	@mkdir -p bin && go run ./internal/check/simulate/table -run '$(ROWS)' -json bin/real.json

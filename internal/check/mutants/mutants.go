@@ -152,4 +152,6 @@ var mutants = []mutant{
 		"c.state.CompareAndSwap(running, watched)", "c.state.Store(watched)", graphTest("TestExploreSleepersAgainstTheKeyFinishing", "explore")},
 	{"graph: a key keeps the error of a cancelled job", "forkjoin/graph/memo.go",
 		"isJobsEnd(err, core)", "false", graphTest("TestOneJobsEndNeitherHoldsItUpNorSpoilsAKeyForAnother", "")},
+	{"graph: every arrival also writes one shared line", "forkjoin/graph/run.go",
+		"r.met[r.counterOf(node)].Add(1)", "r.met[0].Add(0)+r.met[r.counterOf(node)].Add(1)", check{"internal/check/simulate/table", "TestNoRowHasANewHotLine", "simulate"}},
 }

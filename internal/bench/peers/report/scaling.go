@@ -27,6 +27,8 @@ func SaveScaling(curves []Curve, path string) error {
 	p.X.Tick.Label.Font, p.Y.Tick.Label.Font = sans(9), sans(9)
 	p.Legend.Top, p.Legend.Left, p.Legend.XOffs, p.Legend.TextStyle.Font = true, true, 8, sans(9)
 
+	p.Legend.Padding = 3
+
 	ideal := Curve{Name: "ideal", Cores: curves[0].Cores}
 	for _, cores := range ideal.Cores {
 		ideal.Speedups = append(ideal.Speedups, float64(cores))
