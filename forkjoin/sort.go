@@ -17,11 +17,11 @@ import (
 // No input makes it slower than O(n log n), and input that is nearly sorted or
 // nearly reversed is quicker. A short slice is sorted by the caller alone.
 //
-// Numbers are sorted in place, but for two cases that take up to one copy of
-// xs: merging the few misplaced items of a nearly sorted slice, and counting
-// the values of a narrow range. Strings take one copy of the slice, not of the
-// text, and the working memory that [SortFunc] describes. Nothing is kept after
-// the call.
+// Numbers are sorted in place, but for cases that take up to one copy of xs:
+// merging a few long runs or the few misplaced items of a nearly sorted slice, and
+// counting the values of a narrow range. Strings take one copy of the slice, not
+// of the text, and the working memory that [SortFunc] describes. Nothing is kept
+// after the call.
 func Sort[S ~[]E, E cmp.Ordered](xs S, opts ...Option) {
 	if len(xs) < parallelSortMin[E]() {
 		sortOrdered(nil, xs)

@@ -224,7 +224,7 @@ func TestSortOfNumbersAllocatesAtMostOneCopy(t *testing.T) {
 	pool := onPool(t, 8)
 	for _, shape := range sortinput.Numbers[uint64]() {
 		xs := shape.Make(n, 1)
-		require.Less(t, bytesAllocatedBy(func() { forkjoin.Sort(xs, pool) }), 8*n*102/100, shape.Name)
+		require.Less(t, bytesAllocatedBy(func() { forkjoin.Sort(xs, pool) }), 8*n+n/2, shape.Name) // and the tasks
 	}
 }
 

@@ -13,7 +13,8 @@ import (
 
 // SortByKey sorts xs in ascending order of key, in parallel. It is stable: items
 // whose keys are equal under [cmp.Compare] keep their order. Where an order can
-// be put as a key, it is much quicker than [SortStableFunc].
+// be put as a key, it is much quicker than [SortStableFunc]. For a key of several
+// fields, use [SortByKeys].
 //
 // It calls key exactly once for each item, from several goroutines at once and
 // before it moves any. If key panics, xs is left as it was.

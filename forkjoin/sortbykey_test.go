@@ -65,6 +65,16 @@ func TestSortByKeyHandlesEveryShapeShortAndLong(t *testing.T) {
 	}
 }
 
+// Keys are checked for order by blocks, and no seam between them may be missed.
+func TestSortByKeySeesOneSwapAnywhereInSortedInput(t *testing.T) {
+	for at := 1; at < 70; at++ {
+		keys := indexesBelow(numsort.ParallelMin)
+		keys[at-1], keys[at] = keys[at], keys[at-1]
+		forkjoin.SortByKey(keys, func(key int) int { return key })
+		require.True(t, slices.IsSorted(keys), "swap at %d", at)
+	}
+}
+
 func TestSortByKeyPutsATailAfterItsEquals(t *testing.T) {
 	tail, _ := sortinput.Find(sortinput.Numbers[int8](), "random-tail")
 	requireStableByKey[int64](t, tail.Make(1000, 1))

@@ -9,20 +9,23 @@ import (
 
 // SortFunc is a parallel [slices.SortFunc]: it sorts xs in ascending order as cmp
 // defines it, with equal elements in any order. cmp is called from several
-// goroutines at once, unless the caller is quicker sorting alone.
+// goroutines at once, unless the caller is quicker sorting alone. As in package
+// slices, only whether its result is negative counts, so a comparator ported from a
+// less function works.
 //
 // It makes O(n log n) calls to cmp on any input, and about n on sorted or reversed
 // input. It is quickest when cmp orders by numbers or strings that are stored in
 // the element itself, as cmp.Compare(a.Age, b.Age) does: the sort notices, and
 // then calls cmp only a few times an element. For a computed key, or a field
-// behind a pointer, [SortByKey] is much quicker.
+// behind a pointer, [SortByKey] or [SortByKeys] is much quicker.
 //
-// If cmp is not a strict weak ordering, or panics, the sort still ends and xs holds
-// its original elements in some order. A panic is raised as a [*PanicError].
+// If cmp(a, b) < 0 is not a strict weak ordering, or cmp panics, the sort still ends
+// and xs holds its original elements in some order. A panic is raised as a
+// [*PanicError].
 //
-// The extra memory is one copy of xs, and working memory: 330 KiB for each worker,
-// and samples and tables that total under a tenth of a copy plus 4 bytes an element.
-// Nothing is kept after the call.
+// The extra memory is at most one copy of xs, and working memory: 330 KiB for each
+// worker, and samples and tables that total under a tenth of a copy plus 4 bytes an
+// element. Nothing is kept after the call.
 func SortFunc[S ~[]E, E any](xs S, cmp func(a, b E) int, opts ...Option) {
 	if !sortedAlone(xs, cmp, cmpsort.Unstable) {
 		run(opts, func(w *sched.Worker) { cmpsort.Sort(w, xs, cmp, cmpsort.Unstable) })

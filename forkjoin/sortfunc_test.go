@@ -196,7 +196,11 @@ func requireFlatsSort(t require.TestingT, xs []flat, compare func(a, b flat) int
 }
 
 func TestComparatorSortsMatchSlicesAroundEveryThreshold(t *testing.T) {
-	seeded.CheckFew(t, 40, func(t *rapid.T) {
+	onEachPath(t, comparatorSortsMatchSlicesAroundEveryThreshold)
+}
+
+func comparatorSortsMatchSlicesAroundEveryThreshold(t *testing.T) {
+	seeded.CheckFew(t, 15, func(t *rapid.T) {
 		shapes := sortinput.Pairs()
 		shape, _ := sortinput.Find(shapes, rapid.SampledFrom(sortinput.Names(shapes)).Draw(t, "shape"))
 		xs := shape.Make(drawLengthBeside(t, 1<<14, 2048, cmpsort.ParallelMin, 256, 1<<15, 2), rapid.Uint64().Draw(t, "seed"))
@@ -255,5 +259,45 @@ func TestComparatorSortUsesExistingOrder(t *testing.T) {
 			xs = append(xs, &x)
 		}
 		require.LessOrEqual(t, callsAnElement(xs, func(a, b *uint64) int { return cmp.Compare(*a, *b) }), most, name)
+	}
+}
+
+func TestTiedElementsCostAtMostOneMoreCall(t *testing.T) {
+	shape, _ := sortinput.Find(sortinput.Pairs(), "distinct16")
+	require.Less(t, callsAnElement(shape.Make(40_000, 1), sortinput.ComparePairs), 2.2)
+	// Five steps of a search among 16 splitters, and one to show the tie.
+	require.Less(t, callsAnElement(shape.Make(40_000, 1), byHashOfKey), 6.2)
+}
+
+func TestSortFuncCallsAboutOnceAnElementWhenOneValueDominates(t *testing.T) {
+	shape, _ := sortinput.Find(sortinput.Pairs(), "dominant99")
+	xs, calls := shape.Make(40_000, 1), 0
+	forkjoin.SortFunc(xs, func(a, b sortinput.Pair) int { calls++; return byHashOfKey(a, b) }, onPool(t, 1))
+	require.Less(t, calls, len(xs)*13/10)
+	require.True(t, slices.IsSortedFunc(xs, byHashOfKey))
+}
+
+func TestSortFuncOrdersSmallElementsByEveryKindOfField(t *testing.T) {
+	type small struct {
+		narrow int8
+		short  uint16
+		single float32
+		double float64
+	}
+	r := rand.New(rand.NewPCG(1, 1))
+	input := make([]small, 20_000)
+	for i := range input {
+		input[i] = small{int8(r.Uint32()), uint16(r.Uint32()), float32(r.NormFloat64() - 1), r.NormFloat64() + 0.5}
+	}
+	for i, compare := range []func(a, b small) int{
+		func(a, b small) int { return cmp.Compare(a.narrow, b.narrow) },
+		func(a, b small) int { return cmp.Compare(b.short, a.short) },
+		func(a, b small) int { return cmp.Compare(a.single, b.single) },
+		func(a, b small) int { return cmp.Compare(b.double, a.double) },
+	} {
+		xs, calls := slices.Clone(input), 0
+		forkjoin.SortFunc(xs, func(a, b small) int { calls++; return compare(a, b) }, onPool(t, 1))
+		require.True(t, slices.IsSortedFunc(xs, compare), i)
+		require.Less(t, calls, len(xs)*22/10, "order %d: a wrong partition is mended by merging", i)
 	}
 }

@@ -22,7 +22,8 @@ import (
 // before it moves any. If key panics, xs is left as it was.
 //
 // Its extra memory is that of SortByKey by a string, and a copy of each key: 8
-// bytes for a number, 12 for a time, and 2 more than its length for a text.
+// bytes for a number, 12 for a time, and for a text its length, plus 2, plus 1 for
+// each zero byte. Keys that are a single number may take 8 bytes more.
 func SortByKeys[S ~[]E, E any](xs S, key func(k *Key, x E), opts ...Option) {
 	sortByFields(xs, func(k *Key, i int) { key(k, xs[i]) }, opts)
 }

@@ -71,7 +71,11 @@ func edgesOrRandom[T any](r *rand.Rand, n int, randomShare float64, random func(
 }
 
 func TestCompoundKeysGiveTheStableOrderOfTheirFields(t *testing.T) {
-	seeded.CheckFew(t, 60, func(t *rapid.T) {
+	onEachPath(t, compoundKeysGiveTheStableOrder)
+}
+
+func compoundKeysGiveTheStableOrder(t *testing.T) {
+	seeded.CheckFew(t, 20, func(t *rapid.T) {
 		n := drawLengthBeside(t, 300, 16, sortkit.MaxWords, 2, strsort.ParallelMin, 33_000)
 		columns := make([]keyColumn, rapid.SampledFrom([]int{2, 1, 3, 1, 0, 5}).Draw(t, "fields"))
 		for c := range columns {
@@ -98,6 +102,20 @@ func TestCompoundKeysGiveTheStableOrderOfTheirFields(t *testing.T) {
 		require.True(t, slices.Equal(xs, forkjoin.SortedIndexes(n, key, on)))
 		require.False(t, slices.ContainsFunc(calls, func(n int) bool { return n != 2 }), "one key call each, in each sort")
 	})
+}
+
+// Keys of eight bytes are sorted as numbers, but only if every one is.
+func TestOneLongerKeyAmongLoneNumbersKeepsItsSecondField(t *testing.T) {
+	const n = 40_000
+	for _, longer := range []int{-1, 0, 5, n - 3} {
+		order := forkjoin.SortedIndexes(n, func(k *forkjoin.Key, i int) {
+			if k.Int(int64(i%2 - 1)); i == longer {
+				k.Bool(false)
+			}
+		})
+		rank := func(i int) int { return i%2*2 + sortkit.One(i == longer) }
+		requireStableOrder(t, order, n, func(i, j int) int { return rank(i) - rank(j) })
+	}
 }
 
 func TestKeyThatRunsOutOfFieldsComesFirst(t *testing.T) {

@@ -41,6 +41,12 @@ func TestStringAndComparatorSortsAllocateAboutOneCopy(t *testing.T) {
 	})
 }
 
+func TestSortFuncByANumberFieldNeedsNoCopy(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	xs, on := sortinput.Pairs()[0].Make(1<<18, 1), onPool(t, 1)
+	require.Less(t, bytesAllocatedBy(func() { forkjoin.SortFunc(xs, sortinput.ComparePairs, on) }), 4*len(xs))
+}
+
 func TestSortsKeepNoStringAlive(t *testing.T) {
 	for name, sort := range map[string]func([]string){
 		"Sort":      func(xs []string) { forkjoin.Sort(xs) },

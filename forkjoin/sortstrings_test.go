@@ -56,7 +56,11 @@ func drawTexts(t *rapid.T, n int) []string {
 }
 
 func TestStringSortsMatchSlices(t *testing.T) {
-	seeded.CheckFew(t, 60, func(t *rapid.T) {
+	onEachPath(t, stringSortsMatchSlices)
+}
+
+func stringSortsMatchSlices(t *testing.T) {
+	seeded.CheckFew(t, 25, func(t *rapid.T) {
 		n := drawLengthBeside(t, strsort.ParallelMin, sortkit.MaxWords, 512, 16, 20_000, 2)
 		xs := drawTexts(t, n)
 		addRuns(t, xs, strings.Compare)

@@ -11,13 +11,13 @@ import (
 )
 
 // A guide predicts the comparator from a field, or from several in turn. It is
-// only ever a guess. No element is placed until the comparator has confirmed the
-// place, so a wrong guess costs time and nothing else.
+// only ever a guess. The comparator confirms every result, so a wrong guess costs
+// time and nothing else.
 type guide struct {
 	field
-	// leads are the fields of few values that come before it, as in an order by
-	// team and then by name. They share its key, so its range is narrowed to
-	// least…most, which is that of a sample.
+	// leads are fields of few values that the comparator looks at first, as team is
+	// in an order by team and then by name. They take the top bits of the 64-bit key.
+	// To make room, the field itself is clamped to least…most, the range of a sample.
 	leads       []lead
 	least, most uint64
 	// fewValues says that the sample had so few that a partition or two will do.
@@ -112,7 +112,8 @@ func loadKeys[E any](keys []uint64, xs []E, g *guide) {
 	}
 }
 
-// stretch moves the bits in which keys differ to the top, where leads spare them.
+// stretch moves the bits in which keys differ to the top, so that only unimportant
+// bits are lost when the leads push them down.
 func (g *guide) stretch(keys []uint64) {
 	shift := uint(bits.LeadingZeros64(g.most-g.least)) & 63
 	for i, key := range keys {
@@ -121,7 +122,8 @@ func (g *guide) stretch(keys []uint64) {
 }
 
 // prepend puts the rank of each value in front of its key. Values that the sample
-// missed tie with their like, which leaves them to the comparator.
+// missed get a key between its values and nothing more, which leaves their order to
+// the comparator.
 func (l *lead) prepend(keys []uint64, values *[sortkit.Batch]uint64) {
 	var ranks [sortkit.Batch]uint16
 	l.tree.Rank(values, ranks[:len(keys)])

@@ -1,8 +1,9 @@
-// Package cmpsort sorts and merges with a comparator, in parallel.
+// Package cmpsort sorts with a comparator, in parallel. It only ever asks whether
+// the comparator's result is negative.
 //
-// A sort first looks for long runs, and merges them if they cover most of the
-// input. What is left is sample-sorted: split into up to a thousand buckets in
-// one pass, and so on down to ranges that fit in cache.
+// Package runs first uses what order the input has. What is left is sample-sorted:
+// split into up to a thousand buckets in one pass, and so on down to ranges that
+// fit in cache. An unstable sort by a number field is a quicksort in place instead.
 //
 // A comparator such as cmp.Compare mispredicts a branch of its own on every
 // other call, and no arrangement of the caller avoids that. So the sort guesses
@@ -81,7 +82,7 @@ func (s *sorter[E]) sort(w *sched.Worker, lo, hi int) {
 		}
 	case unstableGuided && g.kind != reflect.String && len(g.leads) == 0 && unsafe.Sizeof(xs[0]) <= inPlaceMax:
 		s.quickSort(w, lo, hi, g)
-	case unstableGuided && g.fewValues && w == nil:
+	case unstableGuided && g.fewValues && len(xs) < 2*ParallelMin:
 		slices.SortFunc(xs, s.cmp)
 	default:
 		s.sampleSort(w, lo, hi, g)

@@ -17,7 +17,7 @@ import (
 // for each item, before it moves any. If w's job is cancelled it leaves xs
 // sorted or as it was.
 //
-// It sorts the items' indexes, and then moves each item to its place.
+// It sorts the items' indexes, and then moves each item once.
 func SortByKey[E any, K cmp.Ordered](w *sched.Worker, start sortkit.Starter, xs []E, key func(E) K) {
 	if len(xs) <= insertByKeyMax {
 		var words [insertByKeyMax]uint64
@@ -71,9 +71,9 @@ func mergeTail[E any](xs []E, words []uint64, sorted int) {
 		Sort(nil, tailWords)
 	}
 	for i, x := range slices.Backward(tail) {
-		place := sort.Search(sorted, func(j int) bool { return words[j] > tailWords[i] })
-		copy(xs[place+i+1:], xs[place:sorted])
-		xs[place+i], sorted = x, place
+		at := sort.Search(sorted, func(j int) bool { return words[j] > tailWords[i] })
+		copy(xs[at+i+1:], xs[at:sorted])
+		xs[at+i], sorted = x, at
 	}
 }
 

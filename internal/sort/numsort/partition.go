@@ -27,19 +27,19 @@ func partitionSerial[E integer](xs []E, pivot E) int {
 func partitionScalar[E integer](xs []E, pivot E) int {
 	small, rest := 0, xs
 	for ; len(rest) > 4; rest = rest[4:] {
-		small = place(xs, small, &rest[0], pivot)
-		small = place(xs, small, &rest[1], pivot)
-		small = place(xs, small, &rest[2], pivot)
-		small = place(xs, small, &rest[3], pivot)
+		small = partitionStep(xs, small, &rest[0], pivot)
+		small = partitionStep(xs, small, &rest[1], pivot)
+		small = partitionStep(xs, small, &rest[2], pivot)
+		small = partitionStep(xs, small, &rest[3], pivot)
 	}
 	for i := range rest {
-		small = place(xs, small, &rest[i], pivot)
+		small = partitionStep(xs, small, &rest[i], pivot)
 	}
 	return small
 }
 
-// place swaps *next with the first large item, and returns the new number of small ones.
-func place[E integer](xs []E, small int, next *E, pivot E) int {
+// partitionStep swaps *next with the first large item, and returns the new number of small ones.
+func partitionStep[E integer](xs []E, small int, next *E, pivot E) int {
 	x := *next
 	*next, xs[small] = xs[small], x
 	return small + sortkit.One(x < pivot)

@@ -100,19 +100,20 @@ func scanBlocks[E any](w *sched.Worker, xs []E, lo, shortest int, order Order[E]
 	return runs
 }
 
-// scan returns the runs of xs[lo:]. Where it finds a short one it skips ahead.
+// scan returns the runs of xs[lo:]. Where it finds a short one it skips ahead, and
+// the further the longer it has found nothing.
 func scan[E any](xs []E, lo, shortest int, order Order[E]) (runs []run) {
 	for lo < len(xs) {
 		n, dir := order.firstRun(xs[lo:])
-		if n < shortest && lo+n < len(xs) {
-			n, dir = min(shortest, len(xs)-lo), unsorted
-		}
-		if last := len(runs) - 1; dir == unsorted && last >= 0 && runs[last].dir == unsorted {
-			runs[last].hi += n
-		} else {
+		switch last := len(runs) - 1; {
+		case n >= shortest || lo+n == len(xs):
 			runs = append(runs, run{lo, lo + n, dir})
+		case last >= 0 && runs[last].dir == unsorted:
+			runs[last].hi = lo + min(shortest+runs[last].len()/skipShare, len(xs)-lo)
+		default:
+			runs = append(runs, run{lo, lo + min(shortest, len(xs)-lo), unsorted})
 		}
-		lo += n
+		lo = runs[len(runs)-1].hi
 	}
 	return runs
 }

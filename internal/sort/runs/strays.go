@@ -66,7 +66,7 @@ func plan[E cmp.Ordered](xs []E, r run, start int, strays []E) merge[E] {
 	}
 }
 
-// do assembles the run at the start of out, then opens a place for each stray,
+// do assembles the run at the start of out, then opens a gap for each stray,
 // last to first.
 func (m *merge[E]) do() {
 	out := m.out

@@ -14,6 +14,9 @@ const (
 	// minRun is the shortest run that is kept. With 4, 10,000 random pairs take 1.2
 	// times as long; with 48, as many that are 99% one value take 1.6.
 	minRun = 24
+	// skipShare bounds how much of a run is missed after an unsorted range: one
+	// element for so many of that range. Random input then takes O(log n) probes a block.
+	skipShare = 8
 	// streak is the number of elements in a row from one side after which a merge
 	// searches for the end of the stretch. Without searching, almost sorted pairs
 	// take 2.6 times as long.

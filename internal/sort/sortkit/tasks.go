@@ -1,6 +1,6 @@
-// Package sortkit holds the parts that the sorts share: parallel passes, scratch
-// memory, a stable distribution into buckets, and a sort for short ranges of
-// integers or strings.
+// Package sortkit holds the parts that the sorts share: parallel passes over
+// blocks, scratch memory, a partition in place, a stable distribution into buckets,
+// and a radix sort for short ranges of integers.
 //
 // A nil *sched.Worker stands for serial work outside any job.
 package sortkit

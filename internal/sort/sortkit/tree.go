@@ -54,7 +54,7 @@ func descend(node, splitter, key uint64) uint64 {
 }
 
 // Sample fills sample from xs, which must be no shorter. Each pick lies at a
-// scrambled place in its own stretch, so a periodic input cannot fall in step.
+// scrambled index in its own stretch, so a periodic input cannot fall in step.
 func Sample[E any](sample, xs []E) {
 	stretch := len(xs) / len(sample)
 	for i := range sample {

@@ -2,8 +2,8 @@
 //
 // It reads each string a few bytes at a time, as an integer key, and goes deeper
 // only where keys tie. A large range is split by sampled keys, which keeps the
-// buckets even however skewed the text is; a small one is radix-sorted in cache.
-// Long runs in the input are merged instead. Every step is stable.
+// buckets even however skewed the text is; a small one's keys are sorted in cache.
+// Both steps are stable. Package runs first uses what order the input has.
 //
 // A nil *sched.Worker stands for serial work outside any job. A cancelled sort
 // leaves a permutation of its input.
