@@ -247,3 +247,19 @@ func TestAStepWhoseContextEndsLetsGoOfItsInput(t *testing.T) {
 	pooltest.RequireHeapFallsTo(t, before+slack)
 	require.Equal(t, future.Pending, never.State())
 }
+
+func TestContextsFromABubbleCanBeCollectedDuringAndAfterIt(t *testing.T) {
+	collect := func() {
+		for range 5 {
+			runtime.GC()
+		}
+	}
+	defer collect()
+	synctest.Test(t, func(t *testing.T) {
+		p := defaultPool(newRuntime(t))
+		for range 100 {
+			must(blocking.Call(t.Context(), p, returning(func(ctx context.Context) { ctx.Done() }), blocking.Timeout(time.Hour)))
+		}
+		collect()
+	})
+}

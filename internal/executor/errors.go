@@ -43,7 +43,7 @@ func Started(err error) error {
 // started has no Unwrap, through which errors.Is would find ErrNotStarted.
 type started struct{ error }
 
-func (e *started) Is(target error) bool { return target != ErrNotStarted && errors.Is(e.error, target) } //nolint:errorlint // as errors.Is compares
+func (e *started) Is(target error) bool { return target != ErrNotStarted && errors.Is(e.error, target) }
 func (e *started) As(target any) bool   { return errors.As(e.error, target) }
 
 // ContextError returns ctx's error, with its cause if that says more.

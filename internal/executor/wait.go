@@ -35,6 +35,9 @@ func BeginWait(ctx context.Context, complete *atomic.Bool) *Waiter {
 	return (&Waiter{ctx: ctx, task: t, complete: complete, stuck: make(chan struct{})}).begin()
 }
 
+// InTask reports whether ctx comes from a task that holds a place, and so has one to lend.
+func InTask(ctx context.Context) bool { return nearest(ctx).placeHolder() != nil }
+
 // Block is a wait for something that the executor cannot see, so t's place goes to
 // any task. Resuming never waits, since t may by then hold a lock that such a
 // task needs: the extra place goes when the next task ends.

@@ -56,3 +56,57 @@ func ExamplePool_Shutdown() {
 	// second never started
 	// third never started
 }
+
+func ExamplePool_Acquire() {
+	ctx := context.Background()
+	pool, _ := blocking.New(10, 100)
+	defer pool.Close()
+
+	release, err := pool.Acquire(ctx, blocking.Label("transfer"))
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer release()
+	fmt.Println(pool.Stats().Active, "place is held") // begin, query and commit here
+	// Output: 1 place is held
+}
+
+func ExampleKey() {
+	ctx := context.Background()
+	pool, _ := blocking.New(10, 100)
+	for _, entry := range []string{"open", "deposit", "close"} {
+		if err := pool.Go(ctx, func(context.Context) { fmt.Println(entry) }, blocking.Key("account 7")); err != nil {
+			log.Fatal(err)
+		}
+	}
+	_ = pool.Shutdown(ctx)
+	// Output:
+	// open
+	// deposit
+	// close
+}
+
+func ExamplePriority() {
+	ctx := context.Background()
+	pool, _ := blocking.New(1, 10)
+	release, _ := pool.Acquire(ctx) // so that both tasks are queued
+	_ = pool.Go(ctx, func(context.Context) { fmt.Println("report") }, blocking.Priority(-1))
+	_ = pool.Go(ctx, func(context.Context) { fmt.Println("checkout") }, blocking.Priority(1))
+	release()
+	_ = pool.Shutdown(ctx)
+	// Output:
+	// checkout
+	// report
+}
+
+func ExampleObserver() {
+	pool, _ := blocking.New(1, 0, blocking.Observer(func(o blocking.Observation) { fmt.Println(o.Label, o.Started, o.Err) }))
+	defer pool.Close()
+	_, err := blocking.Call(context.Background(), pool, func(context.Context) (int, error) {
+		return 0, errors.New("no such user")
+	}, blocking.Label("lookup"))
+	fmt.Println("safe to retry:", errors.Is(err, blocking.ErrNotStarted))
+	// Output:
+	// lookup true no such user
+	// safe to retry: false
+}

@@ -123,12 +123,12 @@ func (s *Scope) closeDone() {
 
 // unpinWhenUnused needs the tree's lock.
 func (s *Scope) unpinWhenUnused(holder Holder) {
-	switch {
-	case s.up == nil && s.deadline.IsZero() && s.tree.watching == nil:
+	if s.up == nil && s.deadline.IsZero() && s.tree.watching == nil {
 		s.pinned = false // nothing is left that could end it
-	case !InBubble(): // a cleanup runs outside the bubble, and may not touch its timers
-		runtime.AddCleanup(holder, (*Scope).dropCore, s)
+		return
 	}
+	s.tree.inBubble = InBubble()
+	runtime.AddCleanup(holder, (*Scope).dropCore, s)
 }
 
 func (s *Scope) dropCore() {
@@ -145,8 +145,9 @@ func (s *Scope) dropCore() {
 func (s *Scope) unpin() {
 	s.tree.mu.Lock()
 	defer s.tree.mu.Unlock()
-	s.pinned = false
+	s.pinned, s.tree.handsOff = false, s.tree.inBubble
 	s.prune()
+	s.tree.handsOff = false
 }
 
 // weakChannel is a weak pointer to a channel, whose value is a pointer to the runtime's record of it.

@@ -23,6 +23,10 @@ type tree struct {
 	mu       sync.Mutex // guards these fields and the scopes
 	first    *Scope     // the scopes with no scope above them
 	watching *Entry     // made when a scope first has a listener
+
+	// A cleanup runs outside any synctest bubble, and would crash if it touched a
+	// bubble's timer or channel. So it leaves those of such a tree as they are.
+	inBubble, handsOff bool
 }
 
 // Scope ends with the scope or context above it, at its deadline, or by Cancel.
@@ -244,11 +248,11 @@ func (s *Scope) unlink() {
 func (s *Scope) detach() {
 	s.unlink()
 	s.attached.Store(false)
-	if s.timer != nil {
+	t := s.tree
+	if s.timer != nil && !t.handsOff {
 		s.timer.Stop()
-		s.timer = nil
 	}
-	if t := s.tree; t.first == nil {
+	if s.timer = nil; t.first == nil && !t.handsOff {
 		t.watching.Stop()
 		t.watching = nil
 	}
