@@ -31,12 +31,12 @@ func partitionByMarks[E any](w *sched.Worker, xs []E, marks []byte) (kept int) {
 		kept, rest []E
 		keptBefore int
 	}, blocks.Count())
-	blocks.Each(w, func(b, lo, hi int) { sides[b].kept, sides[b].rest = splitByMarks(xs[lo:hi], marks[lo:hi]) })
+	sortkit.EachBlock(w, blocks, func(b, lo, hi int) { sides[b].kept, sides[b].rest = splitByMarks(xs[lo:hi], marks[lo:hi]) })
 	for b := range sides {
 		sides[b].keptBefore = kept
 		kept += len(sides[b].kept)
 	}
-	blocks.Each(w, func(b, lo, _ int) {
+	sortkit.EachBlock(w, blocks, func(b, lo, _ int) {
 		copy(xs[sides[b].keptBefore:], sides[b].kept)
 		copy(xs[kept+lo-sides[b].keptBefore:], sides[b].rest)
 	})

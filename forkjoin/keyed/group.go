@@ -21,7 +21,7 @@ func Group[E any, K comparable](xs []E, key func(E) K, opts ...forkjoin.Option) 
 		var spans []span
 		keys, spans, members = arrange(w, grain, xs, key)
 		groups = make([][]E, len(spans))
-		sched.Blocks{N: len(spans), Size: shortBlock}.Each(w, func(_, lo, hi int) {
+		sortkit.EachBlock(w, sched.Blocks{N: len(spans), Size: shortBlock}, func(_, lo, hi int) {
 			for i, s := range spans[lo:hi] {
 				groups[lo+i] = members[s.start : s.start+s.size : s.start+s.size]
 			}
@@ -56,8 +56,9 @@ func arrange[E any, K comparable](w *sched.Worker, grain int, xs []E, key func(E
 	members = sortkit.Uncleared[E](len(xs))
 	if t.sheets == nil {
 		move(members, xs, t.entries, slices.Clone(spans))
+		return keys, spans, members
 	}
-	sched.Blocks{N: len(t.sheets), Size: 1}.Each(w, func(i, _, _ int) {
+	sortkit.EachBlock(w, sched.Blocks{N: len(t.sheets), Size: 1}, func(i, _, _ int) {
 		s := t.sheets[i]
 		entries := s.places
 		if !s.raw {

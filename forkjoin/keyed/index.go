@@ -37,8 +37,8 @@ func newIndex[K comparable](w *sched.Worker, keys []K) *index[K] {
 	const roomy = 512 // so that a few keys seldom collide
 	slotBits := bits.Len(uint(max(2*len(keys), min(16*len(keys), roomy), 1)))
 	x := &index[K]{newHasher[K](), keys, sortkit.Uncleared[shim.Uint64](1 << slotBits), uint8(64 - slotBits)}
-	sched.Blocks{N: len(x.slots), Size: longBlock}.Each(w, func(_, lo, hi int) { clear(x.slots[lo:hi]) })
-	sched.Blocks{N: len(keys), Size: shortBlock}.Each(w, func(_, lo, end int) {
+	sortkit.EachBlock(w, sched.Blocks{N: len(x.slots), Size: longBlock}, func(_, lo, hi int) { clear(x.slots[lo:hi]) })
+	sortkit.EachBlock(w, sched.Blocks{N: len(keys), Size: shortBlock}, func(_, lo, end int) {
 		for p := newProbe[K](min(batch, end-lo)); lo < end; lo += batch {
 			n := min(batch, end-lo)
 			x.look(p, keys[lo:lo+n])

@@ -44,7 +44,7 @@ type join[A, B, R any] struct {
 
 // findGroups fills in the rest of j.
 func findGroups[A, B, R any, K comparable](w *sched.Worker, j *join[A, B, R], x *index[K], key func(A) K) {
-	const enoughBlocks = 32 // to share out a few costly keys
+	enoughBlocks := 4 * w.Width() // to share out a few slow keys
 	j.blocks = sched.Blocks{N: len(j.as), Size: min(batch, 1+len(j.as)/enoughBlocks)}
 	j.groups, j.starts = sortkit.Uncleared[int](len(j.as)), make([]int, j.blocks.Count()+1)
 	l := sched.Loop[*probe[K]]{N: j.blocks.Count(), NeverBlocks: true}
