@@ -176,6 +176,22 @@ func TestAPanicOrGoexitEndsTheCallerOnceNothingRuns(t *testing.T) {
 	})
 }
 
+func TestAPanicStopsTheOtherBlocksEarly(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var visits atomic.Int64
+		panicOf(t, func() {
+			keyed.Count(generate(1<<18, itself[int]), func(i int) int {
+				if time.Sleep(time.Microsecond); i == 0 {
+					panic("boom")
+				}
+				visits.Add(1)
+				return i
+			}, onPool(t, 4))
+		})
+		require.Less(t, visits.Load(), int64(5000))
+	})
+}
+
 func TestAFinishedCallKeepsNoElement(t *testing.T) {
 	for name, run := range calls {
 		var watched []weak.Pointer[[2]int]

@@ -20,6 +20,7 @@ const (
 // are slow, reads many ahead in a parallel loop.
 type reader[K comparable, V any] struct {
 	read    func(keys []K, values []V, lo int)
+	failed  *shim.Bool // once it is set, rows may be handed out that were not computed
 	w       *sched.Worker
 	at, end int // the rows still to be handed out
 
@@ -97,7 +98,7 @@ func (r *reader[K, V]) refill(n int) {
 
 // readInBatches keeps the elements in cache between the calls of key and of value.
 func (r *reader[K, V]) readInBatches(keys []K, values []V, first int) {
-	for lo := 0; lo < len(keys); lo += batch {
+	for lo := 0; lo < len(keys) && !r.failed.Load(); lo += batch {
 		hi := min(lo+batch, len(keys))
 		r.read(keys[lo:hi], values[lo:hi], first+lo)
 	}

@@ -43,7 +43,7 @@ func (s *sheet[K, V]) hashesIn(lo, hi int) []uint64 {
 // sumUp turns the rows of ws's block into sheets. Once a table has been given up,
 // the rest of the block is not worth one, and its sheets are raw.
 func (t *tally[K, V]) sumUp(ws *workspace[K, V]) (sheets []*sheet[K, V]) {
-	for raw := false; ws.rows.left() > 0; {
+	for raw := false; ws.rows.left() > 0 && !t.failed.Load(); {
 		s := &sheet[K, V]{lo: ws.rows.at, raw: raw}
 		if raw {
 			keys, values := ws.rows.next(rawRows)
@@ -71,7 +71,7 @@ func (t *tally[K, V]) sumUp(ws *workspace[K, V]) (sheets []*sheet[K, V]) {
 // fillTable adds rows to the table until they run out, or it has so many keys
 // at the end of a batch.
 func (t *tally[K, V]) fillTable(ws *workspace[K, V], enough int) {
-	for rows := &ws.rows; rows.left() > 0 && ws.table.count < enough; {
+	for rows := &ws.rows; rows.left() > 0 && ws.table.count < enough && !t.failed.Load(); {
 		for end := rows.at + min(batch, rows.left()); rows.at < end; {
 			if rows.readsAhead() {
 				t.addRows(ws, end-rows.at)
@@ -85,6 +85,9 @@ func (t *tally[K, V]) fillTable(ws *workspace[K, V], enough int) {
 func (t *tally[K, V]) addRows(ws *workspace[K, V], n int) {
 	lo, ids := ws.rows.at, roomFor(&ws.ids, n)
 	keys, values := ws.rows.next(n)
+	if t.failed.Load() {
+		return
+	}
 	ws.table.add(ids, keys, ws.hashesOf(keys), values)
 	if t.entries != nil {
 		for i, id := range ids {

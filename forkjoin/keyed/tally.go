@@ -48,6 +48,7 @@ type tally[K comparable, V any] struct {
 	hasher[K]
 	partBits int
 	sheets   []*sheet[K, V]
+	failed   shim.Bool // a block has panicked, so the others need not finish
 
 	mu   shim.Mutex
 	idle []*workspace[K, V] // under mu
@@ -62,7 +63,7 @@ type workspace[K comparable, V any] struct {
 }
 
 func (t *tally[K, V]) newWorkspace() *workspace[K, V] {
-	ws := &workspace[K, V]{table: table[K, V]{tally: t}, rows: reader[K, V]{read: t.read}}
+	ws := &workspace[K, V]{table: table[K, V]{tally: t}, rows: reader[K, V]{read: t.read, failed: &t.failed}}
 	ws.table.grow(1)
 	return ws
 }
@@ -117,10 +118,16 @@ func (t *tally[K, V]) run(w *sched.Worker, grain int) ([]K, []V) {
 	t.partBits = bits.Len(uint(min(max(t.n/partRows, 4*w.Width()), 1<<mostPartBits))) - 1
 	sheets := make([][]*sheet[K, V], blocks.Count())
 	sortkit.Each(w, len(sheets), func(w *sched.Worker, b int) {
+		finished := false
+		defer func() {
+			if !finished {
+				t.failed.Store(true)
+			}
+		}()
 		ws := t.borrow()
 		lo, hi := blocks.Bounds(b)
 		ws.rows.start(w, lo, hi, len(sheets))
-		sheets[b] = t.sumUp(ws)
+		sheets[b], finished = t.sumUp(ws), true
 		t.giveBack(ws)
 	})
 	t.sheets = slices.Concat(sheets...)
