@@ -17,6 +17,7 @@ import (
 	"github.com/magpie/magpie/internal/bench/sortinput"
 	"github.com/magpie/magpie/internal/check/seeded"
 	"github.com/magpie/magpie/internal/sort/numsort"
+	"github.com/magpie/magpie/internal/sort/numsort/vector"
 )
 
 // requireSelected checks xs, and the result got, after a selection of rank k from the items of sorted.
@@ -69,6 +70,14 @@ func TestSelectSharesOutLongInputsOfEveryShape(t *testing.T) {
 		sorted := slices.Clone(xs)
 		forkjoin.Sort(sorted)
 		requireSelected(t, sorted, xs, k, forkjoin.Select(xs, k, on))
+	}
+}
+
+func TestSelectAgreesWithASortAtEveryVectorLevel(t *testing.T) {
+	best := vector.Level
+	defer func() { vector.Level = best }()
+	for vector.Level = vector.None; vector.Level < best; vector.Level++ {
+		t.Run(vector.Level.String(), selectsLikeASort(sortinput.Numbers[float32]()))
 	}
 }
 

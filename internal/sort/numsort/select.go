@@ -113,11 +113,12 @@ func (p part[E]) guessNear(k int) (guess E, flat bool) {
 // boundary, and pairs the blocks before that with those after it, so that most
 // items on the wrong side are swapped while they are still in cache.
 func partitionInCache[E integer](w *sched.Worker, xs []E, pivot E) int {
-	const blockBytes, sampled = 1 << 16, 512
+	const blockBytes, sampled = 1 << 18, 512 // a median of 10⁷ took 15% longer with blocks of 64 KiB, and 8% with 512
 	if w == nil {
 		return partition(nil, xs, pivot)
 	}
-	blocks, small := sched.Blocks{N: len(xs), Size: blockBytes / int(unsafe.Sizeof(pivot))}, 0
+	tasks, small := sortkit.Pieces(w, len(xs)).Count(), 0
+	blocks := sched.Blocks{N: len(xs), Size: min(blockBytes/int(unsafe.Sizeof(pivot)), 1+len(xs)/tasks/4)}
 	for i := range sampled {
 		small += sortkit.One(xs[sortkit.Pick(len(xs), sampled, i)] < pivot)
 	}
@@ -126,7 +127,7 @@ func partitionInCache[E integer](w *sched.Worker, xs []E, pivot E) int {
 		mid := lo + partition(nil, xs[lo:hi], pivot)
 		return xs[lo:mid], xs[mid:hi]
 	}
-	before, tasks := blocks.Count()*small/sampled, sortkit.Pieces(w, len(xs)).Count()
+	before := blocks.Count() * small / sampled
 	after := blocks.Count() - before
 	sortkit.Each(w, tasks, func(_ *sched.Worker, task int) {
 		front, frontEnd := before*task/tasks, before*(task+1)/tasks
