@@ -59,7 +59,7 @@ func (s *Stream[T, U]) unlock(by *sched.Worker) {
 	s.hired += hires
 	urgent, mustCancel, cause := s.urgent, s.mustCancel, cmp.Or(s.abortErr, s.realErr)
 	s.urgent, s.mustCancel = false, false
-	goesOn := by != nil && len(s.waiting) > 0
+	coresTaken := by != nil && s.busy >= s.width
 	s.mu.Unlock()
 
 	if mustCancel {
@@ -68,7 +68,7 @@ func (s *Stream[T, U]) unlock(by *sched.Worker) {
 	for range hires {
 		s.config.Crew.Hire(by)
 	}
-	if urgent && s.bell.ring() && goesOn {
+	if urgent && s.bell.ring() && coresTaken {
 		shim.Gosched() // or the consumer waits for a core until the workers run out of items
 	}
 }
