@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/magpie/magpie/internal/executor"
@@ -28,6 +29,7 @@ type Entry struct {
 	timer     *time.Timer
 	due       time.Time
 	busy      bool
+	current   *run  // in a pool, or on its way there
 	stopped   error // why there will be no further run
 	cancelled bool  // by Cancel, whose caller needs no report
 }
@@ -38,8 +40,20 @@ func (e *Entry) Cancel() {
 	e.scheduler.mu.Lock()
 	e.cancelled = true
 	e.scheduler.mu.Unlock()
-	e.ctx.Cancel(nil)
 	e.stop(context.Canceled)
+	e.interrupt(nil)
+}
+
+// interrupt cancels the run that a stopped entry has under way. The entry's own
+// context is left alone, since what earlier runs left behind may still use that.
+func (e *Entry) interrupt(cause error) {
+	e.scheduler.mu.Lock()
+	r := e.current
+	e.scheduler.mu.Unlock()
+	if r != nil {
+		r.interrupted.Store(true)
+		r.Cancel(cause)
+	}
 }
 
 // Done returns a channel that is closed when the entry has no run under way and will have no other.
@@ -82,14 +96,15 @@ func (l *contextListener) ContextEnded() {
 // run is one turn of an entry in its pool.
 type run struct {
 	executor.Detailed
-	f     func(context.Context) error
-	entry *Entry
+	f           func(context.Context) error
+	entry       *Entry
+	interrupted atomic.Bool
 }
 
 // Run reports its own failure, so that the pool's shutdown waits for the report.
 func (r *run) Run(ctx context.Context) error {
 	e, err := r.entry, r.f(ctx)
-	if e != nil && e.isFailure(err) {
+	if e != nil && e.isFailure(r, err) {
 		e.exec.Report(e.label, err)
 	}
 	return err
@@ -99,15 +114,18 @@ func (r *run) Finish(end executor.End) {
 	e := r.entry
 	if r.entry = nil; end.Started {
 		r.f = nil // the task lives on as a context for as long as anything keeps that
-		e.afterRun(end)
+		e.afterRun(r, end)
 	} else {
-		go e.afterRun(end) // it may call the error handler
+		go e.afterRun(r, end) // it may call the error handler
 	}
 }
 
-// isFailure reports whether err says more than that the entry's context has ended.
-func (e *Entry) isFailure(err error) bool {
-	return err != nil && (!e.ctx.Ended() || !executor.IsContextError(err) && !errors.Is(context.Cause(e.ctx), err))
+// isFailure reports whether err says more than that r was interrupted, or that the entry's context has ended.
+func (e *Entry) isFailure(r *run, err error) bool {
+	if err == nil || !r.interrupted.Load() && !e.ctx.Ended() {
+		return err != nil
+	}
+	return !executor.IsContextError(err) && !errors.Is(context.Cause(&r.Task), err)
 }
 
 func (e *Entry) onTimer() {
@@ -118,25 +136,26 @@ func (e *Entry) onTimer() {
 
 func (e *Entry) dispatch() {
 	e.scheduler.mu.Lock()
-	taken := e.busy
-	e.busy = true
-	e.scheduler.mu.Unlock()
-	if taken {
+	if e.busy {
+		e.scheduler.mu.Unlock()
 		return
 	}
 	r, exec := &run{f: e.f, entry: e}, e.exec.ForTimer()
 	r.Init(e.ctx, exec, r, &executor.Options{Label: e.label})
-	if err := exec.Submit(e.ctx, &r.Task, executor.Timer); err != nil {
-		e.afterRun(executor.End{Err: err})
+	e.busy, e.current = true, r
+	e.scheduler.mu.Unlock()
+	if err := exec.Submit(&r.Task, &r.Task, executor.Timer); err != nil {
+		e.afterRun(r, executor.End{Err: err})
 	}
 }
 
-func (e *Entry) afterRun(end executor.End) {
+func (e *Entry) afterRun(r *run, end executor.End) {
 	s := e.scheduler
-	failed := e.isFailure(end.Err)
+	failed := e.isFailure(r, end.Err)
 	interrupted := end.Err != nil && !failed
 	defer func() {
 		s.mu.Lock()
+		e.current = nil
 		if end.Started {
 			s.stats.Runs++
 		}

@@ -156,7 +156,7 @@ func (s *Scheduler) Shutdown(ctx context.Context) error {
 		case <-e.done:
 		case <-ctx.Done():
 			if !e.ended() {
-				e.ctx.Cancel(ErrClosed)
+				e.interrupt(ErrClosed)
 				err = executor.ContextError(ctx)
 			}
 		}

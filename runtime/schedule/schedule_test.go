@@ -248,3 +248,29 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 	_, err = s.After(t.Context(), 0, untilCancelled)
 	require.ErrorContains(t, err, "pool is nil")
 }
+
+func TestStoppingAnEntryCancelsOnlyTheRunUnderWay(t *testing.T) {
+	for _, byShutdown := range []bool{false, true} {
+		inBubble(t, 1, func(t *testing.T, f *fixture) {
+			var contexts pooltest.Log[context.Context]
+			e := f.must(f.AtFixedRate(t.Context(), time.Second, func(ctx context.Context) error {
+				if contexts.Add(ctx); len(contexts.All()) == 2 {
+					<-ctx.Done()
+				}
+				return context.Cause(ctx)
+			}))
+			time.Sleep(time.Minute)
+			if byShutdown {
+				late, cancel := context.WithTimeout(t.Context(), time.Second)
+				defer cancel()
+				require.ErrorIs(t, f.Shutdown(late), context.DeadlineExceeded)
+			} else {
+				e.Cancel()
+			}
+			<-e.Done()
+			require.NoError(t, contexts.All()[0].Err())
+			require.Error(t, contexts.All()[1].Err())
+			require.Empty(t, f.reports.All())
+		})
+	}
+}
