@@ -280,6 +280,25 @@ func TestARecursion100000KeysDeepWorksAndSoDoesAPanicAtItsBottom(t *testing.T) {
 	require.Equal(t, errBoom, panicOf(t, func() { _, _ = get(t.Context(), m, 3*depth) }).Value)
 }
 
+func TestManyWorkersFillALargeMemoWithEachKeyOnce(t *testing.T) {
+	const keys = 30_000
+	var calls atomic.Int32
+	m := graph.NewMemo(func(_ *forkjoin.Worker, key int) (int, error) { calls.Add(1); return -key, nil })
+	var jobs sync.WaitGroup
+	for _, stride := range []int{1, 7, 11, 13} {
+		jobs.Go(func() {
+			assert.NoError(t, make(plan, keys).graph(t).Run(t.Context(), func(w *forkjoin.Worker, i int) error {
+				key := i * stride % keys
+				value, err := m.Get(w, key)
+				assert.Equal(t, -key, value)
+				return err
+			}, onPool(t, 4)))
+		})
+	}
+	jobs.Wait()
+	require.EqualValues(t, keys, calls.Load())
+}
+
 func TestMemoKeysAreEqualAsInAMap(t *testing.T) {
 	calls := 0
 	m := graph.NewMemo(func(*forkjoin.Worker, any) (int, error) { calls++; return calls, nil })

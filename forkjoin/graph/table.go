@@ -4,15 +4,23 @@ import (
 	"hash/maphash"
 	"math/bits"
 	_ "sync/atomic" // so that the user's package, where this generic code is compiled, can inline the atomics
+	"unsafe"
 
 	"golang.org/x/sys/cpu"
 
+	"github.com/magpie/magpie/internal/sched"
 	"github.com/magpie/magpie/internal/sched/shim"
 )
 
 const (
 	shardBits     = 6
 	firstCapacity = 4
+
+	// In a large shard each worker mostly has a run of entries to itself, so that no
+	// other core writes to their cache lines.
+	largeShard = 64
+	runLength  = 16
+	cursorBits = 3
 )
 
 // A table holds a Memo's entries. It is not a map behind a lock, because most Gets
@@ -43,9 +51,11 @@ type shard[K comparable, V any] struct {
 	slabs [32][]entry[K, V] // each written under mu, before a slot leads to it
 	_     cpu.CacheLinePad
 
-	mu      shim.Mutex
-	entries uint32 // under mu
-	_       cpu.CacheLinePad
+	mu         shim.Mutex
+	entries    uint32                  // under mu: how many are in use
+	lastNumber uint32                  // under mu: the highest given to an entry or a run
+	cursors    [1 << cursorBits]uint32 // under mu: the next number of each run
+	_          cpu.CacheLinePad
 }
 
 // shardOf returns the shard that key belongs in, and its hash there.
@@ -95,15 +105,33 @@ func (s *shard[K, V]) replace(key K, hash uint32, old *entry[K, V], c *computati
 	if current != old {
 		return nil
 	}
-	s.entries++
-	if slab := &s.slabs[bits.Len32(s.entries)-1]; *slab == nil {
-		*slab = make([]entry[K, V], s.entries)
-	}
-	e := s.entry(s.entries)
+	number := s.newEntry(c.chain.worker)
+	e := s.entry(number)
 	e.key, c.entry = key, e
 	e.unsettled.Store(c)
-	slot.Store(uint64(hash)<<32 | uint64(s.entries))
+	slot.Store(uint64(hash)<<32 | uint64(number))
 	return e
+}
+
+// newEntry returns the number of an unused entry for w. The caller holds s.mu.
+func (s *shard[K, V]) newEntry(w *sched.Worker) (number uint32) {
+	const scatter = 0x9e3779b97f4a7c15
+	if s.entries++; s.entries < largeShard {
+		s.lastNumber++
+		number = s.lastNumber
+	} else {
+		cursor := &s.cursors[uint64(uintptr(unsafe.Pointer(w)))*scatter>>(64-cursorBits)]
+		if *cursor%runLength == 0 {
+			*cursor, s.lastNumber = s.lastNumber+1, s.lastNumber+runLength
+		}
+		number = *cursor
+		*cursor++
+	}
+	// The first number to fall in a slab is its lowest, which is also its length.
+	if slab := &s.slabs[bits.Len32(number)-1]; *slab == nil {
+		*slab = make([]entry[K, V], number)
+	}
+	return number
 }
 
 func doubled(old []shim.Uint64) []shim.Uint64 {
