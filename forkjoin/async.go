@@ -44,6 +44,6 @@ func Async[R any](ctx context.Context, f func(*Worker) (R, error), opts ...Optio
 			task.SetAlias(w.Context())
 			return f(w)
 		})
-	}, nil, executor.ByPolicy, nil)
+	}, nil, executor.ByPolicy, false)
 	return outcome.Public[future.Future[R]](cell), err
 }

@@ -35,7 +35,7 @@ func (e *Executor) Acquire(ctx context.Context, o *Options) (release func(), err
 	}
 	a := &acquisition{decided: make(chan struct{}, 1)}
 	a.Init(ctx, e, a, o)
-	a.own.unwatched = !a.own.timed
+	a.own.unwatched = !a.own.options.Timed
 	t := &a.Task
 	if err := e.Submit(ctx, t, Awaited); err != nil {
 		return nil, err

@@ -22,7 +22,7 @@ type Batch struct {
 
 	exec       *Executor
 	group      *Task
-	lane       Lane
+	options    *Options // apart from b, since a kept context keeps them
 	waiter     *Waiter
 	started    atomic.Bool
 	unfinished atomic.Int64
@@ -52,7 +52,8 @@ func (b *Batch) Run(ctx context.Context, e *Executor) (started bool, err error) 
 	b.exec, b.group, b.done = e, e.NewGroup(ctx, nil), make(chan struct{})
 	defer b.group.Discard()
 	b.group.details.awaited.Store(true)
-	b.Options.Lane = &b.lane
+	b.options = new(b.Options)
+	b.options.Lane = new(Lane)
 	e.lock()
 	b.waiting = b.newTask()
 	first := &b.waiting.Task
@@ -113,9 +114,9 @@ func (b *Batch) ContextEnded() {
 
 func (b *Batch) newTask() *batchTask {
 	t := &batchTask{batch: b, index: b.made}
-	t.Init(b.group, b.exec, t, &b.Options)
+	t.Init(b.group, b.exec, t, b.options)
 	t.own.awaited.Store(true)
-	t.own.unwatched = b.made > 0 && !t.own.timed
+	t.own.unwatched = b.made > 0 && !t.own.options.Timed
 	b.made++
 	b.inExecutor++
 	b.unfinished.Add(1)

@@ -169,7 +169,7 @@ func (t *Task) IsSubmittersEnd(err error) bool {
 // Listen has l told, on another goroutine, if the context of t ends. t has details
 // and has not started, and has one listener at a time.
 func (t *Task) Listen(l scope.Listener) {
-	if d := t.details; d.timed || d.above != nil {
+	if d := t.details; d.options.Timed || d.above != nil {
 		t.openScope().Listen(l)
 	} else if t.follows {
 		d.watch = t.exec.expiries.Watch(t.values, l)

@@ -20,7 +20,7 @@ func (e *Executor) lock() {
 // fitsInbox reports whether t, which has details, needs nothing done as it is queued.
 func (t *Task) fitsInbox() bool {
 	d := t.details
-	return !d.keyed && !d.timed && d.priority == 0 && d.lane == nil && d.parent.Load() == nil && (!t.follows || t.values.Done() == nil)
+	return d.options == &noOptions && d.parent.Load() == nil && (!t.follows || t.values.Done() == nil)
 }
 
 // openInbox makes the task just accepted the base of the stack. As no task is

@@ -39,7 +39,7 @@ func (t *Task) hasSubmitterInLine() bool {
 // standInLine is for a task that a full executor neither takes nor refuses. It releases the lock.
 func (e *Executor) standInLine(ctx context.Context, t *Task, mode Mode) error {
 	if t.details == nil {
-		t.details = new(details)
+		t.details = &details{options: &noOptions}
 	}
 	e.sampler.stamp(t)
 	_, acquires := t.details.work.(*acquisition)
@@ -110,7 +110,7 @@ func (e *Executor) deferSubtask(ctx context.Context, parent, t *Task, mode Mode)
 // did. It returns with the lock held.
 func (e *Executor) sleepInLine(ctx context.Context, t *Task, w *Waiter, woken chan struct{}) (err error) {
 	var timeout <-chan time.Time
-	if deadline, _ := t.Deadline(); t.details.timed {
+	if deadline, _ := t.Deadline(); t.details.options.Timed {
 		timer := time.NewTimer(time.Until(deadline))
 		defer timer.Stop()
 		timeout = timer.C

@@ -63,7 +63,7 @@ func (q *queue) keyIsFree(t *Task) bool {
 	if !t.keyed() {
 		return true
 	}
-	l := q.keys.m[t.details.key]
+	l := q.keys.m[t.details.options.Key]
 	t.details.lane = l
 	return l == nil || l.tasks.head == nil && !q.atLimit(l)
 }
@@ -75,12 +75,12 @@ func (q *queue) laneOf(t *Task) *Lane {
 	case d == nil:
 		return &q.plain
 	case d.lane != nil:
-	case d.keyed: // and keyIsFree found no lane
+	case d.options.Keyed: // and keyIsFree found no lane
 		d.lane = q.unusedLanes.take()
-		d.lane.keyed, d.lane.key = true, d.key
-		q.keys.put(d.key, d.lane)
-	case d.priority != 0:
-		d.lane = &q.levelOf(d.priority).own
+		d.lane.keyed, d.lane.key = true, d.options.Key
+		q.keys.put(d.options.Key, d.lane)
+	case d.options.Priority != 0:
+		d.lane = &q.levelOf(d.options.Priority).own
 	default:
 		d.lane = &q.plain
 	}

@@ -46,15 +46,11 @@ type Task struct {
 
 // details is what a plain task with no options does without.
 type details struct {
-	// Fixed once the task is submitted.
-	work     Work
-	label    string
-	key      string
-	priority int
-	above    *scope.Scope // that of the submitter, if it is a task whose end this one follows
-	keyed    bool
-	timed    bool
-	kept     bool // Cancel reaches its context until Release; written only by the task itself
+	work    Work
+	options *Options     // never nil
+	above   *scope.Scope // that of the submitter, if it is a task whose end this one follows
+	awaited atomic.Bool  // its parent waits for it
+	kept    bool         // Cancel reaches its context until Release; written only by the task itself
 
 	// Guarded by exec.mu.
 	promised  bool // it is in line, but its submitter has been told that it is accepted
@@ -65,9 +61,8 @@ type details struct {
 	submitter chan struct{} // where somebody waits for it to leave the line
 	watch     *scope.Entry
 
-	awaited atomic.Bool                     // its parent waits for it
-	parent  atomic.Pointer[Task]            // the nearest task behind its context, less some that have finished
-	alias   atomic.Pointer[context.Context] // a context derived from this one that adds no value
+	parent atomic.Pointer[Task]            // the nearest task behind its context, less some that have finished
+	alias  atomic.Pointer[context.Context] // a context derived from this one that adds no value
 }
 
 // Detailed is a task with all its details, to be embedded in the Work it runs.
@@ -110,26 +105,37 @@ func (e *Executor) NewTask(ctx context.Context, f func(context.Context), o *Opti
 	if parent == nil && o == nil {
 		return &Task{values: ctx, exec: e, plain: f}
 	}
-	t := &Detailed{Task: Task{plain: f}}
-	t.setUp(ctx, parent, e, o)
+	if o == nil {
+		t := &Detailed{Task: Task{plain: f}}
+		t.setUp(ctx, parent, e, nil)
+		return &t.Task
+	}
+	t := &struct {
+		Detailed
+		options Options
+	}{options: *o}
+	t.plain = f
+	t.setUp(ctx, parent, e, &t.options)
 	return &t.Task
 }
 
-// Init prepares t to run work under ctx. It must then be submitted or discarded. o may be nil.
+// Init prepares t to run work under ctx. It must then be submitted or discarded.
+// It keeps o, which may be nil.
 func (t *Detailed) Init(ctx context.Context, e *Executor, work Work, o *Options) {
 	t.own.work = work
 	t.setUp(ctx, nearest(ctx), e, o)
 }
 
+var noOptions Options
+
 func (t *Detailed) setUp(ctx context.Context, parent *Task, e *Executor, o *Options) {
 	d := &t.own
-	t.exec, t.details = e, d
+	t.exec, t.details, d.options = e, d, &noOptions
 	t.inherit(ctx, parent)
 	if o == nil {
 		return
 	}
-	d.label, d.key, d.keyed, d.priority, d.timed = o.Label, o.Key, o.Keyed, o.Priority, o.Timed
-	if !o.Keyed {
+	if d.options = o; !o.Keyed {
 		d.lane = o.Lane
 	}
 	if o.Timed {
@@ -168,16 +174,16 @@ func (t *Task) Label() string {
 	if t.details == nil {
 		return ""
 	}
-	return t.details.label
+	return t.details.options.Label
 }
 
-func (t *Task) keyed() bool { return t.details != nil && t.details.keyed }
+func (t *Task) keyed() bool { return t.details != nil && t.details.options.Keyed }
 
 func (t *Task) priority() int {
 	if t.details == nil {
 		return 0
 	}
-	return t.details.priority
+	return t.details.options.Priority
 }
 
 func (t *Task) work() Work {

@@ -284,6 +284,8 @@ func TestGoAllocatesOnce(t *testing.T) {
 	p, ctx := newFixture(t, 1, 2000), t.Context()
 	p.fill(1)
 	require.Equal(t, 1.0, testing.AllocsPerRun(1000, func() { _ = p.Go(ctx, nothing) }))
+	label := blocking.Label("named")
+	require.Equal(t, 1.0, testing.AllocsPerRun(500, func() { _ = p.Go(ctx, nothing, label) }))
 }
 
 // Submitters that give up just as they are accepted must not break the relay that wakes the others.

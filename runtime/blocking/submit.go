@@ -47,13 +47,17 @@ func Key(k string) TaskOption {
 	return func(o taskSettings) taskSettings { o.Key, o.Keyed = k, true; return o }
 }
 
-// settingsOf returns nil for no options, and otherwise o.
-func settingsOf(opts []TaskOption, o *taskSettings) *taskSettings {
+// settingsOf returns nil for no options.
+func settingsOf(opts []TaskOption) *taskSettings {
 	if len(opts) == 0 {
 		return nil
 	}
+	return new(applied(opts))
+}
+
+func applied(opts []TaskOption) (o taskSettings) {
 	for _, opt := range opts {
-		*o = opt(*o)
+		o = opt(o)
 	}
 	return o
 }
@@ -78,7 +82,11 @@ func (p *Pool) submit(ctx context.Context, f func(context.Context), opts []TaskO
 		return errNilTask
 	}
 	e := p.exec()
-	return executor.NotStarted(e.Submit(ctx, e.NewTask(ctx, f, settingsOf(opts, new(taskSettings))), mode))
+	var o *taskSettings // not settingsOf, whose result would be a second allocation
+	if len(opts) > 0 {
+		o = new(applied(opts))
+	}
+	return executor.NotStarted(e.Submit(ctx, e.NewTask(ctx, f, o), mode))
 }
 
 // Submit submits f and returns a future for its result. The error is that of
@@ -95,7 +103,7 @@ func start[R any](ctx context.Context, p *Pool, f func(context.Context) (R, erro
 	if f == nil {
 		return nil, errNilTask
 	}
-	cell, err := outcome.Start(ctx, p.exec(), f, settingsOf(opts, new(taskSettings)), mode, executor.NotStarted)
+	cell, err := outcome.Start(ctx, p.exec(), f, settingsOf(opts), mode, true)
 	return outcome.Public[future.Future[R]](cell), executor.NotStarted(err)
 }
 
@@ -121,6 +129,6 @@ func Call[R any](ctx context.Context, p *Pool, f func(context.Context) (R, error
 // holder. release may be called twice, and from any goroutine. Every error matches
 // [ErrNotStarted], and comes with a nil release.
 func (p *Pool) Acquire(ctx context.Context, opts ...TaskOption) (release func(), err error) {
-	release, err = p.exec().Acquire(ctx, settingsOf(opts, new(taskSettings)))
+	release, err = p.exec().Acquire(ctx, settingsOf(opts))
 	return release, executor.NotStarted(err)
 }

@@ -13,9 +13,8 @@ type producer[R any] struct {
 	executor.Detailed
 	f     func(context.Context) (R, error)
 	cell  *Cell[R]
+	marks bool // if it never runs, its error is to match ErrNotStarted
 	value R
-	// unstarted, if set, wraps the error of a task that never ran.
-	unstarted func(error) error
 }
 
 func newProducer[R any](ctx context.Context, e *executor.Executor, c *Cell[R], f func(context.Context) (R, error), o *executor.Options) *producer[R] {
@@ -36,19 +35,19 @@ func (p *producer[R]) Finish(end executor.End) {
 	p.cell, p.value = nil, zero
 	if end.Started {
 		p.f = nil // one that is handed back still needs it
-	} else if p.unstarted != nil {
-		end.Err = p.unstarted(end.Err)
+	} else if p.marks {
+		end.Err = executor.NotStarted(end.Err)
 	}
 	listeners, _ := cell.Settle(Result[R]{value, end.Err, end.Reported})
 	Notify(listeners)
 }
 
-// Start submits f, and returns the cell for its result. If f does not run, its
-// error passes through unstarted. That and o may be nil.
-func Start[R any](ctx context.Context, e *executor.Executor, f func(context.Context) (R, error), o *executor.Options, mode executor.Mode, unstarted func(error) error) (*Cell[R], error) {
+// Start submits f, and returns the cell for its result. If marks is set and f does
+// not run, the cell's error matches ErrNotStarted. o may be nil.
+func Start[R any](ctx context.Context, e *executor.Executor, f func(context.Context) (R, error), o *executor.Options, mode executor.Mode, marks bool) (*Cell[R], error) {
 	c := new(Cell[R])
 	p := newProducer(ctx, e, c, f, o)
-	p.unstarted = unstarted
+	p.marks = marks
 	if err := e.Submit(ctx, &p.Task, mode); err != nil {
 		return nil, err
 	}
