@@ -7,7 +7,11 @@
 // returns it, and the deque keeps no reference to it afterwards.
 package deque
 
-import "github.com/magpie/magpie/internal/sched/chaselev"
+import (
+	_ "sync/atomic" // so that the shim's atomics are inlined; see package shim
+
+	"github.com/magpie/magpie/internal/sched/chaselev"
+)
 
 // Owner is the pushing and popping end of a deque. One goroutine at a time may
 // use it. The zero value is an empty deque; it must not be copied after use.

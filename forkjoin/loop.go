@@ -37,9 +37,11 @@ func Range(w *Worker, n int, body func(w *Worker, lo, hi int), opts ...Option) {
 // Map returns f of each element, in order.
 func Map[T, U any](xs []T, f func(T) U, opts ...Option) []U {
 	out := sortkit.Uncleared[U](len(xs))
-	runLoop(opts, func(w *sched.Worker) {
-		eachItem(w, len(xs), opts, func(w *Worker, lo, hi int) int { return mapInto(w, out[lo:hi], xs[lo:hi], f) })
-	})
+	l := newLoop[none](len(xs), opts)
+	l.Items = func(w *sched.Worker, _ none, lo, hi int) (none, int) {
+		return none{}, lo + mapInto(public(w), out[lo:hi], xs[lo:hi], f)
+	}
+	runLoop(opts, func(w *sched.Worker) { l.Run(w) })
 	return out
 }
 
@@ -58,7 +60,7 @@ func mapInto[T, U any](w *Worker, out []U, xs []T, f func(T) U) int {
 	return len(xs)
 }
 
-// filterBlock is the number of elements that Filter counts and copies at a time.
+// filterBlock is about how many elements Filter copies at a time.
 const filterBlock = 1 << 14
 
 // Filter returns a new slice of the elements that keep accepts, in order. It
@@ -66,20 +68,33 @@ const filterBlock = 1 << 14
 func Filter[S ~[]E, E any](xs S, keep func(E) bool, opts ...Option) (kept S) {
 	marks := sortkit.Uncleared[byte](len(xs))
 	runLoop(opts, func(w *sched.Worker) {
-		eachItem(w, len(xs), opts, func(w *Worker, lo, hi int) int { return mark(w, marks[lo:hi], xs[lo:hi], keep) })
-
-		parts := sched.Blocks{N: len(xs), Size: filterBlock}
-		starts := make([]int, parts.Count()+1)
-		parts.Each(w, func(b, lo, hi int) { starts[b+1] = bytes.Count(marks[lo:hi], []byte{1}) })
-		for b := range parts.Count() {
-			starts[b+1] += starts[b]
+		l := newLoop[[]marked](len(xs), opts)
+		l.Merge = func(left, right []marked) []marked { return append(left, right...) }
+		l.Items = func(w *sched.Worker, blocks []marked, lo, hi int) ([]marked, int) {
+			hi = lo + mark(public(w), marks[lo:hi], xs[lo:hi], keep)
+			if len(blocks) == 0 || lo-blocks[len(blocks)-1].lo >= filterBlock {
+				blocks = append(blocks, marked{lo: lo})
+			}
+			blocks[len(blocks)-1].count += bytes.Count(marks[lo:hi], []byte{1})
+			return blocks, hi
 		}
-		out := sortkit.Uncleared[E](starts[parts.Count()])
-		parts.Each(w, func(b, lo, hi int) { gather(out[starts[b]:starts[b+1]], xs[lo:hi], marks[lo:hi]) })
+		blocks, total := l.Run(w), 0
+		for i := range blocks {
+			blocks[i].before, total = total, total+blocks[i].count
+		}
+		out := sortkit.Uncleared[E](total)
+		sched.Blocks{N: len(blocks), Size: 1}.Each(w, func(i, _, _ int) {
+			b := blocks[i]
+			gather(out[b.before:][:b.count], xs[b.lo:], marks[b.lo:])
+		})
 		kept = out
 	})
 	return kept
 }
+
+// A marked is a block of Filter's input that starts at lo, and how many elements are
+// kept in it and before it.
+type marked struct{ lo, count, before int }
 
 //go:noinline
 func mark[E any](w *Worker, marks []byte, xs []E, keep func(E) bool) int {
@@ -143,11 +158,4 @@ func (w *Worker) roused() bool { return sched.Roused(w.core()) }
 // newLoop returns a loop for a body that is given no Worker.
 func newLoop[S any](n int, opts []Option) *sched.Loop[S] {
 	return &sched.Loop[S]{N: n, Grain: sched.Merged(opts).Grain, NeverBlocks: true}
-}
-
-// eachItem runs a body such as mapInto over the indexes below n.
-func eachItem(w *sched.Worker, n int, opts []Option, body func(w *Worker, lo, hi int) (done int)) {
-	l := newLoop[none](n, opts)
-	l.Items = func(w *sched.Worker, _ none, lo, hi int) (none, int) { return none{}, lo + body(public(w), lo, hi) }
-	l.Run(w)
 }

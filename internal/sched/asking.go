@@ -13,6 +13,7 @@ type asking struct {
 	timer    *shim.Timer
 	armed    bool
 	wait     time.Duration // the timer's last period; 0 if the job is not asking
+	since    time.Duration // when it began to
 	nextPoll shim.Int64    // when a worker should next ask
 
 	ticks     int
@@ -27,10 +28,8 @@ func (j *job) keepAsking() {
 		j.needs.Or(refused)
 	}
 	if j.shared = true; a.wait == 0 {
-		a.nextPoll.Store(int64(shim.Now() + firstWait))
-	}
-	if j.pool.next.Load() == nil {
-		j.pool.next.CompareAndSwap(nil, j)
+		a.since = shim.Now()
+		a.nextPoll.Store(int64(a.since + firstWait))
 	}
 	if a.armed {
 		return
@@ -102,10 +101,11 @@ func (j *job) poll() {
 	j.startHelpers(helpers)
 }
 
-// ask takes what places it can, and claims the job's share if that is not all.
+// ask takes what places it can, and claims the job's share if that is not all. A
+// job that ends before firstWait is over has disturbed no other.
 func (j *job) ask() (helpers int) {
 	helpers = j.staff(fanOut)
-	if j.active < j.width {
+	if j.active < j.width && shim.Now()-j.asking.since >= firstWait {
 		j.claimShare()
 	}
 	return helpers

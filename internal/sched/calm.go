@@ -28,7 +28,7 @@ func (w *Worker) rouse() {
 
 // reserve is smaller where there are few thieves. Keeping n tasks waiting takes
 // a number of published forks that grows as the recursion's depth to the power n-1.
-func (w *Worker) reserve() int { return min(fullReserve, w.Width()+1) }
+func (w *Worker) reserve() int { return min(fullReserve, max(2, w.Width())) }
 
 // A credit is a number of forks that a worker must publish before it may go calm.
 type credit struct {
@@ -69,6 +69,7 @@ func (w *Worker) reviewCredit() {
 	now := shim.Now()
 	w.expectWorkUntil(now)
 	quick := c.started && c.left == 0 && now-c.since <= time.Duration(fullCredit)*slowFork
+	w.length.quick = w.length.quick || quick
 	// A deque that keeps growing is a spine, whose work is still to come.
 	spine := depth-c.depth > fullCredit/3
 	if quick && !spine && depth >= w.reserve() && w.mode.CompareAndSwap(eager, calm) {

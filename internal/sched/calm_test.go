@@ -49,7 +49,7 @@ func TestASpineNeverGoesCalm(t *testing.T) {
 }
 
 func TestACalmWorkerKeepsAReserveThatFollowsTheWidth(t *testing.T) {
-	for width, reserve := range map[int]int{1: 2, 2: 3, 3: 4, 64: 4} {
+	for width, reserve := range map[int]int{1: 2, 2: 2, 3: 3, 64: 4} {
 		synctest.Test(t, func(t *testing.T) {
 			pool := NewPool("", width)
 			pool.Close()

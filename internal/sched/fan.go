@@ -1,8 +1,9 @@
 package sched
 
 import (
-	"math"
 	"slices"
+
+	"golang.org/x/sys/cpu"
 
 	"github.com/magpie/magpie/internal/sched/shim"
 )
@@ -10,17 +11,22 @@ import (
 // keptFan is the most arguments that a fan keeps room for between uses.
 const keptFan = 256
 
-// abandoned is past every index, with room for the claims that follow.
-const abandoned = math.MaxInt64 / 2
+type fanCounter struct {
+	claims shim.Int64
+	_      cpu.CacheLinePad
+}
 
 // A fan is the state of a JoinAll. All its workers take from the front, because a
 // search puts its most promising branches there, and so one fork offers them all.
 type fan[A, R any] struct {
-	next    shim.Int64 // the first argument that nobody has claimed
-	fn      func(*Worker, A) R
-	args    []A // a copy, so that the caller's slice can stay on its stack
-	results []R // each written by the worker that computes it
-	run     func(*Worker, fanRole) struct{}
+	// Counter k of n hands out arguments k, k+n and so on. There are several only in a
+	// long fan on a wide pool, whose workers would queue for one.
+	counters  []fanCounter
+	abandoned shim.Bool // an argument has panicked
+	fn        func(*Worker, A) R
+	args      []A // a copy, so that the caller's slice can stay on its stack
+	results   []R // each written by the worker that computes it
+	run       func(*Worker, fanRole) struct{}
 }
 
 // A fanRole is what one half of a join does in a fan.
@@ -45,7 +51,10 @@ func JoinAll[A, R any](w *Worker, fn func(*Worker, A) R, args []A, take func(R))
 		f.run = f.play
 	}
 	f.fn, f.args, f.results = fn, append(f.args, args...), slices.Grow(f.results, len(args))[:len(args)]
-	f.next.Store(0)
+	counters := max(1, min(len(args)/keptFan, w.Width()/workersPerCounter))
+	f.counters = slices.Grow(f.counters[:0], counters)[:counters]
+	clear(f.counters)
+	f.abandoned = shim.Bool{}
 	Join(w, f.run, claim, finish)
 	for _, result := range f.results {
 		take(result)
@@ -59,19 +68,28 @@ func (f *fan[A, R]) play(w *Worker, role fanRole) (none struct{}) {
 		f.claimBefore(w, last)
 	case role == claimAndAsk:
 		Join(w, f.run, claim, assistOnly)
-	case f.next.Load() < last:
+	case f.hasBefore(last):
 		Join(w, f.run, claimAndAsk, role)
-	case role == finish && f.next.Load() < abandoned:
+	case role == finish && !f.abandoned.Load():
 		f.results[last] = f.fn(w, f.args[last])
 	}
 	return none
+}
+
+func (f *fan[A, R]) hasBefore(end int64) bool {
+	for k := range f.counters {
+		if f.counters[k].claims.Load()*int64(len(f.counters))+int64(k) < end {
+			return !f.abandoned.Load()
+		}
+	}
+	return false
 }
 
 func (f *fan[A, R]) claimBefore(w *Worker, end int64) {
 	returned := false
 	defer func() {
 		if !returned {
-			f.next.Store(abandoned)
+			f.abandoned.Store(true)
 		}
 	}()
 	var metered *meteredFan
@@ -80,7 +98,21 @@ func (f *fan[A, R]) claimBefore(w *Worker, end int64) {
 		w.meter.Forks += len(f.args) - 2
 		defer metered.end()
 	}
-	for i := f.next.Add(1) - 1; i < end; i = f.next.Add(1) - 1 {
+	// Taking from each counter in turn keeps them level.
+	n, k := len(f.counters), 0
+	if n > 1 {
+		k = shim.IntN(n)
+	}
+	for spent := 0; spent < n && !f.abandoned.Load(); k++ {
+		if k == n {
+			k = 0
+		}
+		i := (f.counters[k].claims.Add(1)-1)*int64(n) + int64(k)
+		if i >= end {
+			spent++
+			continue
+		}
+		spent = 0
 		if i > 0 {
 			w.spendCredit()
 			w.steps++

@@ -20,6 +20,9 @@ func (j *job) startHelpers(n int) {
 // help is a helper's goroutine. Starting a goroutine costs about what waking one
 // does, so a helper that finds no work ends rather than parks.
 func (j *job) help() {
+	if !j.helped.Load() {
+		j.helped.Store(true)
+	}
 	if j.ended.Load() {
 		return
 	}
@@ -63,7 +66,7 @@ func (j *job) labelHelper() {
 // a line that every core writes.
 func (w *Worker) search() bool {
 	j := w.job
-	for wait := (patience{polls: j.polls}); !j.ended.Load(); {
+	for wait := (patience{polls: j.polls, yields: true}); !j.ended.Load(); {
 		if j.workers.find(w.stealFrom) != nil {
 			return true
 		}
@@ -83,7 +86,7 @@ func (w *Worker) search() bool {
 func (w *Worker) stealFrom(e *entry[struct{}]) bool {
 	victim := e.holder.Load()
 	// A worker that has left the roster may already serve another job.
-	return victim != nil && victim != w && w.takeFrom(victim, nil, func() bool { return e.holder.Load() == victim })
+	return victim != nil && victim != w && w.takeFrom(victim, nil, func() bool { return e.holder.Load() == victim && !w.job.ended.Load() })
 }
 
 // takeFrom runs the oldest work that victim has published, and reports whether
@@ -97,30 +100,30 @@ func (w *Worker) takeFrom(victim *Worker, under *latch, allow func() bool) bool 
 			return true
 		}
 	}
-	if oldest != nil && oldest.visit(w, under == nil) {
+	if oldest != nil && !oldest.isYoung() && oldest.visit(w, under == nil) {
 		return true
 	}
 	w.failedSteals++
 	return false
 }
 
-// endSearch follows a steal. Workers that published more have counted on this
-// searcher, so the last one starts others in its stead. Each new helper does too,
-// which fills a wide pool in logarithmic time.
-func (w *Worker) endSearch() {
+// endSearch follows a steal of work that is worth that many workers. Those who
+// published more have counted on this searcher, so the last one starts another in
+// its stead. Each new helper starts several, which fills a wide pool in logarithmic time.
+func (w *Worker) endSearch(useful int) {
 	if !w.searching {
 		return
 	}
-	j, fresh := w.job, w.fresh
+	j, least, most := w.job, 0, 0
+	if j.searching.Add(-1) == 0 {
+		least = 1
+	}
+	if w.fresh && j.workers.size() < useful {
+		most = fanOut
+	}
 	w.searching, w.fresh = false, false
-	if last := j.searching.Add(-1) == 0; (last || fresh) && !j.full.Load() {
-		wanted := 1
-		if fresh {
-			wanted = fanOut
-		}
-		if j.recruit(wanted) > 0 {
-			hurry()
-		}
+	if least+most > 0 && !j.full.Load() && j.recruitToward(useful, least, most) > 0 {
+		hurry()
 	}
 }
 
@@ -129,7 +132,7 @@ type patience struct {
 	polls   int // left
 	began   time.Duration
 	started bool
-	yielded bool
+	yields  bool // it has yet to offer its thread to other goroutines
 }
 
 // lasts follows a poll that found nothing, and reports whether to make another.
@@ -142,8 +145,8 @@ func (p *patience) lasts() bool {
 		p.polls--
 	}
 	// A goroutine that the last task woke, say by unlocking a mutex, is waiting for this thread.
-	if !p.yielded && now-p.began > spinTime/8 {
-		p.yielded = true
+	if p.yields && now-p.began > spinTime/8 {
+		p.yields = false
 		shim.Gosched()
 	}
 	return p.polls > 0 && now-p.began < spinTime

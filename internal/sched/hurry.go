@@ -38,7 +38,7 @@ func standBy() {
 	if !standby.holding.Load() {
 		standby.holding.Store(true)
 	}
-	for wait := (patience{polls: spinPolls, yielded: true}); standby.holding.Load() && wait.lasts(); {
+	for wait := (patience{polls: spinPolls, yields: true}); standby.holding.Load() && wait.lasts(); {
 	}
 }
 
@@ -47,33 +47,88 @@ func standBy() {
 // once that job has proved longer.
 type jobLength struct {
 	lastWasShort bool
-	timed        bool          // this job has started a helper,
-	since        time.Duration // at this time,
-	owesHurry    bool          // and has not hurried it
+	timed        bool          // this job has wanted a helper
+	since        time.Duration // when it first did
+	owesHurry    bool          // it has started one, and not hurried it
+	quick        bool          // it has spent a credit on quick forks
 }
 
-// hurryHelper follows the start of a helper for j.
-func (w *Worker) hurryHelper(j *job) {
-	if l := &w.length; w == j.root && !l.timed {
-		l.timed, l.since, l.owesHurry = true, shim.Now(), l.lastWasShort
-		if l.owesHurry {
+// worthAHelper is longer for quick forks, since each steal costs both sides a new credit.
+func (l *jobLength) worthAHelper() time.Duration {
+	if l.quick {
+		return worthAThief
+	}
+	return worthAHelper
+}
+
+// startHelper starts a helper for work that w has published in j.
+func (w *Worker) startHelper(j *job) {
+	l := &w.length
+	first := w == j.root && !l.timed
+	if first {
+		l.timed, l.since = true, shim.Now()
+		if w.watch.coresAreBusy(j, l.since) {
+			j.mu.Lock()
+			defer j.mu.Unlock()
+			j.keepAsking()
 			return
 		}
 	}
-	hurry()
+	if !j.recruit() {
+		return
+	}
+	if first && w.watch.job == nil {
+		w.watch = watch{j, l.since}
+	}
+	if l.owesHurry = first && l.lastWasShort; !l.owesHurry {
+		hurry()
+	}
+}
+
+// A watch follows the first helper of one of a worker's earlier jobs. While that
+// still waits for a core, more would only pile up behind it, so new jobs start
+// none until their timers say so.
+type watch struct {
+	job   *job
+	since time.Duration
+}
+
+func (h *watch) coresAreBusy(j *job, now time.Duration) bool {
+	if h.job == nil || now >= h.since && now-h.since < firstWait {
+		return false
+	}
+	// A time far off is that of another clock, inside or outside a synctest bubble.
+	if now < h.since || now-h.since > time.Second || h.job.helped.Load() {
+		*h = watch{}
+	}
+	return h.job != nil && j.width > 1 && j.polls > 0
 }
 
 // expectWorkUntil tells w that its job will last until then at least.
 func (w *Worker) expectWorkUntil(end time.Duration) {
-	if l := &w.length; l.owesHurry && end-l.since > worthAHelper {
+	if l := &w.length; l.owesHurry && end-l.since > l.worthAHelper() {
 		l.owesHurry = false
 		hurry()
 	}
 }
 
+// isYoung reports whether o is a loop that may well end before one more thief has joined it.
+func (o *offer) isYoung() bool {
+	if o.since == 0 {
+		return false
+	}
+	age := shim.Now() - o.since
+	if useful := o.useful.Load(); age >= youngLoop && age < 2*workPerHelper && useful != 0 {
+		return o.members.Load() >= useful
+	}
+	return age > 0 && age < youngLoop
+}
+
 // noteLength is called as w's job ends.
 func (w *Worker) noteLength() {
-	if l := &w.length; l.timed {
-		*l = jobLength{lastWasShort: shim.Now()-l.since < worthAHelper}
+	l := &w.length
+	if l.timed {
+		l.lastWasShort = shim.Now()-l.since < l.worthAHelper()
 	}
+	*l = jobLength{lastWasShort: l.lastWasShort}
 }

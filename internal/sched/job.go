@@ -38,6 +38,7 @@ type job struct {
 	_       cpu.CacheLinePad
 
 	searching shim.Int64 // helpers that are starting or looking for work
+	helped    shim.Bool  // a helper has got a core
 	full      shim.Bool  // written under mu: active >= width
 	_         cpu.CacheLinePad
 
@@ -114,7 +115,6 @@ func (j *job) finish() {
 	if j.shared {
 		w.spareJob = nil
 		j.ended.Store(true)
-		j.workers.first.release()
 		j.active = 0
 		j.stopAsking()
 		j.settle()

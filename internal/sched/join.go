@@ -135,9 +135,10 @@ func (w *Worker) awaitThief(f *frame) {
 }
 
 func (w *Worker) runStolen(f *frame, victim *Worker) {
-	victim.rouse()
+	victim.mode.Store(roused)
 	f.thief.Store(w)
 	w.noteSteal(&victim.row)
+	w.endSearch(w.Width())
 	w.runFor(f.origin, &f.latch, func() { f.run(w) }, func(failed *failure) {
 		f.failure = failed
 		w.open(&f.latch)

@@ -37,6 +37,7 @@ func (p *lap[S]) run(w *Worker, l *Loop[S], base, steps int) {
 	p.loop, p.base, p.steps, p.offer.byItem = l, base, steps, l.Items != nil && l.Grain == 0
 	own := &p.stretches.first
 	own.take(w)
+	p.offer.since = shim.Now()
 	if !l.InOrder {
 		p.front.Store(int64(steps))
 		own.item.part.from = base
@@ -143,12 +144,29 @@ func (p *lap[S]) drain(w *Worker, s *stretch[S], fan *meteredFan, canEnd bool) b
 		}
 		// A steal from s may mean that this range was slow.
 		if l.Grain == 0 && size > 0 && (pace.count(size) || hi != end || l.InOrder) {
-			pace.review(w, hi-lo-size)
+			if pace.review(w, hi-lo-size); w.Width() > 2 && s == &p.stretches.first.item && pace.stepTime() > 0 {
+				p.staffFor(w, pace)
+			}
 		}
 		end = hi
 		if w.steps++; w.attend(canEnd) {
 			return false
 		}
+	}
+}
+
+// staffFor works out how many workers the lap is worth, and starts some of them whenever
+// that has doubled.
+func (p *lap[S]) staffFor(w *Worker, pace *pace) {
+	useful := min(1+stepsIn(pace.stepTime()*float64(p.steps), float64(workPerHelper)), 4*w.Width())
+	if int64(useful) < 2*p.offer.useful.Load() {
+		return
+	}
+	p.offer.useful.Store(int64(useful))
+	j := w.job
+	if !j.full.Load() && j.needs.Load()&refused == 0 && j.recruitToward(useful, 0, fanOut) > 0 {
+		hurry()
+		pace.start()
 	}
 }
 

@@ -1,6 +1,9 @@
 package sched
 
 import (
+	"cmp"
+	"time"
+
 	"golang.org/x/sys/cpu"
 
 	"github.com/magpie/magpie/internal/sched/shim"
@@ -20,7 +23,9 @@ type offer struct {
 	source source
 	// byItem says that a roused member gives back the rest of its range.
 	byItem bool
+	since  time.Duration // when a loop began; 0 for a scope
 	home   listing
+	useful shim.Int64 // how many workers the work is likely to be worth; 0 if that is not known
 	dry    shim.Bool
 	_      cpu.CacheLinePad
 
@@ -134,6 +139,7 @@ func (o *offer) visit(w *Worker, canEnd bool) bool {
 	if o.dry.Load() || o.members.Add(1) >= noMoreMembers {
 		return false
 	}
+	w.endSearch(cmp.Or(int(o.useful.Load()), w.Width()))
 	at := &listing{offer: o, outer: w.offers.Load(), frames: w.frames.End()}
 	w.offers.Store(at)
 	w.runFor(o.origin, &o.finished, func() { o.source.serve(w, at, canEnd) }, func(failed *failure) {
@@ -150,7 +156,6 @@ func (o *offer) visit(w *Worker, canEnd bool) bool {
 // runFor runs work that w took from another worker. Then it calls
 // done, even after a panic or a Goexit. done is what opens the latch.
 func (w *Worker) runFor(from origin, opens *latch, work func(), done func(*failure)) {
-	w.endSearch()
 	w.renewCredit()
 	outer, outerLatch, returned := origin{w.switchCall(from.call), w.tag}, w.within, false
 	w.switchTag(from.tag)

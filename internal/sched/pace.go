@@ -1,6 +1,7 @@
 package sched
 
 import (
+"cmp"
 	"time"
 
 	"github.com/magpie/magpie/internal/sched/race"
@@ -14,36 +15,36 @@ import (
 // Ranges are small, because cost can rise without warning and a running range
 // cannot be shared. They are as much larger as it takes to pay for the set-up.
 type pace struct {
-	size  int // steps in the next range; 0 before newPace
-	least int // a range takes half of its stretch at most, but need not be smaller than this
+	size   int // steps in the next range; 0 before newPace
+	least  int // a range takes half of its stretch at most, but need not be smaller than this
+	paying int // the size at which the set-up is affordable
+	batch  int // how many ranges to time together
 
-	// What has run since the clock was read, and how many ranges to run in all.
-	since                time.Duration
-	ranges, items, batch int
+	since  time.Duration // when the clock was last read
+	ranges int           // run since then
+	items  int           // in those
+	spent  float64       // the time of all ranges but the first, which has the cache misses
+	done   int           // the items in those; -1 before the first
 
-	// Estimates, in nanoseconds.
-	alone   float64 // a range of one item; 0 before the first
-	perItem float64 // an item in a larger range, with its share of the set-up
-	setUp   float64
-	singles int // reviews in a row of one-item ranges
-	grown   int // reviews in a row of larger ones
-
+	fit       setUpFit
 	opaque    bool    // the body may have a set-up, and cannot stop within a range
 	usual     int     // the largest range that needs no set-up to justify it
 	fairShare int     // the largest range that leaves enough for workers yet to come
-	allowance float64 // the set-up time for each step that even a loop with no work may spend
+	insurance float64 // the set-up time for each step that even a loop with no work may spend
 }
 
+// Times in this file that are float64 are in nanoseconds.
+
 func newPace(steps, width int, opaque bool) pace {
-	p := pace{size: 1, least: 1, batch: 1, opaque: opaque, fairShare: max(1, steps/(2*width))}
+	p := pace{size: 1, least: 1, batch: 1, done: -1, opaque: opaque, fairShare: max(1, steps/(2*width))}
 	if p.usual = p.fairShare; opaque {
-		p.usual = max(1, steps/max(fewestRanges, 16*width))
+		p.usual = max(1, steps/fewestRanges)
 	}
 	// Small ranges insure against a costly band, and more workers have more to lose
 	// by one: 0.3 µs of insurance for two, and 20 µs between eight or more.
 	w := float64(min(width, 8))
-	if p.allowance = 40 * w * w * w / float64(steps); race.Enabled {
-		p.allowance *= 32 // the detector slows the taking of a range as much
+	if p.insurance = 40 * w * w * w / float64(steps); race.Enabled {
+		p.insurance *= 32 // the detector slows the taking of a range as much
 	}
 	return p
 }
@@ -52,7 +53,7 @@ func (p *pace) start() { p.since, p.ranges, p.items = shim.Now(), 0, 0 }
 
 // restart precedes steps that may be unlike those timed so far.
 func (p *pace) restart() {
-	p.size = min(p.size, max(1, p.paysForSetUp()))
+	p.size = min(p.size, max(1, p.paying))
 	p.least, p.batch = p.size, 1
 }
 
@@ -63,8 +64,74 @@ func (p *pace) count(items int) bool {
 	return p.ranges >= p.batch
 }
 
-// paysForSetUp returns the size of range at which the set-up is affordable.
-func (p *pace) paysForSetUp() int { return stepsIn(p.setUp, p.allowance+p.perItem/setUpsPerRange) }
+// stepTime returns the mean time of a step, or 0 if that is not known yet.
+func (p *pace) stepTime() float64 {
+	if p.spent <= float64(trustedTime) {
+		return 0
+	}
+	return p.spent / float64(p.done)
+}
+
+// review sizes the next ranges by the last ones. left is what remains of w's stretch.
+func (p *pace) review(w *Worker, left int) {
+	now := shim.Now()
+	took := float64(now - p.since)
+	if p.done < 0 {
+		p.done = 0
+	} else {
+		p.spent, p.done = p.spent+took, p.done+p.items
+	}
+	w.expectWorkUntil(now + time.Duration(min(p.stepTime()*float64(left), float64(time.Hour))))
+
+	each, perItem, size := took/float64(p.ranges), took/float64(p.items), p.items/p.ranges
+	// A lone pair that was too brief to time is tried again, in a batch.
+	retry := p.fit.singles > 0 && size == 2 && p.ranges == 1 && took < float64(trustedTime)
+	if p.opaque {
+		perItem = p.fit.learn(each, perItem, size)
+	}
+	if p.opaque && took > 0 {
+		affordable := perItem / setUpsPerRange
+		if w.job.needs.Load()&refused == 0 { // a job that gets no helpers has no use for insurance
+			affordable += p.insurance
+		}
+		p.paying = stepsIn(max(p.fit.setUp, float64(leastSetUp)/float64(w.Width())), affordable)
+	}
+	p.resize(each, perItem)
+	if p.opaque && took > 0 && left >= 4 {
+		p.probe(each, size, retry)
+	}
+	p.since, p.ranges, p.items = now, 0, 0
+}
+
+func (p *pace) resize(each, perItem float64) {
+	// If the set-up is misjudged, all of the last range's time was in its items. So
+	// a slow range only doubles.
+	growth := min(max(2, stepsIn(float64(time.Millisecond), each)), maxGrowth)
+	limit := int(min(int64(p.size)*int64(growth), longestLap))
+
+	p.least = max(1, stepsIn(max(4*p.fit.setUp, float64(briefRange)), perItem))
+	forSetUp := min(p.paying, max(p.fairShare, p.least))
+	forBalance := min(p.usual, stepsIn(float64(rangeTime), perItem))
+	p.size, p.batch = max(1, min(limit, max(forSetUp, forBalance))), 1
+	if each > 0 {
+		p.batch = min(max(1, stepsIn(float64(batchTime), perItem*float64(p.size))), largestBatch)
+	}
+}
+
+// probe changes the next size if the fit needs to see another. The last ranges had that size.
+func (p *pace) probe(each float64, size int, retry bool) {
+	switch f := &p.fit; {
+	case retry, size == 1 && f.setUp == 0 && f.singles&(f.singles-1) == 0:
+		// Two items show whether the time of one was set-up. Noise can hide that, so
+		// the try is repeated, ever more seldom.
+		p.size, p.least, p.batch = 2, 2, 1
+		if each < float64(trustedTime) {
+			p.batch = largestBatch / 4
+		}
+	case f.setUp > float64(rangeTime)/setUpsPerRange && f.larger%largestBatch == largestBatch-1:
+		p.size, p.batch = 1, 1 // one slow item can look like a set-up
+	}
+}
 
 // stepsIn returns how many steps of that cost fit in total.
 func stepsIn(total, cost float64) int {
@@ -74,67 +141,30 @@ func stepsIn(total, cost float64) int {
 	return int(total / cost)
 }
 
-// review sizes the next ranges by the last ones. left is what remains of w's stretch.
-func (p *pace) review(w *Worker, left int) {
-	now := shim.Now()
-	took := float64(now - p.since)
-	each, perItem, size := took/float64(p.ranges), took/float64(p.items), p.items/p.ranges
-	if took > float64(trustedTime) && size > 1 {
-		w.expectWorkUntil(now + time.Duration(min(perItem*float64(left), float64(time.Hour))))
-	} else {
-		w.expectWorkUntil(now)
-	}
-	wasProbe := p.singles > 0 && size == 2
-	if p.opaque {
-		p.estimate(each, perItem, size)
-	}
-
-	// If the set-up is misjudged, all of the last range's time was in its items. So
-	// a slow range only doubles.
-	growth := min(max(2, stepsIn(float64(time.Millisecond), each)), maxGrowth)
-	limit := int(min(int64(max(size, p.size))*int64(growth), longestLap))
-	if size == 1 && p.setUp > 0 {
-		perItem = p.perItem // this was only a check on the set-up
-	}
-	p.least = max(1, stepsIn(max(4*p.setUp, float64(trustedTime)), perItem))
-	forSetUp := min(p.paysForSetUp(), max(p.fairShare, p.least))
-	p.size = max(1, min(limit, max(forSetUp, min(p.usual, stepsIn(float64(rangeTime), perItem)))))
-	p.batch = 1
-	if took > 0 {
-		p.batch = min(max(1, stepsIn(float64(batchTime), perItem*float64(p.size))), largestBatch)
-	}
-
-	switch {
-	case !p.opaque || took == 0 || left < 4:
-	case size == 1 && p.setUp == 0 && p.singles&(p.singles-1) == 0,
-		wasProbe && took < float64(trustedTime) && p.ranges == 1:
-		// Two items show whether the time of one was set-up. Noise can hide that, so
-		// the try is repeated, ever more seldom.
-		p.size, p.least, p.singles, p.batch = 2, 2, max(1, p.singles), 1
-		if each < float64(trustedTime) {
-			p.batch = largestBatch / 4
-		}
-	case p.setUp > float64(rangeTime)/setUpsPerRange && p.grown%16 == 15:
-		p.size, p.batch = 1, 1 // one slow item can look like a set-up
-	}
-	p.since, p.ranges, p.items = now, 0, 0
+// A setUpFit estimates the fixed cost of a range.
+type setUpFit struct {
+	alone   float64 // the time of a range of one item; 0 before the first
+	perItem float64 // that of an item in a larger range, with its share of the set-up
+	setUp   float64
+	singles int // reviews of one-item ranges since larger ones last paid
+	larger  int // reviews in a row of larger ones
 }
 
-// estimate learns from ranges of that size, which took each nanoseconds.
-func (p *pace) estimate(each, perItem float64, size int) {
+// learn takes in ranges of that size, and returns the time to expect of an item.
+func (f *setUpFit) learn(each, perItem float64, size int) float64 {
 	if size > 1 {
-		p.alone, p.perItem = min(p.alone, each), perItem
-		p.setUp = max(0, p.alone-perItem)
-		if p.grown++; p.setUp > p.alone/4 || size > 2 {
-			p.singles = 0
+		f.alone, f.perItem = min(f.alone, each), perItem
+		f.setUp = max(0, f.alone-perItem)
+		if f.larger++; f.setUp > f.alone/4 || size > 2 {
+			f.singles = 0
 		}
-		return
+		return perItem
 	}
 	// Noise only adds time, so the estimate falls at once and rises slowly.
-	if p.alone == 0 {
-		p.alone = each
+	f.alone = min(each, 2*cmp.Or(f.alone, each))
+	f.setUp = min(f.setUp, max(0, f.alone-f.perItem))
+	if f.singles, f.larger = f.singles+1, 0; f.setUp > 0 {
+		return f.perItem
 	}
-	p.alone = min(each, 2*p.alone)
-	p.setUp = min(p.setUp, max(0, p.alone-p.perItem))
-	p.singles, p.grown = p.singles+1, 0
+	return perItem
 }

@@ -13,8 +13,8 @@ import "github.com/magpie/magpie/internal/sched/trace"
 
 // signal follows the publishing of work by w, which may belong to another job.
 func (j *job) signal(w *Worker) {
-	if j.needs.Load()&unattended != 0 && j.answer() && j.recruit(1) > 0 {
-		w.hurryHelper(j)
+	if j.needs.Load()&unattended != 0 && j.answer() {
+		w.startHelper(j)
 	}
 }
 
@@ -33,10 +33,14 @@ func (j *job) lookForWork() bool {
 	return waiting != nil && j.answer()
 }
 
-// recruit starts up to n helpers, and returns how many.
-func (j *job) recruit(n int) int {
+// recruit starts a helper if it can, and reports whether it did.
+func (j *job) recruit() bool { return j.recruitToward(0, 1, 0) > 0 }
+
+// recruitToward tries to start enough helpers to bring the job to that many workers,
+// but no fewer than least and no more than most. It returns how many it started.
+func (j *job) recruitToward(workers, least, most int) int {
 	j.mu.Lock()
-	n = j.staff(n)
+	n := j.staff(max(least, min(most, workers-j.active)))
 	j.mu.Unlock()
 	j.startHelpers(n)
 	return n
@@ -62,6 +66,9 @@ func (j *job) staff(wanted int) (helpers int) {
 	}
 	if len(j.aside.workers) > 0 || helpers == 0 && wanted > 0 && (j.active == 0 || !j.pool.Closed()) {
 		j.keepAsking()
+		if j.pool.next.Load() == nil {
+			j.pool.next.CompareAndSwap(nil, j)
+		}
 	} else if helpers > 0 {
 		j.satisfy(refused)
 	}
@@ -138,7 +145,7 @@ func (w *Worker) vacate(sawWork bool) {
 		j.mu.Unlock()
 		j.startHelpers(helpers)
 		if !sawWork && j.lookForWork() {
-			j.recruit(1)
+			j.recruit()
 		}
 	}
 }

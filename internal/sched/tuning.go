@@ -3,48 +3,60 @@ package sched
 import "time"
 
 // This file holds every number that tunes the scheduler. None bears on correctness.
+// Times were measured on two cores of an AMD EPYC, and "simulated" figures by make simulate.
 
-// Going calm. These are variables so that the explorer can go calm in a few steps.
+// These are variables so that the explorer can reach them in a few steps.
 var (
-	fullCredit  = 48 // forks that a worker publishes before it may go calm
-	fullReserve = 4  // the most published tasks that a calm worker keeps for thieves
+	// fullCredit is how many forks a worker publishes before it may go calm. With
+	// 2,048, fib(18) took four times as long.
+	fullCredit = 36
+	// fullReserve is the most published tasks that a calm worker keeps for thieves.
+	// On two workers, three in place of two cost nqueens 8% and fib(16) 40%.
+	fullReserve = 4
+	// freeSpares is how many tasks of a pool may be inside Block before helpers start slowly.
+	freeSpares int64 = 256
 )
 
-// freeSpares is how many tasks of a pool may be inside Block before helpers start
-// slowly. It too is a variable for the explorer.
-var freeSpares int64 = 256
-
-// slowFork is the mean time between forks above which publishing costs under 2%,
-// which is not worth saving.
+// slowFork is the mean time between forks above which publishing, at 15 ns, is not
+// worth saving.
 const slowFork = time.Microsecond
 
 // Starting and ending helpers.
 const (
-	// fanOut is how many more helpers a new one starts when it finds work.
-	fanOut = 4
+	// fanOut is how many more helpers a new one starts when it finds work. Half of
+	// 192 simulated cores are busy after 40 µs, and with 4 after 45 µs.
+	fanOut = 6
+	// workPerHelper is how much of a loop a helper needs to be worth starting. With no
+	// such bound, a 1 ms loop is half as fast on 192 simulated cores as on 64.
+	workPerHelper = 20 * time.Microsecond
 	// spinTime is how long an idle worker looks for work before it gives up its place.
+	// That is about what it costs to wake a thread again.
 	spinTime = 30 * time.Microsecond
 	// spinPolls ends that search where the clock stands still, as in a synctest bubble.
 	spinPolls = 512
-	// crowdedPolls does so at once on a pool with more workers than cores, where a
-	// spinner may be keeping out the worker that it waits for.
+	// crowdedPolls ends it at once where a spinner may be keeping out the worker that it waits for.
 	crowdedPolls = 4
-	// worthAHelper is the length of a job below which a helper costs more than it brings.
+	// A job shorter than worthAHelper loses more to a helper than it gains, and one of
+	// quick forks does up to worthAThief. Early stops in a knapsack take 15% longer without that.
 	worthAHelper = 5 * time.Microsecond
+	worthAThief  = 10 * time.Microsecond
+	// youngLoop is the age below which a loop is left to its owner. Without it, tiny
+	// loops inside a job take 65% longer.
+	youngLoop = 1500 * time.Nanosecond
 )
 
-// Asking for places.
+// Asking for places. These follow from the guarantees, not from benchmarks.
 const (
 	// A job that was refused a place asks again after firstWait, and then after
 	// twice as long each time, up to longestWait. Go rounds an idle timer up to that.
 	firstWait   = 250 * time.Microsecond
 	longestWait = time.Millisecond
 	// Past this many jobs that ask, each waits longer in proportion, so that their
-	// timers together cost a few percent of one core.
+	// timers together fire about this often a millisecond.
 	promptAskers = 32
-	// sparesPerTick is how many helpers a job's timer allows once freeSpares is passed.
+	// Past freeSpares, each tick of a job's timer allows sparesPerTick helpers. While
+	// blocked tasks keep coming back, only one tick in ticksPerSpare does.
 	sparesPerTick = 2
-	// While blocked tasks keep coming back, only one tick in this many allows any.
 	ticksPerSpare = 8
 	// Workers that gave way take turns with the others once they have waited for
 	// turnTime, and take a place by force if nobody has taken a turn for stallTime.
@@ -57,18 +69,29 @@ const (
 	// rangeTime is long enough to hide the cost of taking a range, and short enough
 	// that nobody waits long for one.
 	rangeTime = 16 * time.Microsecond
+	// briefRange is the time below which the end of a stretch is not cut finer. With
+	// 0.3 µs, a 10 µs loop takes 6% longer.
+	briefRange = time.Microsecond
 	// fewestRanges keeps a costly 1% of a loop in five ranges or more.
 	fewestRanges = 512
-	// setUpsPerRange keeps a body's fixed cost to about 4% of a range.
-	setUpsPerRange = 24
+	// setUpsPerRange keeps a body's fixed cost to about 3% of a range.
+	setUpsPerRange = 32
+	// leastSetUp, divided by the workers, is what a range is taken to cost at least,
+	// since the clock cannot show so little. Without it, tiny loops take 60% longer.
+	leastSetUp = 120 * time.Nanosecond
 	// maxGrowth is the most that a range can be larger than the one before.
 	maxGrowth = 32
-	// Brief ranges are timed together, over about batchTime.
-	batchTime    = 2 * time.Microsecond
+	// Up to largestBatch brief ranges are timed together, over about batchTime.
+	batchTime    = 8 * time.Microsecond
 	largestBatch = 16
 	// A time below trustedTime is in good part that of reading the clock.
 	trustedTime = 300 * time.Nanosecond
 )
 
-// largestSteal is the most tasks of a scope that a thief takes at once.
+// workersPerCounter is how many workers share a counter in a long JoinAll. With one
+// counter for all, 10 µs calls reach 114 of 192 simulated cores, not 163.
+const workersPerCounter = 32
+
+// largestSteal is the most tasks of a scope that a thief takes at once. It bounds the
+// time for which the lane is locked.
 const largestSteal = 256

@@ -1,6 +1,7 @@
 package sched
 
 import (
+	_ "sync/atomic" // so that the shim's atomics are inlined; see package shim
 	"time"
 	"unsafe"
 
@@ -32,6 +33,7 @@ type Worker struct {
 	shard                       int    // which of those it adds to
 
 	shift
+	watch     watch
 	length    jobLength
 	spareJob  *job // its last job, if no other goroutine saw that
 	spareCall call

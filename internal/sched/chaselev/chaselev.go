@@ -7,6 +7,8 @@
 package chaselev
 
 import (
+	_ "sync/atomic" // so that the shim's atomics are inlined; see package shim
+
 	"golang.org/x/sys/cpu"
 
 	"github.com/magpie/magpie/internal/sched/shim"
