@@ -22,7 +22,7 @@ func Collect[E any](n int, body func(dst []E, lo, hi int) []E, opts ...Option) (
 
 func collect[E any](w *sched.Worker, n, grain int, body func(dst []E, lo, hi int) []E) []E {
 	l := sched.Loop[*collector[E]]{N: n, Grain: grain, NeverBlocks: true, Merge: (*collector[E]).merge}
-	l.Chunk = func(_ *sched.Worker, c *collector[E], lo, hi int) *collector[E] {
+	l.Body = func(_ *sched.Worker, c *collector[E], lo, hi int) *collector[E] {
 		if c == nil {
 			c = new(collector[E])
 		}

@@ -10,7 +10,7 @@ import "github.com/magpie/magpie/internal/sched"
 // If n is not positive, Fold returns newState().
 func Fold[S any](n int, newState func() S, body func(state S, lo, hi int) S, merge func(S, S) S, opts ...Option) (result S) {
 	l := newLoop[foldState[S]](n, opts)
-	l.Chunk = func(_ *sched.Worker, s foldState[S], lo, hi int) foldState[S] {
+	l.Body = func(_ *sched.Worker, s foldState[S], lo, hi int) foldState[S] {
 		s = s.with(hi-lo, newState)
 		s.value = body(s.value, lo, hi)
 		return s

@@ -72,7 +72,7 @@ func tryMapInto[T, U any](ctx context.Context, w *Worker, out []U, xs []T, f fun
 func ForWith[S any](ctx context.Context, n int, newState func() S, body func(ctx context.Context, state S, lo, hi int) error, opts ...Option) error {
 	return runContext(ctx, opts, func(w *sched.Worker) error {
 		ctx, l := w.Context(), newLoop[foldState[S]](n, opts)
-		l.Chunk = func(w *sched.Worker, s foldState[S], lo, hi int) foldState[S] {
+		l.Body = func(w *sched.Worker, s foldState[S], lo, hi int) foldState[S] {
 			attempt(w, l.Stop, func() error {
 				s = s.with(hi-lo, newState)
 				return body(ctx, s.value, lo, hi)

@@ -16,7 +16,7 @@ type none = struct{}
 // making a buffer. If n is not positive, body is not called.
 func For(n int, body func(lo, hi int), opts ...Option) {
 	l := newLoop[none](n, opts)
-	l.Chunk = func(_ *sched.Worker, _ none, lo, hi int) (_ none) {
+	l.Body = func(_ *sched.Worker, _ none, lo, hi int) (_ none) {
 		body(lo, hi)
 		return
 	}

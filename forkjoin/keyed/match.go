@@ -48,7 +48,7 @@ func findGroups[A, B, R any, K comparable](w *sched.Worker, j *join[A, B, R], x 
 	j.blocks = sched.Blocks{N: len(j.as), Size: min(batch, 1+len(j.as)/enoughBlocks)}
 	j.groups, j.starts = sortkit.Uncleared[int](len(j.as)), make([]int, j.blocks.Count()+1)
 	l := sched.Loop[*probe[K]]{N: j.blocks.Count(), NeverBlocks: true}
-	l.Chunk = func(_ *sched.Worker, p *probe[K], first, end int) *probe[K] {
+	l.Body = func(_ *sched.Worker, p *probe[K], first, end int) *probe[K] {
 		if p == nil {
 			p = newProbe[K](j.blocks.Size)
 		}

@@ -134,7 +134,7 @@ func (p *lap[S]) drain(w *Worker, s *stretch[S], fan *meteredFan, canEnd bool) b
 			first *= l.Grain
 			state = l.runWhole(w, state, first, first+min(l.Grain, l.N-first))
 		case l.Items == nil:
-			state = l.Chunk(w, state, first, first+size)
+			state = l.Body(w, state, first, first+size)
 		default:
 			var next int
 			if state, next = l.Items(w, state, first, first+size); Roused(w) {

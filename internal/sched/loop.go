@@ -21,9 +21,9 @@ type Loop[S any] struct {
 	// nobody to publish to.
 	NeverBlocks bool
 
-	// Chunk is the body.
-	Chunk func(w *Worker, state S, lo, hi int) S
-	// Items is a body that can stop between items, in place of Chunk. It does at least
+	// Body runs one range.
+	Body func(w *Worker, state S, lo, hi int) S
+	// Items is a body that can stop between items, in place of Body. It does at least
 	// one, returns early if [Roused], and says how far it got. It has no cost for each range.
 	Items func(w *Worker, state S, lo, hi int) (_ S, next int)
 	// Merge joins the states of neighbouring runs. It may be nil.
@@ -40,7 +40,7 @@ const longestLap = 1 << 30
 // For runs body over the indexes below n, in ranges of grain, or of a size that
 // adapts if grain is 0.
 func For(w *Worker, n, grain int, body func(w *Worker, lo, hi int)) {
-	l := Loop[struct{}]{N: n, Grain: grain, Chunk: func(w *Worker, none struct{}, lo, hi int) struct{} {
+	l := Loop[struct{}]{N: n, Grain: grain, Body: func(w *Worker, none struct{}, lo, hi int) struct{} {
 		body(w, lo, hi)
 		return none
 	}}
@@ -104,7 +104,7 @@ func (l *Loop[S]) runsAlone(w *Worker) bool {
 // runWhole runs a range that cannot be shared.
 func (l *Loop[S]) runWhole(w *Worker, state S, lo, hi int) S {
 	if l.Items == nil && lo < hi {
-		return l.Chunk(w, state, lo, hi)
+		return l.Body(w, state, lo, hi)
 	}
 	for lo < min(hi, l.End()) {
 		if state, lo = l.Items(w, state, lo, hi); Roused(w) {

@@ -1,7 +1,7 @@
 package sched
 
 import (
-"cmp"
+	"cmp"
 	"time"
 
 	"github.com/magpie/magpie/internal/sched/race"

@@ -1,51 +1,58 @@
 #include "textflag.h"
 
-// func Current() uintptr
-TEXT ·Current(SB), NOSPLIT, $0
-#ifdef GOARCH_amd64
-	MOVQ TLS, CX
-	MOVQ 0(CX)(TLS*1), AX
-	MOVQ AX, ret+0(FP)
-#endif
+// MOVE copies a pointer.
 #ifdef GOARCH_386
-	MOVL TLS, CX
-	MOVL 0(CX)(TLS*1), AX
-	MOVL AX, ret+0(FP)
+#define MOVE MOVL
+#define G_IN_TLS
+#endif
+#ifdef GOARCH_amd64
+#define MOVE MOVQ
+#define G_IN_TLS
 #endif
 #ifdef GOARCH_arm
-	MOVW g, ret+0(FP)
+#define MOVE MOVW
 #endif
 #ifdef GOARCH_mips
-	MOVW g, ret+0(FP)
+#define MOVE MOVW
 #endif
 #ifdef GOARCH_mipsle
-	MOVW g, ret+0(FP)
+#define MOVE MOVW
 #endif
 #ifdef GOARCH_arm64
-	MOVD g, ret+0(FP)
+#define MOVE MOVD
 #endif
 #ifdef GOARCH_ppc64
-	MOVD g, ret+0(FP)
+#define MOVE MOVD
 #endif
 #ifdef GOARCH_ppc64le
-	MOVD g, ret+0(FP)
+#define MOVE MOVD
 #endif
 #ifdef GOARCH_s390x
-	MOVD g, ret+0(FP)
+#define MOVE MOVD
 #endif
 #ifdef GOARCH_wasm
-	MOVD g, ret+0(FP)
+#define MOVE MOVD
 #endif
 #ifdef GOARCH_loong64
-	MOVV g, ret+0(FP)
+#define MOVE MOVV
 #endif
 #ifdef GOARCH_mips64
-	MOVV g, ret+0(FP)
+#define MOVE MOVV
 #endif
 #ifdef GOARCH_mips64le
-	MOVV g, ret+0(FP)
+#define MOVE MOVV
 #endif
 #ifdef GOARCH_riscv64
-	MOV g, ret+0(FP)
+#define MOVE MOV
+#endif
+
+// func Current() uintptr
+TEXT ·Current(SB), NOSPLIT, $0
+#ifdef G_IN_TLS
+	MOVE TLS, CX
+	MOVE 0(CX)(TLS*1), AX
+	MOVE AX, ret+0(FP)
+#else
+	MOVE g, ret+0(FP)
 #endif
 	RET
