@@ -161,8 +161,8 @@ func TestJoinsAreInlined(t *testing.T) {
 		return // the deque's 64-bit atomics are calls there
 	}
 	rarePaths := []string{
-		"sched.meterJoin", "sched.stockFrames", "chaselev.Push", "sched.followFork", "sched.keepReserve", "sched.awaitThief",
-		"sched.mustBeOwn", "sched.attendSlowly", "sched.renewCredit",
+		"sched.meterJoin", "sched.stockFrames", "chaselev.Push", "sched.followFork", "sched.awaitThief",
+		"sched.mustBeOwn", "sched.attendSlowly",
 	}
 	require.ElementsMatch(t, append(rarePaths, "goroutine.Current"), calledBy("sched.Join[go.shape.int,go.shape.int]"))
 }

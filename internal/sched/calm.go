@@ -72,7 +72,7 @@ func (w *Worker) reviewCredit() {
 	w.length.quick = w.length.quick || quick
 	// A deque that keeps growing is a spine, whose work is still to come.
 	spine := depth-c.depth > fullCredit/3
-	if quick && !spine && depth >= w.reserve() && w.mode.CompareAndSwap(eager, calm) {
+	if quick && !spine && depth > w.reserve() && w.mode.CompareAndSwap(eager, calm) {
 		c.left = -1
 		return
 	}
