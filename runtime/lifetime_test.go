@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"runtime"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -126,6 +127,7 @@ func TestATimeoutRemainsTheDeadlineOfWhatItsTaskLeft(t *testing.T) {
 		deadline, _ := awaited.Deadline()
 		require.Equal(t, time.Minute, deadline.Sub(start))
 		<-derived.Done()
+		synctest.Wait() // the contexts may have a timer each
 		require.Equal(t, time.Minute, time.Since(start))
 		for _, ctx := range []context.Context{polled, awaited, derived} {
 			require.Equal(t, context.DeadlineExceeded, ctx.Err())
@@ -262,4 +264,17 @@ func TestContextsFromABubbleCanBeCollectedDuringAndAfterIt(t *testing.T) {
 		}
 		collect()
 	})
+}
+
+func TestAKeptContextKeepsNeitherABatchNorAStream(t *testing.T) {
+	p := defaultPool(newRuntime(t))
+	var kept []context.Context
+	keep := func(ctx context.Context, _ *pooltest.Object) (int, error) { kept = append(kept, ctx); return 0, nil }
+	item, collected := pooltest.NewObject()
+	items := []*pooltest.Object{item}
+	must(blocking.MapErr(t.Context(), p, items, keep))
+	for range blocking.Stream(t.Context(), p, slices.Values(items), keep) {
+	}
+	pooltest.CollectUntil(t, collected)
+	require.Len(t, kept, 2)
 }

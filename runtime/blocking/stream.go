@@ -74,7 +74,8 @@ func streamOf[T, U any](ctx context.Context, p *Pool, source stream.Source[T], f
 			return
 		}
 		c := &crew[T, U]{ctx: ctx, exec: p.exec(), settings: s, f: f, inTask: executor.InTask(ctx)}
-		c.settings.task.Lane = new(executor.Lane)
+		c.options = new(s.task)
+		c.options.Lane = new(executor.Lane)
 		c.calls = c.exec.NewGroup(ctx, nil)
 		c.stream = stream.New[T](ctx, stream.Config{
 			Crew: c, Calls: c.calls, Cancel: c.calls.Cancel, Reword: c.reword,
@@ -93,6 +94,7 @@ type crew[T, U any] struct {
 	calls    *executor.Task // the context of the tasks
 	exec     *executor.Executor
 	settings batchSettings
+	options  *taskSettings // apart from the crew, since a kept context keeps them
 	f        func(context.Context, T) (U, error)
 	stream   *stream.Stream[T, U]
 
@@ -154,7 +156,7 @@ func (c *crew[T, U]) Hire(*sched.Worker) {
 		c.admitted.Store(true)
 		mode = executor.Timer
 	}
-	t.Init(c.calls, c.exec, t, &c.settings.task)
+	t.Init(c.calls, c.exec, t, c.options)
 	c.unfinished.Add(1)
 	if err := c.exec.Submit(c.calls, &t.Task, mode); err != nil {
 		t.Finish(executor.End{Err: err})

@@ -186,7 +186,7 @@ func (s *Scope) catchUp() bool {
 		s.end(s.up.ended.Load())
 	case s.tree.parent.Err() != nil:
 		s.end(&ending{s.tree.parent})
-	case !s.deadline.IsZero() && time.Until(s.deadline) <= 0:
+	case earlier(s.deadline, s.deadlineAbove()) && time.Until(s.deadline) <= 0:
 		s.end(timedOut)
 	}
 	return s.ended.Load() != nil
