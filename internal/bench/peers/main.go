@@ -36,6 +36,7 @@ func register(suite contest.Suite) { suites = append(suites, suite) }
 func rank(suite contest.Suite) uint {
 	return uint(slices.Index([]string{
 		"forkjoin", "search", "sleeping", "loops", "smallloops", "busyloops", "numbers", "strings", "comparators", "shortsorts", "parallelism",
+		"keyed", "selection", "shortkeyed",
 	}, suite.Name))
 }
 
