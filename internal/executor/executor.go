@@ -80,7 +80,6 @@ type Executor struct {
 	batches   int
 	ready     list
 	inboxBase *Task // not nil while the inbox is open
-	inboxHeld int   // how many tasks it had when it was last emptied
 	gated     *Task // the task that waits for the rate limit; no other starts meanwhile
 	counts    Counts
 	sampler   sampler

@@ -53,12 +53,6 @@ func (e *Executor) slipIn(t *Task) bool {
 	}
 }
 
-// inboxIsFilling reports whether a worker that has no task should leave the inbox
-// to its submitters for a moment, rather than take their tasks one by one.
-func (e *Executor) inboxIsFilling() bool {
-	return e.inboxBase != nil && e.inboxHeld >= pauseInbox && e.ready.head == nil && !e.waking
-}
-
 func (e *Executor) closeInbox() {
 	if e.inboxBase != nil {
 		e.emptyInbox()
@@ -71,10 +65,8 @@ func (e *Executor) emptyInbox() {
 		t.next, oldest, t = oldest, t, t.next
 	}
 	e.inboxBase = nil
-	e.inboxHeld = 0
 	for t := oldest; t != nil; {
 		next := t.next
-		e.inboxHeld++
 		t.next = nil
 		e.sampler.noteBurst(t)
 		if e.counts.Submitted++; e.hasPlace() {

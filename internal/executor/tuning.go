@@ -21,7 +21,13 @@ const (
 	spareInterval = time.Millisecond
 )
 
+// The figures below are from BenchmarkGo and BenchmarkAcquire of package blocking,
+// on two cores, with each mechanism taken out in turn. So are these two, for the
+// short cuts that have no constant: without the inbox Go takes 1.4 to 1.8 times as
+// long, and without handOn 1.1 times.
+
 // parkedLeases is how many callers at once can use Acquire without the lock.
+// With none, an uncontended Acquire takes 3.5 times as long.
 const parkedLeases = 4
 
 // Timing a task takes three readings of the clock, which cost more than the rest
@@ -33,18 +39,16 @@ const (
 	burstSample = 64
 )
 
-// Putting a goroutine to sleep and waking it costs as much as hundreds of tiny
-// tasks, so each of these spins first. A spin is counted in turns of an empty loop,
-// since a synctest clock stands still; 1,000 turns take about 0.3 µs.
+// Putting a goroutine to sleep and waking it costs as much as many tiny tasks, so
+// each of these spins first. A spin is counted in turns of an empty loop, since a
+// synctest clock stands still.
 const (
-	// A worker waits this long for the lock, lockAttempts times.
+	// A worker waits this long for the lock, lockAttempts times. Without that, Go
+	// takes 1.1 to 1.4 times as long.
 	lockPause, lockAttempts = 1000, 8
-	// In a burst, a submitter waits this long for a full queue to empty a little,
-	// and a worker for the inbox to fill a little.
-	burstPause = 10_000
-	// That pays only if the queue holds enough tasks to keep the other side busy
-	// meanwhile, and if the inbox has been bringing several at a time.
-	pauseQueue, pauseInbox = 64, 4
+	// In a burst, a submitter waits this long for a full queue to empty a little, if
+	// that holds at least pauseQueue tasks. Without that, Go takes 1.2 times as long.
+	burstPause, pauseQueue = 10_000, 64
 )
 
 func pause(turns int) {

@@ -76,12 +76,6 @@ func (e *Executor) serve(w *worker) {
 			lender = e.vacate(finished, &w.result)
 		}
 		stay := true
-		if finished != nil && finished.details == nil && e.inboxIsFilling() {
-			e.waking, w.task = true, nil
-			e.mu.Unlock()
-			pause(burstPause)
-			continue
-		}
 		e.topUpReady()
 		if w.task = e.ready.pop(); w.task != nil {
 			w.task.state = running
