@@ -45,8 +45,9 @@ func (w *Worker) Block(wait func()) { w.core().Block(wait) }
 type PanicError = compute.PanicError
 
 // Run runs f as a job and waits for it. It returns the first error that f
-// returned or a task passed to [Worker.Fail], or else ctx's cause if ctx ended
-// before the job did. If ctx has already ended, f does not run.
+// returned or a task passed to [Worker.Fail], or else, if ctx ended before the job
+// did, an error that matches both ctx's error and its cause.
+// If ctx has already ended, f does not run.
 //
 // With [In], the call has an error and a context of its own, and also ends when
 // the job around it does.

@@ -197,6 +197,8 @@ func TestACancelledCallReturnsItsContextsCause(t *testing.T) {
 		cancel(errBoom)
 		return ctx.Err()
 	})
-	require.Equal(t, errBoom, err)
-	require.Equal(t, errBoom, forkjoin.Run(ctx, nil), "a context that had ended already")
+	for _, err := range []error{err, forkjoin.Run(ctx, nil)} {
+		require.ErrorIs(t, err, errBoom)
+		require.ErrorIs(t, err, context.Canceled)
+	}
 }

@@ -44,17 +44,17 @@ func sleepyLoop(w *forkjoin.Worker, n int) {
 	forkjoin.For(n, func(lo, hi int) { time.Sleep(time.Duration(hi-lo) * ms) }, forkjoin.In(w))
 }
 
-type knownJob struct {
+type knownProgram struct {
 	run                func(*forkjoin.Worker)
 	work, span, serial time.Duration
 }
 
-func (j knownJob) task(w *forkjoin.Worker) error {
+func (j knownProgram) task(w *forkjoin.Worker) error {
 	j.run(w)
 	return nil
 }
 
-var knownJobs = map[string]knownJob{
+var knownPrograms = map[string]knownProgram{
 	"balanced tree":    {func(w *forkjoin.Worker) { sleepyTree{9, 0}.Compute(w) }, 512 * ms, ms, 0},
 	"slow inner nodes": {func(w *forkjoin.Worker) { sleepyTree{8, 2 * ms}.Compute(w) }, (256 + 2*255) * ms, 17 * ms, 2 * ms},
 	"six-way tree":     {func(w *forkjoin.Worker) { sleepyBush(w, 3) }, 259 * ms, 4 * ms, ms},
@@ -79,7 +79,7 @@ var knownJobs = map[string]knownJob{
 }
 
 func TestPredictFindsKnownWorkAndSpan(t *testing.T) {
-	for name, job := range knownJobs {
+	for name, job := range knownPrograms {
 		synctest.Test(t, func(t *testing.T) {
 			p, err := sizing.Predict(t.Context(), job.task)
 			require.NoError(t, err)
@@ -90,7 +90,7 @@ func TestPredictFindsKnownWorkAndSpan(t *testing.T) {
 }
 
 func TestMeasuredSpeedupFallsInThePredictedRange(t *testing.T) {
-	for name, job := range knownJobs {
+	for name, job := range knownPrograms {
 		synctest.Test(t, func(t *testing.T) {
 			p, err := sizing.Predict(t.Context(), job.task)
 			require.NoError(t, err)
@@ -117,9 +117,9 @@ func TestPredictionSaysWhatHoldsAJobBack(t *testing.T) {
 			forkjoin.Both(w, fine, n/2, n/2)
 		}
 	}
-	for want, job := range map[string]knownJob{
-		"100ms runs outside every fork":  knownJobs["serial start"],
-		"one chain of tasks takes 200ms": knownJobs["one long task"],
+	for want, job := range map[string]knownProgram{
+		"100ms runs outside every fork":  knownPrograms["serial start"],
+		"one chain of tasks takes 200ms": knownPrograms["one long task"],
 		"it never forks":                 {run: func(*forkjoin.Worker) { time.Sleep(ms) }},
 		"tasks are too fine: 10ns":       {run: func(w *forkjoin.Worker) { fine(w, 1024) }},
 	} {

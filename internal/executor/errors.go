@@ -3,8 +3,9 @@ package executor
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
+
+	"github.com/magpie/magpie/internal/sched"
 )
 
 // The errors carry the blocking package's name because only it lets them out:
@@ -52,11 +53,7 @@ func ContextError(ctx context.Context) error {
 	if err == nil {
 		return nil
 	}
-	cause := Started(context.Cause(ctx))
-	if errors.Is(cause, err) {
-		return cause
-	}
-	return fmt.Errorf("%w: %w", err, cause)
+	return sched.WithCause(err, Started(context.Cause(ctx)))
 }
 
 // IsContextError reports whether err says that a context has ended.

@@ -3,6 +3,7 @@ package sched
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/magpie/magpie/internal/sched/shim"
 )
@@ -26,6 +27,7 @@ type call struct {
 	job       *job  // whose workers to rouse when it ends
 	shielded  *call // the call that this one hides, and passes failures on to
 	err       firstError
+	cancelled firstError // the error and cause of ctx
 	inherited firstError // of the call that this one is inside
 	polls     shim.Int64
 
@@ -140,9 +142,12 @@ func (c *call) check() error {
 
 func (c *call) cause() error {
 	err := c.err.get()
-	if c.ctx.Err() != nil {
-		if cause := context.Cause(c.ctx); outranks(cause, err) {
-			err = cause
+	if bare := c.ctx.Err(); bare != nil {
+		if c.cancelled.get() == nil {
+			c.cancelled.set(WithCause(bare, context.Cause(c.ctx)))
+		}
+		if ended := c.cancelled.get(); err == bare || outranks(ended, err) { //nolint:errorlint // a wrapped one says more
+			err = ended
 		}
 	}
 	if outer := c.inherited.get(); outer != nil && outranks(outer, err) {
@@ -230,6 +235,14 @@ func (e *firstError) set(err error) bool {
 		}
 	}
 	return false
+}
+
+// WithCause returns an error that matches both a context's error and its cause.
+func WithCause(err, cause error) error {
+	if errors.Is(cause, err) {
+		return cause
+	}
+	return fmt.Errorf("%w: %w", err, cause)
 }
 
 func outranks(err, earlier error) bool {

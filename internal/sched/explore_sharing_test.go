@@ -19,14 +19,14 @@ func (p *probe) holdAPlace() (free func()) {
 	return func() { p.pool.lent.Add(-1) }
 }
 
-// poorJob stands for a job that has no helper, and asks for one.
-type poorJob struct{ *job }
+// neighbour stands for a job that has no helper, and asks for one.
+type neighbour struct{ *job }
 
-func (p *probe) poorJob() poorJob {
-	return poorJob{&job{pool: p.pool, width: 2, poolPlaces: p.pool.width - 1, active: 1}}
+func (p *probe) neighbour() neighbour {
+	return neighbour{&job{pool: p.pool, width: 2, poolPlaces: p.pool.width - 1, active: 1}}
 }
 
-func (j poorJob) end() {
+func (j neighbour) end() {
 	j.active = 0
 	j.stopAsking()
 	j.settle()
@@ -77,8 +77,8 @@ func TestExploreSlowForksDoNotGoCalm(t *testing.T) {
 
 // overShareWhile runs body on a helper of a job that a poorer one has asked to give
 // way, while the job's caller runs own. A second helper is only counted, to keep the run small.
-func (p *probe) overShareWhile(own func(), body func(w *Worker, poor poorJob)) {
-	poor, stolen := p.poorJob(), false
+func (p *probe) overShareWhile(own func(), body func(w *Worker, poor neighbour)) {
+	poor, stolen := p.neighbour(), false
 	p.job(func(w *Worker) {
 		w.job.mu.Lock()
 		w.job.takePlaces(1)
@@ -97,7 +97,7 @@ func (p *probe) overShareWhile(own func(), body func(w *Worker, poor poorJob)) {
 
 func TestExploreHelperThatGaveWayGetsTheWaitersPlace(t *testing.T) {
 	exploreOn(t, 3, func(p *probe) {
-		p.overShareWhile(func() {}, func(w *Worker, poor poorJob) {
+		p.overShareWhile(func() {}, func(w *Worker, poor neighbour) {
 			join(w, nothing, nothing)
 			require.Less(explore.T, shim.Now(), stallTime)
 			for poor.borrow(1) == 0 { // for ever, if no place was left for it
@@ -114,7 +114,7 @@ func TestExploreHelperThatGaveWayWithALockComesBack(t *testing.T) {
 			explore.Sleep(firstWait)
 			explore.Advance(stallTime)
 			explore.Await(func() bool { return !locked })
-		}, func(w *Worker, _ poorJob) {
+		}, func(w *Worker, _ neighbour) {
 			join(w, nothing, nothing)
 			locked = false
 		})

@@ -42,10 +42,10 @@ func standBy() {
 	}
 }
 
-// A jobLength is what the first worker of a job knows of how long that will take.
+// A forecast is what the first worker of a job knows of how long that will take.
 // After a job too short for a helper, it hurries the next job's first helper only
 // once that job has proved longer.
-type jobLength struct {
+type forecast struct {
 	lastWasShort bool
 	timed        bool          // this job has wanted a helper
 	since        time.Duration // when it first did
@@ -54,7 +54,7 @@ type jobLength struct {
 }
 
 // worthAHelper is longer for quick forks, since each steal costs both sides a new credit.
-func (l *jobLength) worthAHelper() time.Duration {
+func (l *forecast) worthAHelper() time.Duration {
 	if l.quick {
 		return worthAThief
 	}
@@ -63,7 +63,7 @@ func (l *jobLength) worthAHelper() time.Duration {
 
 // startHelper starts a helper for work that w has published in j.
 func (w *Worker) startHelper(j *job) {
-	l := &w.length
+	l := &w.forecast
 	first := w == j.root && !l.timed
 	if first {
 		l.timed, l.since = true, shim.Now()
@@ -106,7 +106,7 @@ func (h *watch) coresAreBusy(j *job, now time.Duration) bool {
 
 // expectWorkUntil tells w that its job will last until then at least.
 func (w *Worker) expectWorkUntil(end time.Duration) {
-	if l := &w.length; l.owesHurry && end-l.since > l.worthAHelper() {
+	if l := &w.forecast; l.owesHurry && end-l.since > l.worthAHelper() {
 		l.owesHurry = false
 		hurry()
 	}
@@ -124,11 +124,11 @@ func (o *offer) isYoung() bool {
 	return age > 0 && age < youngLoop
 }
 
-// noteLength is called as w's job ends.
-func (w *Worker) noteLength() {
-	l := &w.length
+// updateForecast is called as w's job ends.
+func (w *Worker) updateForecast() {
+	l := &w.forecast
 	if l.timed {
 		l.lastWasShort = shim.Now()-l.since < l.worthAHelper()
 	}
-	*l = jobLength{lastWasShort: l.lastWasShort}
+	*l = forecast{lastWasShort: l.lastWasShort}
 }

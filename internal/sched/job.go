@@ -107,7 +107,7 @@ func (j *job) finish() {
 	}
 	w.call.close()
 	w.spareCall = call{}
-	w.noteLength()
+	w.updateForecast()
 	w.rest()
 
 	j.mu.Lock()

@@ -18,8 +18,8 @@ type Config struct {
 // Run calls f with a worker, and returns the call's first error. A panic comes
 // out as a *PanicError.
 func Run(ctx context.Context, cfg *Config, f func(*Worker) error) (err error) {
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
+	if err := ctx.Err(); err != nil {
+		return WithCause(err, context.Cause(ctx))
 	}
 	guard(func() {
 		Enter(ctx, cfg, func(w *Worker) {

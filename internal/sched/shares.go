@@ -12,14 +12,14 @@ type shares struct {
 	asking shim.Int64 // written under mu: len(askers.jobs)
 
 	mu      shim.Mutex // taken after a job's lock
-	askers  jobList
-	holders jobList // jobs that hold two places or more, or did since they last held none
+	askers  memberList
+	holders memberList // jobs that hold two places or more, or did since they last held none
 }
 
-// A jobList adds and removes jobs in constant time.
-type jobList struct{ members []*membership }
+// A memberList adds and removes jobs in constant time.
+type memberList struct{ members []*membership }
 
-// A membership is a job's position in one jobList. index is read and written under
+// A membership is a job's position in one memberList. index is read and written under
 // the lock of the shares, and listed under the job's lock too.
 type membership struct {
 	job    *job
@@ -27,7 +27,7 @@ type membership struct {
 	listed bool
 }
 
-func (l *jobList) set(m *membership, j *job, listed bool) {
+func (l *memberList) set(m *membership, j *job, listed bool) {
 	if m.listed = listed; listed {
 		m.job, m.index = j, len(l.members)
 		l.members = append(l.members, m)

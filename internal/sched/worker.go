@@ -34,7 +34,7 @@ type Worker struct {
 
 	shift
 	watch     watch
-	length    jobLength
+	forecast  forecast
 	spareJob  *job // its last job, if no other goroutine saw that
 	spareCall call
 	sleep     sleeper
