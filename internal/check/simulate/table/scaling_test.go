@@ -20,14 +20,16 @@ func TestMain(m *testing.M) {
 // the one that they reach. Any change to the scheduler moves a figure by a few
 // percent, and a line that every range or task writes moves it by far more.
 var floors = map[string]float64{
-	"For, 100 ms":          147,
-	"For, 10 ms":           62,
-	"Fold":                 146,
-	"IndexFunc":            56,
-	"Join,":                141,
-	"Scope, the same tree": 125,
-	"Scope, one spawner":   145,
-	"Graph, a fan":         110,
+	"For, 100 ms":          152,
+	"For, 10 ms":           69,
+	"Fold":                 150,
+	"IndexFunc":            60,
+	"Join,":                139,
+	"Scope, the same tree": 128,
+	"Scope, one spawner":   148,
+	"Graph, a fan":         110, // this one varies more
+	"JoinAll":              147,
+	"192 callers":          161,
 }
 
 func TestNoRowHasANewHotLine(t *testing.T) {
