@@ -168,6 +168,28 @@ func TestSortSeesOneSwapAnywhereInReversedInput(t *testing.T) {
 	}
 }
 
+func TestSortMergesLongRunsOfAnyLengths(t *testing.T) {
+	const n = 40_000
+	for _, name := range []string{"uniform", "exponential"} {
+		shape, _ := sortinput.Find(sortinput.Numbers[int64](), name)
+		want := slices.Sorted(slices.Values(shape.Make(n, 1)))
+		for _, cuts := range [][]int{{n / 5}, {n / 3}, {n * 4 / 5}, {n / 10, n / 2, n * 2 / 3}} {
+			input, lo := shape.Make(n, 1), 0
+			for i, hi := range append(cuts, n) {
+				if slices.Sort(input[lo:hi]); i == 1 {
+					slices.Reverse(input[lo:hi])
+				}
+				lo = hi
+			}
+			onEachPath(t, func(t *testing.T) {
+				xs := slices.Clone(input)
+				forkjoin.Sort(xs, onPool(t, 3))
+				require.True(t, slices.Equal(want, xs), "%s, cut at %v", name, cuts)
+			})
+		}
+	}
+}
+
 func TestSortCountsALongInputOfFewValues(t *testing.T) {
 	const values, copies = 1000, 600
 	xs, want := make([]uint32, values*copies), make([]uint32, values*copies)

@@ -76,11 +76,11 @@ func sortKind(w *sched.Worker, kind reflect.Kind, items unsafe.Pointer, n int) {
 // sortNumbers uses what order xs has, and leaves the rest to sort. How many runs
 // are worth merging depends on how quick that is.
 func sortNumbers[E cmp.Ordered](w *sched.Worker, xs []E, sort func(*sched.Worker, []E)) {
-	mostRuns := mergedRuns
-	switch {
-	case unsafe.Sizeof(xs[0]) < 4, vector.Level == vector.AVX512 && w == nil:
-		mostRuns = 0
-	case vector.Level == vector.AVX512:
+	mostRuns := 0
+	switch size := unsafe.Sizeof(xs[0]); {
+	case size >= 4 && vector.Level < vector.AVX512:
+		mostRuns = mergedRuns
+	case size == 8 && w != nil && kindOf[E]() != reflect.Float64:
 		mostRuns = mergedRunsBesideVectors
 	}
 	runs.SortNumbers(w, xs, mostRuns, sort)

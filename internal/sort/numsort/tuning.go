@@ -19,9 +19,9 @@ const (
 	countMax = 1 << 16
 
 	// mergedRuns is the most long runs that are merged instead of sorted afresh.
-	// Without merging, the portable sort takes 3.8 times as long on two runs and 1.6
-	// on eight. The vector sort takes 1.6 times as long on two, but 0.7 on eight,
-	// and is level on two if they are too short for a job.
+	// Without merging, the portable sort takes three times as long on two runs, and
+	// about as long or longer on eight. Merging beats the vector sort only on two runs
+	// of 64-bit integers, in a job: 10 million take 0.74 of the time.
 	mergedRuns              = 12
 	mergedRunsBesideVectors = 2
 

@@ -33,7 +33,7 @@ type RangeSort[E any] func(w *sched.Worker, buf *sortkit.Buffer[E], lo, hi int)
 // sortRest for what lies between them, and is stable if that and the order are.
 // It costs next to nothing on input without long runs.
 func Sort[E any](w *sched.Worker, buf *sortkit.Buffer[E], lo, hi int, order Order[E], sortRest RangeSort[E]) {
-	mergeRuns(w, buf, find(w, buf.Items[:hi], lo, order), order, sortRest)
+	bufferedMerger(buf, order, sortRest).sort(w, find(w, buf.Items[:hi], lo, order))
 }
 
 // isSorted reports whether xs is sorted. It reports false if w's job is cancelled.
@@ -118,14 +118,29 @@ func scan[E any](xs []E, lo, shortest int, order Order[E]) (runs []run) {
 	return runs
 }
 
-func mergeRuns[E any](w *sched.Worker, buf *sortkit.Buffer[E], runs []run, order Order[E], sortRest RangeSort[E]) {
+// A runMerger says how to sort the unsorted ranges of xs, and to merge two neighbours.
+type runMerger[E any] struct {
+	xs       []E
+	sortRest func(w *sched.Worker, lo, hi int)
+	merge    func(w *sched.Worker, lo, mid, hi int)
+}
+
+func bufferedMerger[E any](buf *sortkit.Buffer[E], order Order[E], sortRest RangeSort[E]) *runMerger[E] {
+	return &runMerger[E]{
+		buf.Items,
+		func(w *sched.Worker, lo, hi int) { sortRest(w, buf, lo, hi) },
+		func(w *sched.Worker, lo, mid, hi int) { MergeAdjacent(w, buf, lo, mid, hi, order) },
+	}
+}
+
+func (m *runMerger[E]) sort(w *sched.Worker, runs []run) {
 	lo, hi := runs[0].lo, runs[len(runs)-1].hi
 	if len(runs) == 1 {
 		switch runs[0].dir {
 		case unsorted:
-			sortRest(w, buf, lo, hi)
+			m.sortRest(w, lo, hi)
 		case falling:
-			sortkit.Reverse(w, buf.Items[lo:hi])
+			sortkit.Reverse(w, m.xs[lo:hi])
 		}
 		return
 	}
@@ -133,12 +148,10 @@ func mergeRuns[E any](w *sched.Worker, buf *sortkit.Buffer[E], runs []run, order
 	// take part in few merges.
 	cut := 1 + sort.Search(len(runs)-2, func(i int) bool { return runs[i+1].lo+runs[i+1].len()/2 > lo+(hi-lo)/2 })
 	if w == nil || hi-lo < forkMin {
-		mergeRuns(w, buf, runs[:cut], order, sortRest)
-		mergeRuns(w, buf, runs[cut:], order, sortRest)
+		m.sort(w, runs[:cut])
+		m.sort(w, runs[cut:])
 	} else {
-		sched.Do(w,
-			func(w *sched.Worker) { mergeRuns(w, buf, runs[:cut], order, sortRest) },
-			func(w *sched.Worker) { mergeRuns(w, buf, runs[cut:], order, sortRest) })
+		sched.Do(w, func(w *sched.Worker) { m.sort(w, runs[:cut]) }, func(w *sched.Worker) { m.sort(w, runs[cut:]) })
 	}
-	MergeAdjacent(w, buf, lo, runs[cut].lo, hi, order)
+	m.merge(w, lo, runs[cut].lo, hi)
 }

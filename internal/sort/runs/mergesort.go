@@ -14,11 +14,11 @@ func MergeSort[E any](w *sched.Worker, buf *sortkit.Buffer[E], lo, hi int, cmp f
 		from, to := blocks.Bounds(b)
 		runs[b] = run{lo + from, lo + to, unsorted}
 	}
-	mergeRuns(w, buf, runs, Func[E](cmp), func(w *sched.Worker, _ *sortkit.Buffer[E], lo, hi int) {
+	bufferedMerger(buf, Func[E](cmp), func(w *sched.Worker, _ *sortkit.Buffer[E], lo, hi int) {
 		if !sortkit.Cancelled(w) {
 			SortSmall(buf.Items[lo:hi], cmp)
 		}
-	})
+	}).sort(w, runs)
 }
 
 // SortSmall sorts at most SmallMax elements. It sorts their indexes, so that

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"unsafe"
 
 	"github.com/magpie/magpie/internal/sched"
 	"github.com/magpie/magpie/internal/sched/shim"
@@ -57,13 +58,55 @@ func SortNumbers[E cmp.Ordered](w *sched.Worker, xs []E, mostRuns int, sort func
 	case sampled <= mostRuns:
 		// A short piece of a run may be cut off where it enters a block.
 		if runs := find(w, xs, 0, order); len(runs) <= 2*mostRuns {
-			buf := sortkit.NewBuffer(xs)
-			buf.Room = sortkit.Uncleared[E](len(xs))
-			mergeRuns(w, buf, runs, order, func(w *sched.Worker, _ *sortkit.Buffer[E], lo, hi int) { sort(w, xs[lo:hi]) })
+			(&runMerger[E]{
+				xs,
+				func(w *sched.Worker, lo, hi int) { sort(w, xs[lo:hi]) },
+				func(w *sched.Worker, lo, mid, hi int) { mergeInPlace(w, xs[lo:hi], mid-lo) },
+			}).sort(w, runs)
 			return
 		}
 	}
 	sort(w, xs)
+}
+
+// mergeInPlace merges the sorted numbers xs[:mid] and xs[mid:]. It exchanges the end
+// of the first with the start of the second, which leaves two smaller merges, until
+// they fit in scratch memory. A merge through a copy is level at best, and takes 1.5
+// times as long when the copy's pages are new.
+func mergeInPlace[E cmp.Ordered](w *sched.Worker, xs []E, mid int) {
+	var order Natural[E]
+	if mid == 0 || mid == len(xs) || !less(xs[mid], xs[mid-1]) || sortkit.Cancelled(w) {
+		return
+	}
+	if len(xs) <= sortkit.MaxWords {
+		scratch := sortkit.Borrow()
+		both := unsafe.Slice((*E)(unsafe.Pointer(&scratch.Words)), len(xs))
+		copy(both, xs)
+		order.merge(xs, both[:mid], both[mid:])
+		scratch.Return()
+		return
+	}
+	// A cut at mid makes the two stretches equally long, so that a swap exchanges
+	// them. Far from the middle it would gain too little, and they must be rotated.
+	cut := mid
+	if min(mid, len(xs)-mid) < len(xs)/4 {
+		cut = len(xs) / 2
+	}
+	i, j := split(xs[:mid], xs[mid:], cut, order)
+	if end, start := xs[i:mid], xs[mid:mid+j]; cut == mid {
+		sortkit.Pass(w, j, func(lo, hi int) { sortkit.Swap(end[lo:hi], start[lo:hi]) })
+	} else {
+		sortkit.Reverse(w, end)
+		sortkit.Reverse(w, start)
+		sortkit.Reverse(w, xs[i:mid+j])
+	}
+	sortkit.Halves(w, 0, cut, len(xs), func(w *sched.Worker, lo, hi int) {
+		if lo == 0 {
+			mergeInPlace(w, xs[:hi], i)
+		} else {
+			mergeInPlace(w, xs[lo:], mid-i)
+		}
+	})
 }
 
 // dominant reports whether one value fills three quarters of a sample. It tries

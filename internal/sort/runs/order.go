@@ -91,8 +91,15 @@ func (Natural[E]) less(a, b E) bool { return less(a, b) }
 
 // less is cmp.Less, with the test for NaN kept off the path of ordered items.
 func less[E cmp.Ordered](a, b E) bool {
-	isString := unsafe.Sizeof(b) > 8
-	return !(a >= b) && (isString || b == b) //nolint:staticcheck // b differs from itself when it is NaN
+	return !(a >= b) && !isNaN(b)
+}
+
+// oneIfLess is less without a branch.
+func oneIfLess[E cmp.Ordered](a, b E) int { return sortkit.One(!(a >= b)) &^ sortkit.One(isNaN(b)) }
+
+// isNaN asks for the size first, which spares a string a call.
+func isNaN[E cmp.Ordered](x E) bool {
+	return unsafe.Sizeof(x) <= 8 && x != x //nolint:staticcheck // only NaN differs from itself
 }
 
 func (Natural[E]) firstRun(xs []E) (length int, dir direction) {
@@ -126,7 +133,7 @@ func (o Natural[E]) merge(dst, a, b []E) {
 		i, j, lastI, lastJ := 0, 0, len(a)-1, len(b)-1
 		for i+j < streak {
 			heads, tails := [2]E{a[i], b[j]}, [2]E{b[lastJ], a[lastI]}
-			front, back := sortkit.One(less(heads[1], heads[0])), sortkit.One(less(tails[0], tails[1]))
+			front, back := oneIfLess(heads[1], heads[0]), oneIfLess(tails[0], tails[1])
 			dst[i+j], dst[lastI+lastJ+1] = heads[front], tails[back]
 			i, j, lastI, lastJ = i+1-front, j+front, lastI-back, lastJ-1+back
 		}
