@@ -181,7 +181,7 @@ func TestAPanicStopsTheOtherBlocksEarly(t *testing.T) {
 		var visits atomic.Int64
 		panicOf(t, func() {
 			keyed.Count(generate(1<<18, itself[int]), func(i int) int {
-				if time.Sleep(time.Microsecond); i == 0 {
+				if time.Sleep(time.Millisecond); i == 0 {
 					panic("boom")
 				}
 				visits.Add(1)
