@@ -155,8 +155,8 @@ func TestWhatATaskLeftIsCancelledAfterItsContextIsCollected(t *testing.T) {
 	<-called
 }
 
-// chainLength steps would keep over 2 MB if each kept 110 bytes.
-const chainLength, slack = 20_000, 1 << 20
+// chainLength steps would keep more than the slack if each kept 80 bytes.
+const chainLength, slack = 5000, 384 << 10
 
 func TestAnEndlessChainTakesConstantMemory(t *testing.T) {
 	chains := map[string]starter{

@@ -176,6 +176,11 @@ func (t *Task) Listen(l scope.Listener) {
 	}
 }
 
+// listens reports whether Listen may have had an effect.
+func (t *Task) listens() bool {
+	return t.details != nil && (t.details.watch != nil || t.scope.Load() != nil)
+}
+
 // StopListening undoes Listen.
 func (t *Task) StopListening() {
 	if d := t.details; d.watch != nil {

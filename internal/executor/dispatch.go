@@ -76,7 +76,7 @@ func (e *Executor) makeReady(t *Task) {
 // vacate counts t, which had a place or ran on its caller, and frees what it held.
 // It returns the task that had lent t the place, if any.
 func (e *Executor) vacate(t *Task, r *result) (lender *sharer) {
-	if t.details == nil && t.state == running && e.orderIsArrival() && e.handOn(t, r) {
+	if t.state == running && e.orderIsArrival() && e.handOn(t, r) {
 		return nil
 	}
 	switch {
@@ -106,16 +106,16 @@ func (e *Executor) orderIsArrival() bool {
 	return e.config.RateLimit == nil && e.batches+e.queue.byAge.len+len(e.queue.keys.m)+len(e.lending.sharers.m) == 0
 }
 
-// handOn is vacate's short cut for a plain task whose place goes to the next plain one.
+// handOn is vacate's short cut for a place that simply goes to the first queued task.
 func (e *Executor) handOn(t *Task, r *result) bool {
 	next := e.queue.plain.tasks.head
-	if next == nil || next.details != nil || e.line.lined.len > 0 || e.active > e.places {
+	if next == nil || next.listens() || e.line.lined.len > 0 || e.active > e.places {
 		return false
 	}
-	t.state, next.state = over, ready
+	t.state = over
 	e.record(t, r)
 	e.queued--
-	e.ready.push(e.queue.plain.tasks.pop())
+	e.makeReady(e.queue.plain.tasks.pop())
 	return true
 }
 

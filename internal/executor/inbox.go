@@ -72,12 +72,10 @@ func (e *Executor) emptyInbox() {
 		if e.counts.Submitted++; e.hasPlace() {
 			e.active++
 			e.makeReady(t)
-		} else if t.details != nil {
-			e.enqueue(t, queued)
 		} else {
 			t.state = queued
 			e.queued++
-			e.queue.plain.tasks.push(t)
+			e.queue.laneOf(t).tasks.push(t)
 		}
 		t = next
 	}

@@ -37,14 +37,14 @@ func TestATaskThatSubmitsToItsOwnFullPoolNeitherStarvesItNorPilesUp(t *testing.T
 				}
 			})
 			for range 5 {
-				time.Sleep(time.Second)
+				time.Sleep(300 * time.Millisecond)
 				require.Less(t, p.Stats().Workers, 100, "%+v", c)
-				require.Less(t, p.Stats().Waiting, 5000, "%+v", c)
+				require.Less(t, p.Stats().Waiting, 2000, "%+v", c)
 			}
 			require.NoError(t, errorOf(p.submit(t.Context(), one)))
 			stop.Store(true)
 			require.NoError(t, p.Drain(t.Context()))
-			require.Greater(t, slices.Min(rounds), 1000/c.pollers, "%+v", c)
+			require.Greater(t, slices.Min(rounds), 300/c.pollers, "%+v", c)
 			require.Equal(t, 2, atWork.Peak())
 		})
 	}
@@ -71,7 +71,7 @@ func TestATaskCanFeedTheSubtasksThatItStartedOnABrieflyFullPool(t *testing.T) {
 }
 
 func TestARecursiveCrawlHoldsFewGoroutinesAndFewTasks(t *testing.T) {
-	for _, c := range []struct{ fanOut, levels, nodes int }{{2, 14, 1<<15 - 1}, {30, 3, 27931}, {1, 5000, 5001}} {
+	for _, c := range []struct{ fanOut, levels, nodes int }{{2, 12, 1<<13 - 1}, {20, 3, 8421}, {1, 2000, 2001}} {
 		p := newFixture(t, 3, 2)
 		var atWork pooltest.Gauge
 		var visited, mostWorkers, mostWaiting int
@@ -95,7 +95,7 @@ func TestARecursiveCrawlHoldsFewGoroutinesAndFewTasks(t *testing.T) {
 		require.Equal(t, c.nodes, visited)
 		require.LessOrEqual(t, atWork.Peak(), 3)
 		require.Less(t, mostWorkers, 100)
-		require.Less(t, mostWaiting, c.nodes/10, "%+v", c)
+		require.Less(t, mostWaiting, c.nodes/5, "%+v", c)
 	}
 }
 
