@@ -35,7 +35,7 @@ func register(suite contest.Suite) { suites = append(suites, suite) }
 // rank orders the tables. A suite that is not named here comes last.
 func rank(suite contest.Suite) uint {
 	return uint(slices.Index([]string{
-		"forkjoin", "search", "sleeping", "loops", "smallloops", "busyloops", "numbers", "strings", "comparators", "shortsorts", "parallelism",
+		"forkjoin", "search", "sleeping", "loops", "smallloops", "busyloops", "reach", "numbers", "strings", "comparators", "shortsorts", "parallelism",
 		"keyed", "selection", "shortkeyed",
 	}, suite.Name))
 }

@@ -19,8 +19,9 @@ import (
 func init() {
 	const recursions = "fib, tree of 10⁷, nqueens and skynet"
 	aheadOfAll := []contest.Target{contest.Faster(1, "Rayon"), contest.Faster(1, "oneTBB"), contest.Faster(1, "Java")}
-	nearCeiling := contest.Share(0.9, contest.Ceiling)
-	utsTargets := append([]contest.Target{nearCeiling}, aheadOfAll...)
+	utsTargets := func(share float64) []contest.Target {
+		return append([]contest.Target{contest.Share(share, contest.Ceiling)}, aheadOfAll...)
+	}
 	register(contest.Suite{
 		Name:  "forkjoin",
 		Title: "Fork and join",
@@ -30,7 +31,7 @@ func init() {
 		Rows: []contest.Row{
 			{
 				Name: "fib(35), Join", Group: recursions, Headline: true,
-				Targets: []contest.Target{contest.Faster(2.5, "Rayon"), contest.Faster(10, "oneTBB"), contest.Faster(4, "Java")},
+				Targets: []contest.Target{contest.Faster(3.2, "Rayon"), contest.Faster(10, "oneTBB"), contest.Faster(4, "Java")},
 				Prepare: func() ([]contest.Contestant, error) { return fibContestants(workload.Fib(35), runner.Runtimes...), nil },
 			},
 			{
@@ -52,10 +53,10 @@ func init() {
 			{Name: "skynet 10⁸", Group: recursions, Targets: aheadOfAll, Prepare: func() ([]contest.Contestant, error) {
 				return besidePeers(workload.Skynet(8), "skynet 100000000", runner.Runtimes...), nil
 			}},
-			{Name: "UTS T1", Runs: 5, Targets: utsTargets, Prepare: func() ([]contest.Contestant, error) {
+			{Name: "UTS T1", Runs: 5, Targets: utsTargets(0.97), Prepare: func() ([]contest.Contestant, error) {
 				return besideCeiling(workload.T1().Instance(), "uts T1", runner.Runtimes...), nil
 			}},
-			{Name: "UTS T3", Runs: 5, Headline: true, Targets: utsTargets, Prepare: func() ([]contest.Contestant, error) {
+			{Name: "UTS T3", Runs: 5, Headline: true, Targets: utsTargets(0.92), Prepare: func() ([]contest.Contestant, error) {
 				return besideCeiling(workload.T3().Instance(), "uts T3", runner.Runtimes...), nil
 			}},
 			{Name: "UTS T3, 1 worker", Targets: []contest.Target{contest.Beside("Rayon")}, Prepare: oneWorkerContestants},
@@ -206,7 +207,7 @@ func invokeField() ([]contest.Contestant, error) {
 
 func sleeperRow(name string, s workload.Sleeper) contest.Row {
 	const workers = 64
-	return contest.Row{Name: name, Runs: 3, Targets: []contest.Target{contest.Share(0.85, "bound")},
+	return contest.Row{Name: name, Runs: 3, Targets: []contest.Target{contest.Share(0.95, "bound")},
 		Prepare: func() ([]contest.Contestant, error) {
 			magpie, err := onPool(s.Instance, workers)
 			return []contest.Contestant{magpie, {Name: "bound", Timed: func() (time.Duration, error) {

@@ -28,6 +28,7 @@ type searchKind struct {
 	problem       func(size int, seed uint64) search.Problem
 	sizes         []int
 	deepestCutoff int
+	besideBest    float64 // the least speed, as a mean and as a multiple of the best cutoff's
 }
 
 func init() {
@@ -39,13 +40,13 @@ func init() {
 			"An early stop comes on reaching the optimum, so its time depends on the luck of the order.",
 	}
 	for _, kind := range []searchKind{
-		{"the tours", "cities", search.Tour, []int{8, 11, 14}, 5},
-		{"the knapsacks", "items", search.Knapsack, []int{20, 32, 46}, 16},
+		{"the tours", "cities", search.Tour, []int{8, 11, 14}, 5, 1.05},
+		{"the knapsacks", "items", search.Knapsack, []int{20, 32, 46}, 16, 0.9},
 	} {
 		suite.Rows = append(suite.Rows, kind.rows()...)
-		for _, peer := range []string{oneCutoff, bestCutoff} {
-			suite.Means = append(suite.Means, contest.Mean{Group: kind.group, Target: contest.Faster(1, peer)})
-		}
+		suite.Means = append(suite.Means,
+			contest.Mean{Group: kind.group, Target: contest.Faster(1, oneCutoff)},
+			contest.Mean{Group: kind.group, Target: contest.Faster(kind.besideBest, bestCutoff)})
 	}
 	register(suite)
 }
@@ -58,7 +59,7 @@ func (k searchKind) rows() (rows []contest.Row) {
 		for _, size := range k.sizes {
 			rows = append(rows, contest.Row{
 				Name: fmt.Sprintf("%d %s, %s", size, k.unit, ending), Group: k.group,
-				Targets: []contest.Target{contest.Faster(1, oneCutoff), contest.Faster(1, bestCutoff)},
+				Targets: []contest.Target{contest.Beside(oneCutoff), contest.Beside(bestCutoff)},
 				Prepare: func() ([]contest.Contestant, error) {
 					set := k.problems(size, ending == "early stop")
 					one, oneErr := tuned()

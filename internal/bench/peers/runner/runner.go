@@ -53,7 +53,7 @@ var (
 	VQSort = &Peer{Name: "vqsort", recipe: vqsortRecipe}
 
 	Runtimes = []*Peer{Rayon, TBB, Java}
-	All      = []*Peer{Rayon, TBB, Java, IPS4o, VQSort, Taskflow}
+	All      = []*Peer{Rayon, TBB, Java, IPS4o, VQSort, Taskflow, OpenMP}
 )
 
 // Contestant enters the peer with one request, whose answer must be want.
