@@ -45,7 +45,7 @@ func smallRecursionRows() (rows []contest.Row) {
 	}{
 		{"fib(%d)", workload.Fib, []int{13, 16, 18, 20, 22}},
 		{"tree of %d", workload.Tree, []int{600, 5000, 50_000}},
-		{"nqueens %d", workload.NQueens, []int{6, 7, 8}},
+		{"nqueens %d", workload.NQueens, []int{7, 8, 9, 10}},
 	} {
 		for _, size := range shape.sizes {
 			rows = append(rows, contest.Row{
