@@ -179,7 +179,7 @@ func TestAPanicOrGoexitEndsTheCallerOnceNothingRuns(t *testing.T) {
 func TestAPanicStopsTheOtherBlocksEarly(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var visits atomic.Int64
-		panicOf(t, func() {
+		caught := panicOf(t, func() {
 			keyed.Count(generate(1<<18, itself[int]), func(i int) int {
 				if time.Sleep(time.Millisecond); i == 0 {
 					panic("boom")
@@ -188,6 +188,7 @@ func TestAPanicStopsTheOtherBlocksEarly(t *testing.T) {
 				return i
 			}, onPool(t, 4))
 		})
+		require.Equal(t, "boom", caught.Value)
 		require.Less(t, visits.Load(), int64(5000))
 	})
 }
