@@ -31,7 +31,7 @@ var rangeLoops = map[string]func(n int, body func(lo, hi int), on forkjoin.Optio
 // Bodies sleep for their set-up, so the bubble's clock counts the ranges.
 func TestRangesGrowToPayForTheirSetUp(t *testing.T) {
 	for name, loop := range rangeLoops {
-		for _, workers := range []int{1, 2, 4} {
+		for _, workers := range []int{1, 2, 4, 8} {
 			for _, setUp := range []time.Duration{100, time.Microsecond, 10 * time.Microsecond, 100 * time.Microsecond} {
 				for _, n := range []int{10, 100, 3000, 100_000, 10_000_000} {
 					for _, perItem := range []time.Duration{1, 50, 3 * time.Microsecond} {

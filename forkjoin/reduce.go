@@ -36,7 +36,7 @@ type reduction[R any] struct {
 }
 
 func (r *reduction[R]) run(w *sched.Worker) R {
-	r.loop = sched.Loop[forest[R]]{N: r.count, NeverBlocks: true, Body: r.grow, Merge: r.merge}
+	r.loop = sched.Loop[forest[R]]{N: r.count, NeverBlocks: true, NoSetUp: true, Body: r.grow, Merge: r.merge}
 	f := r.loop.Run(w)
 	result := f[len(f)-1].value
 	for _, t := range slices.Backward(f[:len(f)-1]) {

@@ -33,7 +33,8 @@ func (w *Worker) Fail(err error) { w.core().Fail(err) }
 // Block runs wait, which sleeps or does I/O, and meanwhile frees the worker's place
 // for a spare helper. Any number of tasks may be blocked, but past 256 on a pool,
 // spares start at only a few a millisecond. The task carries on as soon as wait
-// returns, so the pool is over its size until another range or task ends.
+// returns, so the pool is over its size until a helper reaches its next range,
+// task or fork.
 func (w *Worker) Block(wait func()) { w.core().Block(wait) }
 
 // PanicError is what a call panics with when one of its tasks has panicked. Its

@@ -147,6 +147,75 @@ func TestALimitedRangeIsStillPartOfItsJob(t *testing.T) {
 	})
 }
 
+func TestALimitCoversTheLimitedCallsInsideIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var running highWater
+		mustRun(t, func(w *forkjoin.Worker) {
+			forkers["Do"](w, 3, func(w *forkjoin.Worker) {
+				constructs["For"](30, sleepCounted(&running), forkjoin.In(w), forkjoin.Limit(3))
+			})
+		}, onPool(t, 16), forkjoin.Limit(4))
+		require.Equal(t, 4, running.most)
+	})
+}
+
+func TestBlockInALimitedCallFreesOnePlace(t *testing.T) {
+	for _, limit := range []int{1, 2} {
+		synctest.Test(t, func(t *testing.T) {
+			const calls = 12
+			var running highWater
+			meet := rendezvous(calls)
+			mustRun(t, func(w *forkjoin.Worker) {
+				forkers["Do"](w, calls, func(w *forkjoin.Worker) {
+					forkjoin.Range(w, 2, func(w *forkjoin.Worker, lo, _ int) {
+						if lo == limit-1 {
+							w.Block(meet)
+						} else {
+							sleepCounted(&running)(lo)
+						}
+					}, forkjoin.Limit(limit))
+				})
+			}, onPool(t, 3))
+			require.LessOrEqual(t, running.most, 3)
+		})
+	}
+}
+
+func TestTasksBackFromBlockGiveWay(t *testing.T) {
+	for name, fork := range forkers {
+		synctest.Test(t, func(t *testing.T) {
+			var running highWater
+			start := time.Now()
+			mustRun(t, func(w *forkjoin.Worker) {
+				fork(w, 1000, func(w *forkjoin.Worker) {
+					switch age := time.Since(start); {
+					case age == 0:
+						w.Block(func() { time.Sleep(ms) })
+					case age < 10*ms:
+						time.Sleep(ms)
+					default:
+						sleepCounted(&running)(0)
+					}
+				})
+			}, onPool(t, 2))
+			require.Equal(t, 2, running.most, name)
+		})
+	}
+}
+
+func TestALoopIsJoinedWhileTheClockStandsStillInItsFirstMicrosecond(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		took := elapsed(func() {
+			mustRun(t, func(w *forkjoin.Worker) {
+				withThief(w,
+					func(w *forkjoin.Worker) { constructs["For"](2, nap(ms), forkjoin.In(w)) },
+					func(*forkjoin.Worker) { time.Sleep(time.Microsecond) })
+			}, onPool(t, 2))
+		})
+		require.Equal(t, ms+time.Microsecond, took)
+	})
+}
+
 func TestAWorkerOnASecondGoroutinePanicsWithTheMistake(t *testing.T) {
 	const mistake = "Worker used from a second goroutine"
 	mustRun(t, func(w *forkjoin.Worker) {

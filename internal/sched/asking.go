@@ -69,7 +69,7 @@ func (j *job) tick() {
 	j.mu.Lock()
 	switch {
 	case j.ended.Load():
-	case len(j.aside.workers) > 0 || waiting && j.active < j.width:
+	case len(j.aside.workers) > 0 || waiting && j.room() > 0:
 		if a.ticks++; !a.unblocked || a.ticks%ticksPerSpare == 0 {
 			a.spares = sparesPerTick
 		}
@@ -105,7 +105,7 @@ func (j *job) poll() {
 // job that ends before firstWait is over has disturbed no other.
 func (j *job) ask() (helpers int) {
 	helpers = j.staff(fanOut)
-	if j.active < j.width && shim.Now()-j.asking.since >= firstWait {
+	if j.room() > 0 && shim.Now()-j.asking.since >= firstWait {
 		j.claimShare()
 	}
 	return helpers

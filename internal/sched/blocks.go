@@ -15,7 +15,7 @@ func (p Blocks) Bounds(b int) (lo, hi int) {
 
 // Each calls body for every block, in parallel. body must not call Block.
 func (p Blocks) Each(w *Worker, body func(b, lo, hi int)) {
-	l := Loop[struct{}]{N: p.Count(), NeverBlocks: true}
+	l := Loop[struct{}]{N: p.Count(), NeverBlocks: true, NoSetUp: true}
 	l.Body = func(_ *Worker, none struct{}, first, end int) struct{} {
 		for b := first; b < end; b++ {
 			lo, hi := p.Bounds(b)

@@ -9,9 +9,9 @@ import (
 
 // The needs that a worker attends to, by where it is.
 const (
-	atJoin       = overShare | turnDue
+	atJoin       = overShare | turnDue | overdrawn
 	atFork       = atJoin | unattended | refused
-	betweenTasks = atJoin | refused | overdrawn
+	betweenTasks = atJoin | refused
 )
 
 // attend is called between ranges and tasks, and reports whether w has given way
@@ -27,7 +27,7 @@ func (w *Worker) attendSlowly(canEnd bool) bool {
 		j.poll()
 	}
 	// The caller's own place is not the pool's, so only a turn can take it.
-	concerned := needs&turnDue != 0 || needs&overShare != 0 && w != j.root || needs&overdrawn != 0 && canEnd
+	concerned := needs&turnDue != 0 || needs&(overShare|overdrawn) != 0 && w != j.root
 	if !concerned || w.blocked || !canEnd && j.aside.barred() || !w.giveWay(canEnd) {
 		return false
 	}
@@ -49,7 +49,7 @@ func (w *Worker) giveWay(canEnd bool) bool {
 		return false
 	case j.needs.Load()&turnDue != 0 && len(j.aside.workers) > 0:
 		j.resume(1)
-	case canEnd && j.isOverdrawn(), w != j.root && j.cede():
+	case w != j.root && (j.isOverdrawn() || j.cede()):
 		j.active--
 		j.settle()
 	default:
@@ -65,7 +65,7 @@ func (w *Worker) giveWay(canEnd bool) bool {
 	if !canEnd {
 		// Other workers take a turn only between leaves, so w allows for leaves like its own.
 		meanStep := (shim.Now() - w.began) / time.Duration(1+w.steps+w.forks)
-		if a, patience := &j.aside, max(stallTime, 16*meanStep); w != j.root && (a.patience == 0 || patience < a.patience) {
+		if a, patience := &j.aside, min(max(stallTime, 16*meanStep), longestStall); w != j.root && (a.patience == 0 || patience < a.patience) {
 			a.patience = patience
 		}
 		j.standAside(w)

@@ -100,7 +100,7 @@ func (w *Worker) takeFrom(victim *Worker, under *latch, allow func() bool) bool 
 			return true
 		}
 	}
-	if oldest != nil && !oldest.isYoung() && oldest.visit(w, under == nil) {
+	if oldest != nil && !oldest.isYoungFor(w) && oldest.visit(w, under == nil) {
 		return true
 	}
 	w.failedSteals++

@@ -112,12 +112,16 @@ func (w *Worker) expectWorkUntil(end time.Duration) {
 	}
 }
 
-// isYoung reports whether o is a loop that may well end before one more thief has joined it.
-func (o *offer) isYoung() bool {
+// isYoungFor reports whether o is a loop that may well end before one more thief has joined it.
+func (o *offer) isYoungFor(w *Worker) bool {
 	if o.since == 0 {
 		return false
 	}
-	age := shim.Now() - o.since
+	now := shim.Now()
+	if now == w.began { // the clock stands still, as in a synctest bubble, so o would never age
+		return false
+	}
+	age := now - o.since
 	if useful := o.useful.Load(); age >= youngLoop && age < 2*workPerHelper && useful != 0 {
 		return o.members.Load() >= useful
 	}

@@ -29,7 +29,6 @@ type job struct {
 	session    *trace.Session
 	onBlock    func() (resume func())
 	root       *Worker
-	outer      *Worker // the worker on whose goroutine root runs, in a call narrowed by Limit
 
 	needs   shim.Uint32
 	ended   shim.Bool // written under mu
@@ -39,7 +38,7 @@ type job struct {
 
 	searching shim.Int64 // helpers that are starting or looking for work
 	helped    shim.Bool  // a helper has got a core
-	full      shim.Bool  // written under mu: active >= width
+	full      shim.Bool  // written under mu: it has no room
 	_         cpu.CacheLinePad
 
 	// The rest is written under mu.
@@ -52,6 +51,7 @@ type job struct {
 	asking  asking
 	aside   aside
 
+	nesting
 	rationed          shim.Bool // the job waits for spares, not for places
 	asAsker, asHolder membership
 }
@@ -111,7 +111,7 @@ func (j *job) finish() {
 	w.rest()
 
 	j.mu.Lock()
-	j.onBlock, j.outer, j.ctx = nil, nil, nil
+	j.onBlock, j.ctx = nil, nil
 	if j.shared {
 		w.spareJob = nil
 		j.ended.Store(true)
@@ -124,6 +124,7 @@ func (j *job) finish() {
 			j.needs.Store(unattended)
 		}
 	}
+	j.outer = nil
 	j.mu.Unlock()
 	w.recycle()
 }

@@ -35,6 +35,9 @@ func unpack(bounds uint64) (lo, hi int) { return int(bounds >> 32), int(uint32(b
 
 func (p *lap[S]) run(w *Worker, l *Loop[S], base, steps int) {
 	p.loop, p.base, p.steps, p.offer.byItem = l, base, steps, l.Items != nil && l.Grain == 0
+	if l.perWorker {
+		p.offer.most = int64(w.Width())
+	}
 	own := &p.stretches.first
 	own.take(w)
 	p.offer.since = shim.Now()
@@ -90,7 +93,7 @@ func (p *lap[S]) work(w *Worker, own *entry[stretch[S]], canEnd bool) {
 	}
 	s := &own.item
 	if s.pace.size == 0 {
-		s.pace = newPace(p.steps, w.Width(), p.loop.Items == nil)
+		s.pace = newPace(p.steps, w.Width(), p.loop.Items == nil, !p.loop.NoSetUp)
 	}
 	for p.drain(w, s, fan, canEnd) && (p.refill(w, s) || !p.offer.runDry(w)) {
 	}

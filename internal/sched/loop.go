@@ -20,6 +20,8 @@ type Loop[S any] struct {
 	// NeverBlocks says that the body cannot call Block, so a lone worker has
 	// nobody to publish to.
 	NeverBlocks bool
+	// NoSetUp says that a call of the body costs no more than its indexes do.
+	NoSetUp bool
 
 	// Body runs one range.
 	Body func(w *Worker, state S, lo, hi int) S

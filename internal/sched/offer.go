@@ -24,6 +24,7 @@ type offer struct {
 	// byItem says that a roused member gives back the rest of its range.
 	byItem bool
 	since  time.Duration // when a loop began; 0 for a scope
+	most   int64         // the most members that it can use; 0 for any number
 	home   listing
 	useful shim.Int64 // how many workers the work is likely to be worth; 0 if that is not known
 	dry    shim.Bool
@@ -58,10 +59,13 @@ type listing struct {
 	lane   *lane  // the member's alone: its lane, in a scope
 }
 
+// hasRoom reports whether one more member could find work.
+func (o *offer) hasRoom() bool { return !o.dry.Load() && (o.most == 0 || o.members.Load() < o.most) }
+
 // oldestOffer returns the outermost of w's offers that has work for j, or nil.
 func (w *Worker) oldestOffer(j *job, under *latch) (oldest *listing) {
 	for l := w.offers.Load(); l != nil; l = l.outer {
-		if l.job == j && (under == nil || l.under == under) && !l.dry.Load() {
+		if l.job == j && (under == nil || l.under == under) && l.hasRoom() {
 			oldest = l
 		}
 	}
@@ -70,7 +74,7 @@ func (w *Worker) oldestOffer(j *job, under *latch) (oldest *listing) {
 
 func (w *Worker) hasWaiting(j *job) bool {
 	for l := w.offers.Load(); l != nil; l = l.outer {
-		if l.job == j && !l.dry.Load() && l.members.Load() < noMoreMembers {
+		if l.job == j && l.hasRoom() && l.members.Load() < noMoreMembers {
 			return true
 		}
 	}
@@ -136,7 +140,7 @@ func (o *offer) helpAMember(w *Worker) bool {
 
 // visit works on the offer as a new member, and reports whether it could join.
 func (o *offer) visit(w *Worker, canEnd bool) bool {
-	if o.dry.Load() || o.members.Add(1) >= noMoreMembers {
+	if !o.hasRoom() || o.members.Add(1) >= noMoreMembers {
 		return false
 	}
 	w.endSearch(cmp.Or(int(o.useful.Load()), w.Width()))

@@ -27,7 +27,8 @@ type pace struct {
 	done   int           // the items in those; -1 before the first
 
 	fit       setUpFit
-	opaque    bool    // the body may have a set-up, and cannot stop within a range
+	opaque    bool    // the body cannot stop within a range
+	hasSetUp  bool    // it may have a fixed cost for each
 	usual     int     // the largest range that needs no set-up to justify it
 	fairShare int     // the largest range that leaves enough for workers yet to come
 	insurance float64 // the set-up time for each step that even a loop with no work may spend
@@ -35,17 +36,12 @@ type pace struct {
 
 // Times in this file that are float64 are in nanoseconds.
 
-func newPace(steps, width int, opaque bool) pace {
-	p := pace{size: 1, least: 1, batch: 1, done: -1, opaque: opaque, fairShare: max(1, steps/(2*width))}
+func newPace(steps, width int, opaque, setUp bool) pace {
+	p := pace{size: 1, least: 1, batch: 1, done: -1, opaque: opaque, hasSetUp: opaque && setUp, fairShare: max(1, steps/(2*width))}
 	if p.usual = p.fairShare; opaque {
 		p.usual = max(1, steps/fewestRanges)
 	}
-	// Small ranges insure against a costly band, and more workers have more to lose
-	// by one: 0.3 µs of insurance for two, and 20 µs between eight or more.
-	w := float64(min(width, 8))
-	if p.insurance = 40 * w * w * w / float64(steps); race.Enabled {
-		p.insurance *= 32 // the detector slows the taking of a range as much
-	}
+	p.insurance = race.Slowdown * float64(bandInsurance) * float64(atStake(width)) / float64(steps)
 	return p
 }
 
@@ -86,21 +82,46 @@ func (p *pace) review(w *Worker, left int) {
 	each, perItem, size := took/float64(p.ranges), took/float64(p.items), p.items/p.ranges
 	// A lone pair that was too brief to time is tried again, in a batch.
 	retry := p.fit.singles > 0 && size == 2 && p.ranges == 1 && took < float64(trustedTime)
-	if p.opaque {
+	if p.hasSetUp {
 		perItem = p.fit.learn(each, perItem, size)
 	}
 	if p.opaque && took > 0 {
-		affordable := perItem / setUpsPerRange
-		if w.job.needs.Load()&refused == 0 { // a job that gets no helpers has no use for insurance
-			affordable += p.insurance
-		}
-		p.paying = stepsIn(max(p.fit.setUp, float64(leastSetUp)/float64(w.Width())), affordable)
+		p.paying = p.paysForSetUp(w, perItem)
 	}
 	p.resize(each, perItem)
-	if p.opaque && took > 0 && left >= 4 {
+	if p.hasSetUp && took > 0 && left >= 4 {
 		p.probe(each, size, retry)
 	}
 	p.since, p.ranges, p.items = now, 0, 0
+}
+
+// paysForSetUp returns the size of range at which the set-up is affordable.
+func (p *pace) paysForSetUp(w *Worker, perItem float64) int {
+	affordable := perItem / setUpsPerRange
+	if w.job.needs.Load()&refused == 0 { // a job that gets no helpers has no use for insurance
+		// Nor has a body with a plain set-up, whose ranges could never be small.
+		doubt := min(1, race.Slowdown*float64(plainSetUp)/p.fit.setUp)
+		affordable += p.insurance * doubt * doubt
+	}
+	size := stepsIn(max(p.fit.setUp, float64(leastSetUp)/float64(w.Width())), affordable)
+	if !p.hasSetUp {
+		return size
+	}
+
+	// A set-up that allocates costs far more than it shows, in collections, and one
+	// smaller than an item hides in the noise. Allow for both while ranges stay short.
+	generous := generousItems / atStake(w.Width())
+	if p.fit.setUp > float64(trustedTime) {
+		generous = max(generous, stepsIn(generousItems*p.fit.setUp, perItem))
+	}
+	return max(size, min(generous, p.fairShare/4, stepsIn(float64(generousRange), perItem)))
+}
+
+// atStake weighs what a costly band in one range would lose. It grows steeply up to
+// eight workers, since two can lose only half of their speed.
+func atStake(width int) int {
+	w := min(width, 8)
+	return w * w * w
 }
 
 func (p *pace) resize(each, perItem float64) {

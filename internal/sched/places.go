@@ -53,10 +53,10 @@ func (j *job) staff(wanted int) (helpers int) {
 	if j.ended.Load() || j.polls == 0 {
 		return 0
 	}
-	room := max(0, j.width-j.active)
+	room := max(0, j.room())
 	resumed := min(len(j.aside.workers), room)
 	wanted = min(wanted, room-resumed)
-	got := j.takePlaces(resumed + j.ration(wanted))
+	got := j.takePlaces(j.reserve(resumed + j.ration(wanted)))
 	resumed = min(resumed, got)
 	j.resume(resumed)
 	if helpers = got - resumed; helpers > 0 {
@@ -95,9 +95,10 @@ func (j *job) settle() {
 		j.pool.lent.Add(int64(needed - held))
 		j.setHeld(needed)
 	}
-	if full := j.active >= j.width; full != j.full.Load() {
+	if full := j.room() <= 0; full != j.full.Load() {
 		j.full.Store(full)
 	}
+	j.settleOuter()
 }
 
 // seize makes n more workers active whatever the limits, because they cannot wait
@@ -111,7 +112,7 @@ func (j *job) seize(n int) {
 }
 
 func (j *job) isOverdrawn() bool {
-	return j.active > j.width || j.held.Load() > 0 && j.freePlaces() < 0
+	return j.room() < 0 && j.active > 1 || j.held.Load() > 0 && j.freePlaces() < 0
 }
 
 // vacate gives up w's place, as w is about to sleep, block or end. The place goes
@@ -164,11 +165,7 @@ func (w *Worker) Block(wait func()) {
 	}
 	w.block()
 	defer w.unblock()
-	if j := w.job; j.outer != nil && w == j.root {
-		j.outer.Block(wait)
-	} else {
-		wait()
-	}
+	wait()
 }
 
 func (w *Worker) block() {

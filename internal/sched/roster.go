@@ -67,9 +67,12 @@ func (r *roster[T]) claim(w *Worker, width int, mayGrow bool) *entry[T] {
 				return e
 			}
 		}
-		if added = r.added.Add(1); added >= int64(width) && !mayGrow {
-			r.added.Add(-1)
-		} else if e := r.allocate(int(added), width); e.take(w) {
+		if mayGrow {
+			added = r.added.Add(1) - 1
+		} else if !r.added.CompareAndSwap(added, added+1) {
+			continue
+		}
+		if e := r.allocate(int(added)+1, width); e.take(w) {
 			return e
 		}
 	}

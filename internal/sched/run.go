@@ -67,17 +67,3 @@ func Enter(ctx context.Context, cfg *Config, f func(*Worker)) {
 	defer w.job.finish()
 	f(w)
 }
-
-// enterNarrower runs f in a job of at most limit workers, which shares the pool,
-// the errors and the trace of in's, and starts on in's place.
-func enterNarrower(in *Worker, limit int, f func(*Worker)) {
-	cfg := Config{Options: Options{Pool: in.job.pool, Limit: limit}}
-	if s := in.job.session; s != nil {
-		cfg.Recorder = s.Recorder
-	}
-	w := startJob(context.WithoutCancel(in.call.ctx), &cfg)
-	w.job.outer = in
-	defer w.job.finish()
-	defer w.switchCall(w.switchCall(in.call))
-	f(w)
-}

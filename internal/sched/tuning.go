@@ -62,6 +62,8 @@ const (
 	// turnTime, and take a place by force if nobody has taken a turn for stallTime.
 	turnTime  = 10 * time.Millisecond
 	stallTime = 100 * time.Millisecond
+	// They wait longer, up to longestStall, where leaves are long.
+	longestStall = time.Second
 )
 
 // Sizing the ranges of a loop.
@@ -79,6 +81,16 @@ const (
 	// leastSetUp, divided by the workers, is what a range is taken to cost at least,
 	// since the clock cannot show so little. Without it, tiny loops take 60% longer.
 	leastSetUp = 120 * time.Nanosecond
+	// Ranges of up to generousRange hold generousItems set-ups, or on a narrow pool
+	// some dozens of items. Without that, image filters that make a buffer for each
+	// range take 10% to 25% longer.
+	generousRange = 500 * time.Microsecond
+	generousItems = 256
+	// bandInsurance, times atStake, is what a loop may spend on small ranges however
+	// little work it has: 0.3 µs on two workers, and 20 µs between eight or more.
+	bandInsurance = 40 * time.Nanosecond
+	// plainSetUp is the set-up above which a measurement is no longer mostly noise.
+	plainSetUp = 50 * time.Nanosecond
 	// maxGrowth is the most that a range can be larger than the one before.
 	maxGrowth = 32
 	// Up to largestBatch brief ranges are timed together, over about batchTime.
