@@ -273,7 +273,8 @@ func TestAKeptContextKeepsNeitherABatchNorAStream(t *testing.T) {
 	item, collected := pooltest.NewObject()
 	items := []*pooltest.Object{item}
 	must(blocking.MapErr(t.Context(), p, items, keep))
-	for range blocking.Stream(t.Context(), p, slices.Values(items), keep) {
+	for _, err := range blocking.Stream(t.Context(), p, slices.Values(items), keep) {
+		require.NoError(t, err)
 	}
 	pooltest.CollectUntil(t, collected)
 	require.Len(t, kept, 2)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"sync"
@@ -290,6 +291,7 @@ func TestGoAllocatesOnce(t *testing.T) {
 
 // Submitters that give up just as they are accepted must not break the relay that wakes the others.
 func TestSubmitterWhoseContextEndsAsRoomComesStrandsNoOther(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // so that room comes before the cancelled ones can leave the line
 	for range 50 {
 		inBubble(t, 1, 0, func(t *testing.T, p *fixture) {
 			p.fill(1)
@@ -304,7 +306,7 @@ func TestSubmitterWhoseContextEndsAsRoomComesStrandsNoOther(t *testing.T) {
 				})
 			}
 			synctest.Wait()
-			go cancel()
+			cancel()
 			require.NoError(t, p.Resize(1, 20))
 			submitters.Wait()
 			require.GreaterOrEqual(t, accepted.Load(), uint64(10))
