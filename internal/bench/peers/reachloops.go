@@ -48,7 +48,7 @@ var itemNanos = sync.OnceValue(func() float64 {
 // roundNanos is the time of one round in a long chain. Short chains overlap, and cost less a round.
 var roundNanos = sync.OnceValue(func() float64 {
 	const rounds = 100_000
-	return float64(fastestOf(func() { spin(rounds) })) / rounds
+	return float64(fastestOf(func() { _ = spin(rounds) })) / rounds
 })
 
 // spin works for that many rounds. It is not inlined, so that the compiler keeps the work.
@@ -67,7 +67,7 @@ func newEvenLoop(length, setUp time.Duration) *evenLoop {
 //
 //go:noinline
 func (l *evenLoop) fill(lo, hi int) {
-	spin(l.setUpRounds)
+	_ = spin(l.setUpRounds)
 	out := l.out
 	for i := lo; i < hi; i++ {
 		out[i] = stir(i, roundsPerItem)
@@ -76,7 +76,7 @@ func (l *evenLoop) fill(lo, hi int) {
 
 //go:noinline
 func (l *evenLoop) add(sum int64, lo, hi int) int64 {
-	spin(l.setUpRounds)
+	_ = spin(l.setUpRounds)
 	for i := lo; i < hi; i++ {
 		sum += stir(i, roundsPerItem)
 	}

@@ -117,7 +117,7 @@ func gapField() ([]contest.Contestant, error) {
 	alternate := func(loop func()) error {
 		for range gaps {
 			loop()
-			spin(gap)
+			_ = spin(gap)
 		}
 		return nil
 	}
