@@ -76,12 +76,9 @@ func sortKind(w *sched.Worker, kind reflect.Kind, items unsafe.Pointer, n int) {
 // sortNumbers uses what order xs has, and leaves the rest to sort. How many runs
 // are worth merging depends on how quick that is.
 func sortNumbers[E cmp.Ordered](w *sched.Worker, xs []E, sort func(*sched.Worker, []E)) {
-	mostRuns := 0
-	switch size := unsafe.Sizeof(xs[0]); {
-	case size >= 4 && vector.Level < vector.AVX512:
+	mostRuns, size := 0, unsafe.Sizeof(xs[0])
+	if size >= 4 && vector.Level < vector.AVX512 || size == 8 && w != nil && kindOf[E]() != reflect.Float64 {
 		mostRuns = mergedRuns
-	case size == 8 && w != nil && kindOf[E]() != reflect.Float64:
-		mostRuns = mergedRunsBesideVectors
 	}
 	runs.SortNumbers(w, xs, mostRuns, sort)
 }

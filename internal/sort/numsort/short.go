@@ -1,6 +1,8 @@
 package numsort
 
 import (
+	"slices"
+
 	"github.com/magpie/magpie/internal/sort/numsort/vector"
 	"github.com/magpie/magpie/internal/sort/sortkit"
 )
@@ -22,6 +24,7 @@ func sortShort[E integer](xs []E) bool {
 	switch {
 	case len(xs) <= sortkit.InsertionMax:
 		sortkit.InsertionSort(xs)
+	case len(xs) <= largeScratch && !vector.Sorts[int32]() && sortAroundRepeats(xs):
 	case len(xs) <= smallScratch:
 		sortWithSmallScratch(xs)
 	case len(xs) <= largeScratch:
@@ -29,6 +32,37 @@ func sortShort[E integer](xs []E) bool {
 	default:
 		return false
 	}
+	return true
+}
+
+// sortAroundRepeats sorts xs and returns true if five samples show a value twice.
+// It drops that value, sorts the rest and writes the value back. A radix sort takes
+// several times as long on such input, as each count must wait for the one before.
+func sortAroundRepeats[E integer](xs []E) bool {
+	step := len(xs) / 5
+	sample := [...]E{xs[step/2], xs[step+step/2], xs[2*step+step/2], xs[3*step+step/2], xs[4*step+step/2]}
+	first := 0
+	for !slices.Contains(sample[first+1:], sample[first]) {
+		if first++; first == len(sample) {
+			return false
+		}
+	}
+	common, copies := sample[first], 0
+	for _, x := range xs {
+		copies += sortkit.One(x == common)
+	}
+	if copies < len(xs)/repeatShare {
+		return false
+	}
+	others := 0
+	for _, x := range xs {
+		xs[others] = x
+		others += sortkit.One(x != common)
+	}
+	sortShort(xs[:others])
+	smaller, _ := slices.BinarySearch(xs[:others], common)
+	copy(xs[smaller+copies:], xs[smaller:others])
+	fill(xs[smaller:smaller+copies], common)
 	return true
 }
 

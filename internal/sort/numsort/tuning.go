@@ -18,17 +18,20 @@ const (
 	// counting, a million bytes take 11 times as long, and int16s 2.6 times.
 	countMax = 1 << 16
 
-	// mergedRuns is the most long runs that are merged instead of sorted afresh.
-	// Without merging, the portable sort takes three times as long on two runs, and
-	// about as long or longer on eight. Merging beats the vector sort only on two runs
-	// of 64-bit integers, in a job: 10 million take 0.74 of the time.
-	mergedRuns              = 12
-	mergedRunsBesideVectors = 2
+	// mergedRuns is the most long runs that are merged instead of sorted afresh. Two
+	// take 0.6 of the portable sort's time, but eight take 1.8. Beside the vector sort,
+	// merging pays only for 64-bit integers, in a job: 10 million take 0.74 of the time.
+	mergedRuns = 2
 
 	// The scratch space of a short sort is on the stack, where it is cleared on every
 	// call. Without the smaller size, 100 int16s take 1.6 times as long.
 	smallScratch = 256
 	largeScratch = 4096
+
+	// repeatShare is how rare a repeated value may be for a short portable sort to take
+	// it out: one item in this many. Without that, 1,000 numbers of two values take
+	// six times as long as in package slices.
+	repeatShare = 6
 
 	// insertByKeyMax is the most items that are sorted by key with no allocation.
 	// Without that insertion sort, 10 pairs take 3.5 times as long and 32 take 1.2.

@@ -90,13 +90,15 @@ func scatter[E any](dst, src []E, ids, bounds []uint16) {
 }
 
 // exclusiveSums replaces each count by the sum of those before it, and returns
-// the bitwise OR of the counts.
-func exclusiveSums(counts []uint16) (all uint16) {
-	var sum uint16
+// the bitwise OR of the counts. Inlined, it would keep its sum in memory.
+//
+//go:noinline
+func exclusiveSums(counts []uint16) (all uint) {
+	var sum uint
 	for i, count := range counts {
-		counts[i] = sum
-		sum += count
-		all |= count
+		counts[i] = uint16(sum)
+		sum += uint(count)
+		all |= uint(count)
 	}
 	return all
 }

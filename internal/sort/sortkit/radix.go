@@ -32,21 +32,10 @@ func deal[E Integer](xs, spare []E, counts []uint16, sortedBits int) (sorted boo
 	if lo = lo >> sortedBits << sortedBits; Distance(lo, hi)>>sortedBits == 0 {
 		return true
 	}
-	digitBits := bits.Len(uint(min(2*len(xs), len(counts)-1)))
+	digitBits := bits.Len(uint(min(len(xs), len(counts))-1))
 	shift := max(bits.Len64(Distance(lo, hi))-digitBits, sortedBits) & 63
 	next := counts[:Distance(lo, hi)>>shift+1]
-	clear(next)
-	spare = spare[:len(xs)]
-	for i, x := range xs {
-		spare[i] = x
-		next[Distance(lo, x)>>shift]++
-	}
-	crowded := exclusiveSums(next) > InsertionMax
-	for _, x := range spare {
-		at := &next[Distance(lo, x)>>shift]
-		xs[*at] = x
-		*at++
-	}
+	crowded := dealByDigit(xs, spare[:copy(spare, xs)], next, lo, shift)
 	if shift == sortedBits {
 		return true
 	}
@@ -65,33 +54,48 @@ func deal[E Integer](xs, spare []E, counts []uint16, sortedBits int) (sorted boo
 	return false
 }
 
+// dealByDigit deals from into xs, and reports whether a group is too long for
+// insertion. It stands apart so that its loops keep their variables in registers.
+func dealByDigit[E Integer](xs, from []E, next []uint16, lo E, shift int) (crowded bool) {
+	clear(next)
+	for _, x := range from {
+		next[Distance(lo, x)>>(shift&63)]++
+	}
+	crowded = exclusiveSums(next) > InsertionMax
+	for _, x := range from {
+		digit := Distance(lo, x) >> (shift & 63)
+		at := next[digit]
+		xs[at], next[digit] = x, at+1
+	}
+	return crowded
+}
+
 // InsertionSort is for items that are mostly near where they belong. It holds the
-// six greatest so far in registers, so that only an item that goes back further
+// three greatest so far in registers, so that only an item that goes back further
 // than those costs a mispredicted branch.
 func InsertionSort[E Integer](xs []E) {
-	const held = 6
-	// The registers hold distances from the least value, as there is no conditional
-	// move for bytes. They are in descending order, and their first zeros fall out unused.
-	least, _ := Limits[E]()
-	var a, b, c, d, e, f uint64
-	for i := range len(xs) + held {
-		x := ^uint64(0)
-		if i < len(xs) {
-			x = Distance(least, xs[i])
-		}
-		a, x = max(a, x), min(a, x)
-		b, x = max(b, x), min(b, x)
-		c, x = max(c, x), min(c, x)
-		d, x = max(d, x), min(d, x)
-		e, x = max(e, x), min(e, x)
-		f, x = max(f, x), min(f, x)
-		if at, item := i-held, least+E(x); at >= 0 {
-			for ; at > 0 && xs[at-1] > item; at-- {
-				xs[at] = xs[at-1]
-			}
-			xs[at] = item
-		}
+	for i, x := range xs[:min(3, len(xs))] {
+		insert(xs[:i+1], x)
 	}
+	if len(xs) <= 3 {
+		return
+	}
+	a, b, c := xs[0], xs[1], xs[2]
+	for i, x := range xs[3:] {
+		least := min(a, x)
+		a, b, c = min(max(a, x), b), min(max(b, x), c), max(c, x)
+		insert(xs[:i+1], least)
+	}
+	xs[len(xs)-3], xs[len(xs)-2], xs[len(xs)-1] = a, b, c
+}
+
+// insert adds x to xs, which is sorted but for a free slot at its end.
+func insert[E Integer](xs []E, x E) {
+	i := len(xs) - 1
+	for ; i > 0 && x < xs[i-1]; i-- {
+		xs[i] = xs[i-1]
+	}
+	xs[i] = x
 }
 
 // Limits returns the least and the greatest value of E.

@@ -46,9 +46,9 @@ const (
 // RadixSort.
 const (
 	// InsertionMax is the most integers left to insertion. With 3, the portable sort
-	// of 12 takes twice as long; 31 gains nothing. It is one less than a power of
-	// two, so that an OR of lengths can be compared with it.
-	InsertionMax = 15
+	// of 12 takes twice as long. It is one less than a power of two,
+	// so that an OR of lengths can be compared with it.
+	InsertionMax = 31
 	// RadixBuckets is the most counters of a pass, which stay in the nearest cache.
 	RadixBuckets = 1 << 12
 )
