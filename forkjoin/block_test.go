@@ -63,6 +63,21 @@ func TestEveryJobFinishesHoweverManyTasksAreBlocked(t *testing.T) {
 	}
 }
 
+func TestOtherJobsBlockedTasksDoNotSlowAJobsHelpers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		on := onPool(t, 16)
+		var others sync.WaitGroup
+		defer others.Wait()
+		for range 300 {
+			others.Go(func() { mustRun(t, func(w *forkjoin.Worker) { w.Block(func() { time.Sleep(time.Second) }) }, on) })
+		}
+		synctest.Wait()
+		mustRun(t, func(w *forkjoin.Worker) {
+			w.Block(func() { require.Equal(t, ms, elapsed(func() { constructs["For"](16, nap(ms), forkjoin.In(w)) })) })
+		}, on)
+	})
+}
+
 func TestManyBlockingItemsStartFewGoroutines(t *testing.T) {
 	for name, fork := range forkers {
 		t.Run(name, func(t *testing.T) {

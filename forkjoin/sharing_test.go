@@ -242,6 +242,23 @@ func TestAWorkerOnASecondGoroutinePanicsWithTheMistake(t *testing.T) {
 	})
 }
 
+func TestFailFromASecondGoroutineIsRightOrNamed(t *testing.T) {
+	failElsewhere := func(w *forkjoin.Worker) (caught any) {
+		var other sync.WaitGroup
+		other.Go(func() {
+			defer func() { caught = recover() }()
+			w.Fail(errBoom)
+		})
+		other.Wait()
+		return caught
+	}
+	require.Equal(t, errBoom, forkjoin.Run(t.Context(), func(w *forkjoin.Worker) error {
+		mustRun(t, func(w *forkjoin.Worker) { require.Contains(t, failElsewhere(w), "second goroutine") }, forkjoin.In(w))
+		require.Nil(t, failElsewhere(w))
+		return nil
+	}))
+}
+
 func TestTheEnclosingWorkerInALoopBodyIsRightOrNamed(t *testing.T) {
 	for range 200 {
 		var got [8]int

@@ -24,6 +24,7 @@ const pollsBeforeListening = 1024
 type call struct {
 	state     shim.Uint32
 	ctx       context.Context
+	nested    bool  // it is inside another call
 	job       *job  // whose workers to rouse when it ends
 	shielded  *call // the call that this one hides, and passes failures on to
 	err       firstError
@@ -66,7 +67,7 @@ func newCall(ctx context.Context, j *job, spare *call) *call {
 // nest gives w a call of its own inside its current one, until leave is called.
 func (w *Worker) nest(ctx context.Context) (leave func()) {
 	outer, c := w.call, newCall(ctx, w.job, nil)
-	w.call = c
+	c.nested, w.call = true, c
 	outer.listen()
 	outer.mu.Lock()
 	if outer.inner == nil {
@@ -185,6 +186,9 @@ func (w *Worker) Fail(err error) {
 	c := w.call
 	for c.shielded != nil {
 		c = c.shielded
+	}
+	if c.nested { // another goroutine cannot know which of the calls it means
+		w.mustBeOwn()
 	}
 	if c.err.set(err) {
 		c.end()

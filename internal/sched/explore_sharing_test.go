@@ -60,9 +60,9 @@ func TestExploreSparesKeepStartingPastTheirCap(t *testing.T) {
 		arrived := 0
 		wait := func(w *Worker) {
 			arrived++
-			w.Block(func() { explore.Await(func() bool { return arrived == 2 }) })
+			w.Block(func() { explore.Await(func() bool { return arrived == 3 }) })
 		}
-		p.job(fork(wait, wait))
+		p.job(fork(wait, fork(wait, wait)))
 		require.Positive(explore.T, shim.Now(), "the spare did not wait for the timer")
 	})
 }

@@ -61,16 +61,20 @@ func (p *lap[S]) successor(w *Worker, collect func(*stretch[S])) *lap[S] {
 		p.each(collect)
 		return next
 	}
-	next.stretches.added.Store(p.stretches.added.Load())
-	for i := range p.stretches.size() {
-		next.stretches.allocate(i, w.Width()).item.part = p.stretches.at(i).item.part
-	}
+	i := 0
+	p.each(func(s *stretch[S]) {
+		next.stretches.allocate(i, w.Width(), false).item.part = s.part
+		i++
+	})
+	next.stretches.added.Store(int64(i - 1))
 	return next
 }
 
 func (p *lap[S]) each(f func(*stretch[S])) {
 	for i := range p.stretches.size() {
-		f(&p.stretches.at(i).item)
+		if e := p.stretches.at(i); e != nil {
+			f(&e.item)
+		}
 	}
 }
 

@@ -65,7 +65,7 @@ func (o *offer) hasRoom() bool { return !o.dry.Load() && (o.most == 0 || o.membe
 // oldestOffer returns the outermost of w's offers that has work for j, or nil.
 func (w *Worker) oldestOffer(j *job, under *latch) (oldest *listing) {
 	for l := w.offers.Load(); l != nil; l = l.outer {
-		if l.job == j && (under == nil || l.under == under) && l.hasRoom() {
+		if l.job == j && (under == nil || l.under == under) && !l.dry.Load() {
 			oldest = l
 		}
 	}

@@ -27,7 +27,7 @@ const largestFirstSegment = 256
 
 func (r *roster[T]) size() int { return 1 + int(r.added.Load()) }
 
-// at returns entry i, or nil if whoever added it has yet to allocate it.
+// at returns entry i, or nil if it has not been allocated.
 func (r *roster[T]) at(i int) *entry[T] {
 	if i--; i < 0 {
 		return &r.first
@@ -61,25 +61,25 @@ func (r *roster[T]) find(match func(*entry[T]) bool) *entry[T] {
 // than looking for a free one. Past those it returns nil unless it may grow.
 func (r *roster[T]) claim(w *Worker, width int, mayGrow bool) *entry[T] {
 	for {
-		added := r.added.Load()
-		if added+1 >= int64(width) {
+		if r.size() >= width {
 			if e := r.find(func(e *entry[T]) bool { return e.take(w) }); e != nil || !mayGrow {
 				return e
 			}
 		}
-		if mayGrow {
-			added = r.added.Add(1) - 1
-		} else if !r.added.CompareAndSwap(added, added+1) {
-			continue
-		}
-		if e := r.allocate(int(added)+1, width); e.take(w) {
-			return e
+		if i := int(r.added.Add(1)); mayGrow || i < width {
+			if e := r.allocate(i, width, mayGrow); e.take(w) {
+				return e
+			}
 		}
 	}
 }
 
-func (r *roster[T]) allocate(i, width int) *entry[T] {
-	size := min(max(1, width-1), largestFirstSegment)
+// allocate returns entry i. A roster that may not grow has room for width entries and no more.
+func (r *roster[T]) allocate(i, width int, mayGrow bool) *entry[T] {
+	size := max(1, width-1)
+	if mayGrow {
+		size = min(size, largestFirstSegment)
+	}
 	for link := &r.rest; r.at(i) == nil; link, size = &link.Load().next, 2*size {
 		if link.Load() == nil {
 			link.CompareAndSwap(nil, &segment[T]{entries: make([]entry[T], size)})
