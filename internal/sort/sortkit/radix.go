@@ -32,7 +32,7 @@ func deal[E Integer](xs, spare []E, counts []uint16, sortedBits int) (sorted boo
 	if lo = lo >> sortedBits << sortedBits; Distance(lo, hi)>>sortedBits == 0 {
 		return true
 	}
-	digitBits := bits.Len(uint(min(len(xs), len(counts))-1))
+	digitBits := bits.Len(uint(min(len(xs), len(counts)) - 1))
 	shift := max(bits.Len64(Distance(lo, hi))-digitBits, sortedBits) & 63
 	next := counts[:Distance(lo, hi)>>shift+1]
 	crowded := dealByDigit(xs, spare[:copy(spare, xs)], next, lo, shift)
