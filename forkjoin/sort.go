@@ -19,8 +19,8 @@ import (
 //
 // Numbers are sorted in place, but for cases that take up to one copy of xs:
 // merging the few misplaced items of a nearly sorted slice, and counting the values
-// of a narrow range. Strings take one copy of the slice, not of the text. Both may
-// use the working memory that [SortFunc] describes. Nothing is kept after the call.
+// of a narrow range. Strings take one copy of the slice, not of the text, and the
+// working memory that [SortFunc] describes. Nothing is kept after the call.
 func Sort[S ~[]E, E cmp.Ordered](xs S, opts ...Option) {
 	if len(xs) < parallelSortMin[E]() {
 		sortOrdered(nil, xs)

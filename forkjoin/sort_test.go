@@ -241,12 +241,12 @@ func bytesAllocatedBy(f func()) int {
 	return int(after.TotalAlloc - before.TotalAlloc)
 }
 
-func TestSortOfNumbersAllocatesAtMostOneCopy(t *testing.T) {
+func TestSortOfNumbersAllocatesLessThanOneCopy(t *testing.T) {
 	const n = 1 << 17
 	pool := onPool(t, 8)
 	for _, shape := range sortinput.Numbers[uint64]() {
 		xs := shape.Make(n, 1)
-		require.Less(t, bytesAllocatedBy(func() { forkjoin.Sort(xs, pool) }), 8*n+n/2, shape.Name) // and the tasks
+		require.Less(t, bytesAllocatedBy(func() { forkjoin.Sort(xs, pool) }), 8*n, shape.Name)
 	}
 }
 

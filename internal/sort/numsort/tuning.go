@@ -20,7 +20,7 @@ const (
 
 	// mergedRuns is the most long runs that are merged instead of sorted afresh. Two
 	// take 0.6 of the portable sort's time, but eight take 1.8. Beside the vector sort,
-	// merging pays only for 64-bit integers, in a job: 10 million take 0.74 of the time.
+	// merging pays only for 64-bit integers, in a job: 10 million take 0.78 of the time.
 	mergedRuns = 2
 
 	// The scratch space of a short sort is on the stack, where it is cleared on every

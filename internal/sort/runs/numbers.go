@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"unsafe"
 
 	"github.com/magpie/magpie/internal/sched"
 	"github.com/magpie/magpie/internal/sched/shim"
@@ -71,19 +70,15 @@ func SortNumbers[E cmp.Ordered](w *sched.Worker, xs []E, mostRuns int, sort func
 
 // mergeInPlace merges the sorted numbers xs[:mid] and xs[mid:]. It exchanges the end
 // of the first with the start of the second, which leaves two smaller merges, until
-// they fit in scratch memory. A merge through a copy is level at best, and takes 1.5
+// they fit on the stack. A merge through a copy is level at best, and takes 1.5
 // times as long when the copy's pages are new.
 func mergeInPlace[E cmp.Ordered](w *sched.Worker, xs []E, mid int) {
 	var order Natural[E]
 	if mid == 0 || mid == len(xs) || !less(xs[mid], xs[mid-1]) || sortkit.Cancelled(w) {
 		return
 	}
-	if len(xs) <= sortkit.MaxWords {
-		scratch := sortkit.Borrow()
-		both := unsafe.Slice((*E)(unsafe.Pointer(&scratch.Words)), len(xs))
-		copy(both, xs)
-		order.merge(xs, both[:mid], both[mid:])
-		scratch.Return()
+	if len(xs) <= stackMerge {
+		mergeOnStack(xs, mid)
 		return
 	}
 	// A cut at mid makes the two stretches equally long, so that a swap exchanges
@@ -107,6 +102,15 @@ func mergeInPlace[E cmp.Ordered](w *sched.Worker, xs []E, mid int) {
 			mergeInPlace(w, xs[lo:], mid-i)
 		}
 	})
+}
+
+// mergeOnStack is kept out of line, or each level of the recursion would hold its copy.
+//
+//go:noinline
+func mergeOnStack[E cmp.Ordered](xs []E, mid int) {
+	var both [stackMerge]E
+	copy(both[:], xs)
+	Natural[E]{}.merge(xs, both[:mid], both[mid:len(xs)])
 }
 
 // dominant reports whether one value fills three quarters of a sample. It tries

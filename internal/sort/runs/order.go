@@ -91,15 +91,15 @@ func (Natural[E]) less(a, b E) bool { return less(a, b) }
 
 // less is cmp.Less, with the test for NaN kept off the path of ordered items.
 func less[E cmp.Ordered](a, b E) bool {
-	return !(a >= b) && !isNaN(b)
+	return !(a >= b) && !isNaN(b) //nolint:staticcheck // not a < b, when a is NaN
 }
 
 // oneIfLess is less without a branch.
-func oneIfLess[E cmp.Ordered](a, b E) int { return sortkit.One(!(a >= b)) &^ sortkit.One(isNaN(b)) }
+func oneIfLess[E cmp.Ordered](a, b E) int { return 1 - (sortkit.One(a >= b) | sortkit.One(isNaN(b))) }
 
 // isNaN asks for the size first, which spares a string a call.
 func isNaN[E cmp.Ordered](x E) bool {
-	return unsafe.Sizeof(x) <= 8 && x != x //nolint:staticcheck // only NaN differs from itself
+	return unsafe.Sizeof(x) <= 8 && x != x
 }
 
 func (Natural[E]) firstRun(xs []E) (length int, dir direction) {

@@ -55,6 +55,8 @@ const (
 	// strayShare bounds the strays: one item in this many. Merging the runs between
 	// them instead takes 4.8 times as long on a million almost sorted numbers.
 	strayShare = 6
+	// stackMerge is the most numbers that are merged through a copy on the stack.
+	stackMerge = 4096
 	// cacheBlock is a number of items that fits in the nearest cache.
 	cacheBlock = 1024
 )
