@@ -55,7 +55,10 @@ type claim[T, U any] struct {
 
 // unlock releases the lock, and then does what was left for that moment.
 func (s *Stream[T, U]) unlock(by *sched.Worker) {
-	hires := max(0, min(s.mostHired()-s.hired, len(s.waiting)-(s.hired-s.busy)))
+	// A consumer that helps is busy without being hired. Nobody is hired in its stead
+	// unless a run waits, so nobody is once the stream has stopped and its crew may be gone.
+	idle := max(0, s.hired-s.busy)
+	hires := max(0, min(s.mostHired()-s.hired, len(s.waiting)-idle))
 	s.hired += hires
 	urgent, mustCancel, cause := s.urgent, s.mustCancel, cmp.Or(s.abortErr, s.realErr)
 	s.urgent, s.mustCancel = false, false
