@@ -151,6 +151,7 @@ func (b *Batch) feed() {
 	b.waiting = b.newTask()
 	t := &b.waiting.Task
 	e.sampler.stamp(t)
+	e.queue.keyIsFree(t) // finds the lane of its key, if it has one
 	e.enqueue(t, inTurn)
 	if b.waiter != nil {
 		e.await(b.waiter, t)

@@ -109,7 +109,7 @@ func (e *Executor) nextOnCycle() *Task {
 // which is a key of e. It needs e's lock.
 func (t *Task) holdsKey(e *Executor, lane *Lane) bool {
 	for ; t != nil && !t.finished.Load() && t.details != nil; t = t.parent() {
-		if t.exec == e && t.details.lane == lane {
+		if t.inLane(e, lane) {
 			return true
 		}
 		if !t.details.awaited.Load() {
@@ -117,6 +117,32 @@ func (t *Task) holdsKey(e *Executor, lane *Lane) bool {
 		}
 	}
 	return false
+}
+
+// inLane needs e's lock.
+func (t *Task) inLane(e *Executor, lane *Lane) bool {
+	return t.exec == e && t.details != nil && t.details.lane == lane
+}
+
+// recheckKeys follows the start of t's wait for a subtask that is running. That one,
+// or one below it, may be waiting already for a key which t or an ancestor holds.
+// The caller holds no lock.
+func (t *Task) recheckKeys() {
+	for ; t != nil && !t.finished.Load() && t.details != nil; t = t.parent() {
+		if e := t.exec; t.keyed() {
+			e.lock()
+			e.lending.belowKeys = slices.DeleteFunc(e.lending.belowKeys, request.stale)
+			for _, r := range e.lending.belowKeys {
+				if lane := r.task.details.lane; e.queue.atLimit(lane) && r.waiter.task.holdsKey(e, lane) {
+					r.waiter.fail()
+				}
+			}
+			e.unlock()
+		}
+		if !t.details.awaited.Load() {
+			return
+		}
+	}
 }
 
 // needsKeyOf reports whether t, or a task of e that it waits for, cannot get its

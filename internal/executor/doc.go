@@ -2,9 +2,8 @@
 // queue. It is the whole of a blocking pool, and the part of a compute pool that
 // runs Async jobs and continuations. Below it, package outcome is the state of
 // futures, scope is the cancellation behind a task's context, stream is the engine
-// of the streams on both kinds of pool, and ledger collects the errors of a batch. Package
-// stream is the engine of both pools' streams, and package ledger records the items of
-// a batch that keeps going.
+// of the streams on both kinds of pool, and ledger records the items of a batch that
+// keeps going.
 //
 // The group may import the standard library, golang.org/x/sys and internal/sched.
 //

@@ -20,6 +20,8 @@ type lending struct {
 	lenders chain[sharer] // those who may have a request to grant
 	foreign map[*Executor]*requests
 
+	belowKeys requests // those for a key that is held by an ancestor of the waiter
+
 	waiters    chain[sharer] // those who resume whenFree
 	submitters chain[sharer] // those who resume afterBorrower
 	queuesTurn bool          // submitters and the queue take free places in turn

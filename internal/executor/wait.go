@@ -87,6 +87,8 @@ func (w *Waiter) Stuck() <-chan struct{} {
 	return w.stuck
 }
 
+func (w *Waiter) fail() { w.getStuck.Do(func() { close(w.stuck) }) }
+
 // Await says that the wait is for t, among any others.
 func (w *Waiter) Await(t *Task) {
 	if w == nil || t.finished.Load() {
@@ -96,9 +98,14 @@ func (w *Waiter) Await(t *Task) {
 		graph.add(w, t.exec)
 	}
 	t.exec.lock()
-	defer t.exec.unlock()
+	wasAwaited := t.details != nil && t.details.awaited.Load()
 	t.exec.await(w, t)
+	joined := !wasAwaited && t.parent() == w.task && t.state == running
 	t.exec.dispatch()
+	t.exec.unlock()
+	if joined {
+		w.task.recheckKeys()
+	}
 }
 
 // await needs the lock of t's executor, which is e.
@@ -110,8 +117,11 @@ func (e *Executor) await(w *Waiter, t *Task) {
 		t.details.awaited.Store(true)
 	}
 	if len(e.queue.keys.m) > 0 && e.needsKeyOf(w, t) {
-		w.getStuck.Do(func() { close(w.stuck) })
+		w.fail()
 		return
+	}
+	if t.keyed() && t.state.waitsForPlace() && w.task.orAncestor(func(a *Task) bool { return a.inLane(e, t.details.lane) }) {
+		e.lending.belowKeys = AppendLive(e.lending.belowKeys, request{t, w}, request.stale)
 	}
 	e.lending.addRequest(e, request{t, w})
 }
