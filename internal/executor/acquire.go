@@ -44,8 +44,12 @@ func (e *Executor) Acquire(ctx context.Context, o *Options) (release func(), err
 		t.Discard()
 		return nil, err
 	}
+	defer func() { // also if the rate limit panics
+		if !a.result.Started {
+			a.release()
+		}
+	}()
 	if a.result.Err = e.clearToStart(t, &a.result); a.result.Err != nil {
-		a.release()
 		return nil, a.result.Err
 	}
 	e.begin(t, &a.result)

@@ -147,6 +147,10 @@ func (t *Task) Ended() bool {
 	return t.submitterEnded()
 }
 
+// NeverStarts reports whether the context of t, which has Work, ended in time to
+// keep it from starting. Its Work may not have heard of that yet.
+func (t *Task) NeverStarts() bool { return t.Ended() && !t.details.cleared.Load() }
+
 func (t *Task) submitterEnded() bool {
 	if t.follows {
 		return t.values.Err() != nil

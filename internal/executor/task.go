@@ -50,6 +50,7 @@ type details struct {
 	options *Options     // never nil
 	above   *scope.Scope // that of the submitter, if it is a task whose end this one follows
 	awaited atomic.Bool  // its parent waits for it
+	cleared atomic.Bool  // set just before the last look at its context, after which it starts
 	kept    bool         // Cancel reaches its context until Release; written only by the task itself
 
 	// Guarded by exec.mu.

@@ -193,6 +193,9 @@ func (e *Executor) clearToStart(t *Task, r *result) error {
 			return err
 		}
 	}
+	if t.plain == nil {
+		t.details.cleared.Store(true)
+	}
 	// A plain task that Abort has cancelled still starts: it was not handed back.
 	if err := t.Err(); err == nil || t.plain != nil && errors.Is(err, context.Canceled) {
 		return nil

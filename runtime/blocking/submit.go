@@ -96,15 +96,16 @@ func (p *Pool) submit(ctx context.Context, f func(context.Context), opts []TaskO
 // up its room at once and the future fails. What f returns or starts under its
 // context stays usable for as long as ctx lives, and is cancelled with it.
 func Submit[R any](ctx context.Context, p *Pool, f func(context.Context) (R, error), opts ...TaskOption) (*future.Future[R], error) {
-	return start(ctx, p, f, opts, executor.ByPolicy)
+	cell, err := start(ctx, p, f, opts, executor.ByPolicy)
+	return outcome.Public[future.Future[R]](cell), err
 }
 
-func start[R any](ctx context.Context, p *Pool, f func(context.Context) (R, error), opts []TaskOption, mode executor.Mode) (*future.Future[R], error) {
+func start[R any](ctx context.Context, p *Pool, f func(context.Context) (R, error), opts []TaskOption, mode executor.Mode) (*outcome.Cell[R], error) {
 	if f == nil {
 		return nil, errNilTask
 	}
 	cell, err := outcome.Start(ctx, p.exec(), f, settingsOf(opts), mode, true)
-	return outcome.Public[future.Future[R]](cell), executor.NotStarted(err)
+	return cell, executor.NotStarted(err)
 }
 
 // Call is [Submit], then waits for the result or for ctx to end.
@@ -114,8 +115,8 @@ func Call[R any](ctx context.Context, p *Pool, f func(context.Context) (R, error
 		return value, err
 	}
 	value, err = result.Get(ctx)
-	if err == ErrKeyWait { //nolint:errorlint // Get's own error, so the task is still there
-		result.Cancel()
+	if err == ErrKeyWait && result.Node().Withdraw() { //nolint:errorlint // Get's own error, so the task is still there
+		err = executor.NotStarted(err)
 	}
 	return value, err
 }

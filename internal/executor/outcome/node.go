@@ -20,6 +20,7 @@ type Node struct {
 	complete atomic.Bool // once set, err, reported and the value never change
 	reported bool        // the handler has had err already
 	excused  bool        // the reader has left, so a context's error is no news
+	marks    bool        // if its task never runs, its error is to match ErrNotStarted; never changes
 	err      error
 	done     chan struct{}      // made when first needed
 	exec     *executor.Executor // whose handler hears of an unread error; never changes
@@ -270,6 +271,15 @@ func (n *Node) Cancel() {
 	}
 }
 
+// Withdraw is Cancel, and reports whether that has kept the node's task from starting.
+func (n *Node) Withdraw() bool {
+	n.mu.Lock()
+	task := n.task
+	n.mu.Unlock()
+	n.Cancel()
+	return task != nil && task.NeverStarts()
+}
+
 // Get waits for the result, or for ctx to end.
 func (c *Cell[R]) Get(ctx context.Context) (R, error) {
 	if !c.node.IsComplete() {
@@ -313,6 +323,9 @@ func (n *Node) wait(ctx context.Context) (err error) {
 	}
 	if n.IsComplete() {
 		return nil
+	}
+	if n.marks && task.NeverStarts() {
+		return executor.NotStarted(executor.ContextError(ctx))
 	}
 	return executor.ContextError(ctx)
 }

@@ -13,7 +13,6 @@ type producer[R any] struct {
 	executor.Detailed
 	f     func(context.Context) (R, error)
 	cell  *Cell[R]
-	marks bool // if it never runs, its error is to match ErrNotStarted
 	value R
 }
 
@@ -35,7 +34,7 @@ func (p *producer[R]) Finish(end executor.End) {
 	p.cell, p.value = nil, zero
 	if end.Started {
 		p.f = nil // one that is handed back still needs it
-	} else if p.marks {
+	} else if cell.node.marks {
 		end.Err = executor.NotStarted(end.Err)
 	}
 	listeners, _ := cell.Settle(Result[R]{value, end.Err, end.Reported})
@@ -47,7 +46,7 @@ func (p *producer[R]) Finish(end executor.End) {
 func Start[R any](ctx context.Context, e *executor.Executor, f func(context.Context) (R, error), o *executor.Options, mode executor.Mode, marks bool) (*Cell[R], error) {
 	c := new(Cell[R])
 	p := newProducer(ctx, e, c, f, o)
-	p.marks = marks
+	c.node.marks = marks
 	if err := e.Submit(ctx, &p.Task, mode); err != nil {
 		return nil, err
 	}
