@@ -47,7 +47,7 @@ func TestRangesGrowToPayForTheirSetUp(t *testing.T) {
 							require.LessOrEqual(t, took, (setUp+work)*5/4+10*setUp+3*time.Microsecond, what)
 							percent := time.Duration(85)
 							if workers == 8 { // each has only some 60 set-ups of work, and spends five on learning
-								percent = 75
+								percent = 80
 							}
 							if oneRangeEach := setUp + work/time.Duration(workers); work >= 500*setUp {
 								require.LessOrEqual(t, took, oneRangeEach*100/percent, what)

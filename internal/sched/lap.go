@@ -230,24 +230,34 @@ func (p *lap[S]) takeFront(w *Worker, s *stretch[S]) (lo, hi int) {
 	return lo, hi
 }
 
-// cut removes and returns the back half of some stretch, which for one step is that step.
+// cut removes and returns the back half of the longest of a few stretches. Of one
+// step, the half is that step.
 func (p *lap[S]) cut(w *Worker) (lo, hi int) {
-	p.stretches.find(func(e *entry[stretch[S]]) bool {
-		for {
-			bounds := e.item.bounds.Load()
-			from, to := unpack(bounds)
+	for {
+		var longest *entry[stretch[S]]
+		seen := 0
+		p.stretches.find(func(e *entry[stretch[S]]) bool {
+			from, to := unpack(e.item.bounds.Load())
 			if !p.needed(from, to) {
 				return p.offer.dry.Load()
 			}
-			if mid := (from + to) / 2; e.item.bounds.CompareAndSwap(bounds, pack(from, mid)) {
-				lo, hi = mid, to
-				w.forks++
-				w.noteSteal(&e.row)
-				return true
+			if seen++; longest == nil || to-from > hi-lo {
+				longest, lo, hi = e, from, to
 			}
+			return seen == comparedStretches
+		})
+		if longest == nil {
+			return 0, 0
 		}
-	})
-	return lo, hi
+		// Its holder has probably moved on meanwhile.
+		bounds := longest.item.bounds.Load()
+		lo, hi = unpack(bounds)
+		if mid := (lo + hi) / 2; lo < hi && longest.item.bounds.CompareAndSwap(bounds, pack(lo, mid)) {
+			w.forks++
+			w.noteSteal(&longest.row)
+			return mid, hi
+		}
+	}
 }
 
 func (p *lap[S]) waiting() bool {

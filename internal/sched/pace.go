@@ -131,7 +131,7 @@ func (p *pace) resize(each, perItem float64) {
 	limit := int(min(int64(p.size)*int64(growth), longestLap))
 
 	p.least = max(1, stepsIn(max(4*p.fit.setUp, float64(briefRange)), perItem))
-	forSetUp := min(p.paying, max(p.fairShare, p.least))
+	forSetUp := min(p.paying, max(p.fairShare/2, p.least))
 	forBalance := min(p.usual, stepsIn(float64(rangeTime), perItem))
 	p.size, p.batch = max(1, min(limit, max(forSetUp, forBalance))), 1
 	if each > 0 {

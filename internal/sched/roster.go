@@ -1,12 +1,17 @@
 package sched
 
-import "github.com/magpie/magpie/internal/sched/shim"
+import (
+	"golang.org/x/sys/cpu"
+
+	"github.com/magpie/magpie/internal/sched/shim"
+)
 
 // A roster is a list that only grows, of entries that workers claim and release.
 // Any goroutine may read it, and nothing takes a lock. A job lists its workers in
 // one, a loop its stretches and a scope its lanes.
 type roster[T any] struct {
 	added shim.Int64 // entries after the first
+	_     cpu.CacheLinePad
 	rest  shim.Pointer[segment[T]]
 	first entry[T] // the owner's, so that work done alone allocates no segment
 }

@@ -107,3 +107,7 @@ const workersPerCounter = 32
 // largestSteal is the most tasks of a scope that a thief takes at once. It bounds the
 // time for which the lane is locked.
 const largestSteal = 256
+
+// comparedStretches is how many stretches a thief looks at to choose the longest. With
+// one, half of the runs of a loop with a set-up end 7% later on eight workers.
+const comparedStretches = 4
