@@ -221,7 +221,7 @@ func TestLeavesThatWaitForEachOtherFinishAfterACalmPhase(t *testing.T) {
 	}
 }
 
-func TestASlotThatAnotherJobFreesIsTakenAtTheNextFork(t *testing.T) {
+func TestAPlaceThatAnotherJobFreesIsTakenAtTheNextFork(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		on, release := onPool(t, 2), make(chan struct{})
 		wait := func(*forkjoin.Worker) { <-release }
@@ -237,7 +237,7 @@ func TestASlotThatAnotherJobFreesIsTakenAtTheNextFork(t *testing.T) {
 	})
 }
 
-func TestEveryConstructTakesASlotThatAnotherJobFrees(t *testing.T) {
+func TestEveryConstructTakesAPlaceThatAnotherJobFrees(t *testing.T) {
 	eachConstruct(t, func(t *testing.T, run construct) {
 		const items = 100
 		on := onPool(t, 2)

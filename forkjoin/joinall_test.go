@@ -99,7 +99,7 @@ func TestEachStartsItsCallsFromTheFront(t *testing.T) {
 	})
 }
 
-func TestACalmEachOffersItsRemainingCallsOnceASlotIsFreed(t *testing.T) {
+func TestACalmEachOffersItsRemainingCallsOnceAPlaceIsFreed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		on, release, meet := onPool(t, 2), make(chan struct{}), rendezvous(2)
 		wait := func(*forkjoin.Worker) { <-release }

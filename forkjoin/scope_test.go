@@ -196,7 +196,7 @@ func TestAGroupsMemoryFollowsTheTasksStillWaiting(t *testing.T) {
 	}, onPool(t, 1))
 }
 
-func TestATaskSpawnedInsideBlockGetsTheLentSeat(t *testing.T) {
+func TestATaskSpawnedInsideBlockGetsTheLentPlace(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		mustRun(t, func(w *forkjoin.Worker) {
 			require.NoError(t, forkjoin.Scope(w, func(w *forkjoin.Worker, g *forkjoin.Group) error {
@@ -211,7 +211,7 @@ func TestATaskSpawnedInsideBlockGetsTheLentSeat(t *testing.T) {
 	})
 }
 
-func TestATaskSpawnedByAnotherJobGetsTheLentSeat(t *testing.T) {
+func TestATaskSpawnedByAnotherJobGetsTheLentPlace(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		mustRun(t, func(w *forkjoin.Worker) {
 			require.NoError(t, forkjoin.Scope(w, func(w *forkjoin.Worker, g *forkjoin.Group) error {
