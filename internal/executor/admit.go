@@ -82,7 +82,7 @@ func (e *Executor) admit(ctx context.Context, t *Task, mode Mode) error {
 	case policy == DropNewest || policy == DropOldest:
 		e.drop(t, mode)
 		return nil
-	case policy == CallerRuns && mode < Try && keyIsFree:
+	case policy == CallerRuns && mode < Try && !t.keyed(): // only a task with a place can be seen to wait for a key
 		e.runOnCaller(t, onCaller)
 		return nil
 	default:

@@ -134,7 +134,6 @@ func (e *Executor) lockAfterBackoff() {
 func (e *Executor) runOnCaller(t *Task, as state) {
 	e.sampler.stamp(t)
 	e.counts.Submitted++
-	e.queue.holdKey(t)
 	t.state, t.placeless, t.outsider = as, true, as == late
 	if a, ok := t.work().(*acquisition); ok {
 		e.inPlace++

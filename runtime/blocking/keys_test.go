@@ -78,3 +78,17 @@ func TestACallThatKeysDeadlockIsSafeToRetry(t *testing.T) {
 		require.ErrorIs(t, pooltest.Only(t, &errs), blocking.ErrNotStarted)
 	})
 }
+
+func TestWaitingForOnesOwnKeyFailsUnderCallerRunsToo(t *testing.T) {
+	inBubble(t, 1, 0, func(t *testing.T, f *fixture) {
+		f.mustGo(func(context.Context) { time.Sleep(time.Second) })
+		_, err := blocking.Call(t.Context(), f.Pool, func(ctx context.Context) (int, error) {
+			subtask, err := blocking.Submit(ctx, f.Pool, one, blocking.Key("a"))
+			if err != nil {
+				return 0, err
+			}
+			return subtask.Get(ctx)
+		}, blocking.Key("a"))
+		require.ErrorIs(t, err, blocking.ErrKeyWait)
+	}, blocking.FullPolicy(blocking.CallerRuns))
+}

@@ -28,7 +28,7 @@ type Policy uint8
 const (
 	Wait       Policy = iota // the submitter waits for room, or for its context to end
 	Reject                   // the submitter gets ErrFull
-	CallerRuns               // the submitter runs the task itself, or waits if the task's key is busy
+	CallerRuns               // the submitter runs the task itself, or waits if the task has a Key
 	DropNewest               // the new task is dropped
 	DropOldest               // the longest-queued task is dropped; with no queue, the new one
 )
