@@ -77,7 +77,7 @@ func TestExploreSlowForksDoNotGoCalm(t *testing.T) {
 
 // overShareWhile runs body on a helper of a job that a poorer one has asked to give
 // way, while the job's caller runs own. A second helper is only counted, to keep the run small.
-func (p *probe) overShareWhile(own func(), body func(w *Worker, poor neighbour)) {
+func (p *probe) overShareWhile(own func(poor neighbour), body half) {
 	poor, stolen := p.neighbour(), false
 	p.job(func(w *Worker) {
 		w.job.mu.Lock()
@@ -85,11 +85,11 @@ func (p *probe) overShareWhile(own func(), body func(w *Worker, poor neighbour))
 		w.job.mu.Unlock()
 		join(w, func(*Worker) {
 			explore.Await(func() bool { return stolen })
-			own()
+			own(poor)
 		}, func(w *Worker) {
-			stolen = true
 			poor.claimShare()
-			body(w, poor)
+			stolen = true
+			body(w)
 		})
 	})
 	poor.end()
@@ -97,24 +97,36 @@ func (p *probe) overShareWhile(own func(), body func(w *Worker, poor neighbour))
 
 func TestExploreHelperThatGaveWayGetsTheWaitersPlace(t *testing.T) {
 	exploreOn(t, 3, func(p *probe) {
-		p.overShareWhile(func() {}, func(w *Worker, poor neighbour) {
-			join(w, nothing, nothing)
-			require.Less(explore.T, shim.Now(), stallTime)
-			for poor.borrow(1) == 0 { // for ever, if no place was left for it
+		p.overShareWhile(func(poor neighbour) {
+			for poor.borrow(1) == 0 { // for ever, if no helper gives way
 				shim.Gosched()
 			}
-		})
+		}, fork(nothing, nothing))
+		require.Less(explore.T, shim.Now(), stallTime)
+	})
+}
+
+func TestExploreTwoJobsAgainstTheLastPlace(t *testing.T) {
+	explore.Check(t, func() {
+		p, got := NewPool("", 2), 0
+		for range 2 {
+			explore.Go(func() {
+				n := p.take(2, 1)
+				got += n
+			})
+		}
+		explore.AtRest(func() { require.Equal(explore.T, []int{1, 1}, []int{got, p.Borrowed()}) })
 	})
 }
 
 func TestExploreHelperThatGaveWayWithALockComesBack(t *testing.T) {
 	exploreOn(t, 3, func(p *probe) {
 		locked := true
-		p.overShareWhile(func() {
+		p.overShareWhile(func(neighbour) {
 			explore.Sleep(firstWait)
 			explore.Advance(stallTime)
 			explore.Await(func() bool { return !locked })
-		}, func(w *Worker, _ neighbour) {
+		}, func(w *Worker) {
 			join(w, nothing, nothing)
 			locked = false
 		})
@@ -158,6 +170,7 @@ func TestExploreLaneThiefAgainstItsHolder(t *testing.T) {
 		explore.AtRest(func() {
 			drain(&victim)
 			require.Equal(explore.T, []int{1, 1, 1, 1}, runs)
+			require.Equal(explore.T, victim.head.Load(), victim.tail.Load(), "the next push would be lost")
 		})
 	})
 }
