@@ -97,11 +97,13 @@ func (p *probe) overShareWhile(own func(poor neighbour), body half) {
 
 func TestExploreHelperThatGaveWayGetsTheWaitersPlace(t *testing.T) {
 	exploreOn(t, 3, func(p *probe) {
+		got := false
 		p.overShareWhile(func(poor neighbour) {
 			for poor.borrow(1) == 0 { // for ever, if no helper gives way
 				shim.Gosched()
 			}
-		}, fork(nothing, nothing))
+			got = true
+		}, inTurn(fork(nothing, nothing), func(*Worker) { explore.Await(func() bool { return got }) }))
 		require.Less(explore.T, shim.Now(), stallTime)
 	})
 }
