@@ -103,7 +103,7 @@ func (e *Executor) vacate(t *Task, r *result) (lender *sharer) {
 
 // orderIsArrival reports whether nothing but the order of arrival decides what starts next.
 func (e *Executor) orderIsArrival() bool {
-	return e.config.RateLimit == nil && e.batches+e.queue.byAge.len+len(e.queue.keys.m)+len(e.lending.sharers.m) == 0
+	return e.config.RateLimit == nil && e.batches+e.queue.byAge.len+e.queue.keys.len+len(e.lending.sharers.m) == 0
 }
 
 // handOn is vacate's short cut for a place that simply goes to the first queued task.

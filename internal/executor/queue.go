@@ -17,7 +17,7 @@ import (
 type queue struct {
 	plain  Lane // tasks with no key, batch or priority
 	byAge  chain[Lane]
-	keys   table[string, *Lane] // those with a task waiting or running
+	keys   keyTable // those with a task waiting or running
 	perKey int
 
 	levels table[int, *level]
@@ -41,10 +41,12 @@ type Lane struct {
 	inLevel, byAge link[Lane]
 
 	// Of a key's lane.
-	keyed   bool
-	key     string
-	running int
-	waiters []*sharer // running tasks that have waited
+	keyed    bool
+	hash     uint32
+	key      string
+	inBucket *Lane // the next one
+	running  int
+	waiters  []*sharer // running tasks that have waited
 }
 
 // level is the enlisted lanes of one priority.
@@ -63,7 +65,7 @@ func (q *queue) keyIsFree(t *Task) bool {
 	if !t.keyed() {
 		return true
 	}
-	l := q.keys.m[t.details.options.Key]
+	l := q.keys.find(t.details.options.key, t.details.options.hash)
 	t.details.lane = l
 	return l == nil || l.tasks.head == nil && !q.atLimit(l)
 }
@@ -75,10 +77,10 @@ func (q *queue) laneOf(t *Task) *Lane {
 	case d == nil:
 		return &q.plain
 	case d.lane != nil:
-	case d.options.Keyed: // and keyIsFree found no lane
+	case d.options.keyed: // and keyIsFree found no lane
 		d.lane = q.unusedLanes.take()
-		d.lane.keyed, d.lane.key = true, d.options.Key
-		q.keys.put(d.options.Key, d.lane)
+		d.lane.keyed, d.lane.key, d.lane.hash = true, d.options.key, d.options.hash
+		q.keys.add(d.lane)
 	case d.options.Priority != 0:
 		d.lane = &q.levelOf(d.options.Priority).own
 	default:
@@ -176,7 +178,7 @@ func (q *queue) update(l *Lane) {
 		}
 		q.enlist(l)
 	case l.keyed && head == nil && l.running == 0:
-		q.keys.remove(l.key)
+		q.keys.remove(l)
 		q.unusedLanes.keep(l)
 	}
 }

@@ -92,31 +92,40 @@ type End struct {
 // Options are the settings of one task.
 type Options struct {
 	Label    string
-	Key      string // if Keyed
+	key      string // if keyed
 	Priority int
 	Timeout  time.Duration // from now, if Timed
 	Lane     *Lane         // that of the task's batch, if it has one; a key overrides it
-	Keyed    bool
 	Timed    bool
+	keyed    bool
+	hash     uint32 // of key
 }
 
-// NewTask returns a plain task, which keeps ctx's values but not its cancellation. o may be nil.
-func (e *Executor) NewTask(ctx context.Context, f func(context.Context), o *Options) *Task {
+// SetKey gives the task a key.
+func (o *Options) SetKey(key string) { o.key, o.hash, o.keyed = key, hashKey(key), true }
+
+// NewTask returns a plain task, which keeps ctx's values but not its cancellation.
+func (e *Executor) NewTask(ctx context.Context, f func(context.Context)) *Task {
 	parent := nearest(ctx)
-	if parent == nil && o == nil {
+	if parent == nil {
 		return &Task{values: ctx, exec: e, plain: f}
 	}
-	if o == nil {
-		t := &Detailed{Task: Task{plain: f}}
-		t.setUp(ctx, parent, e, nil)
-		return &t.Task
-	}
-	t := &struct {
+	t := &Detailed{Task: Task{plain: f}}
+	t.setUp(ctx, parent, e, nil)
+	return &t.Task
+}
+
+// NewTaskWith is NewTask with options, which write straight into the task's one allocation.
+func NewTaskWith[Option ~func(*Options)](ctx context.Context, e *Executor, f func(context.Context), opts []Option) *Task {
+	t := new(struct {
 		Detailed
 		options Options
-	}{options: *o}
+	})
+	for _, opt := range opts {
+		opt(&t.options)
+	}
 	t.plain = f
-	t.setUp(ctx, parent, e, &t.options)
+	t.setUp(ctx, nearest(ctx), e, &t.options)
 	return &t.Task
 }
 
@@ -136,7 +145,7 @@ func (t *Detailed) setUp(ctx context.Context, parent *Task, e *Executor, o *Opti
 	if o == nil {
 		return
 	}
-	if d.options = o; !o.Keyed {
+	if d.options = o; !o.keyed {
 		d.lane = o.Lane
 	}
 	if o.Timed {
@@ -178,7 +187,7 @@ func (t *Task) Label() string {
 	return t.details.options.Label
 }
 
-func (t *Task) keyed() bool { return t.details != nil && t.details.options.Keyed }
+func (t *Task) keyed() bool { return t.details != nil && t.details.options.keyed }
 
 func (t *Task) priority() int {
 	if t.details == nil {

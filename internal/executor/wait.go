@@ -116,7 +116,7 @@ func (e *Executor) await(w *Waiter, t *Task) {
 	if t.parent() == w.task {
 		t.details.awaited.Store(true)
 	}
-	if len(e.queue.keys.m) > 0 && e.needsKeyOf(w, t) {
+	if e.queue.keys.len > 0 && e.needsKeyOf(w, t) {
 		w.fail()
 		return
 	}

@@ -22,7 +22,7 @@ type batchSettings struct {
 	unordered, keepGoing bool
 }
 
-func (opt TaskOption) applyTo(s *batchSettings) { s.task = opt(s.task) }
+func (opt TaskOption) applyTo(s *batchSettings) { opt(&s.task) }
 
 type batchOption func(*batchSettings)
 

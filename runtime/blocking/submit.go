@@ -13,28 +13,28 @@ import (
 var errNilTask = errors.New("blocking: task is nil")
 
 // TaskOption is a setting of one task.
-type TaskOption func(taskSettings) taskSettings
+type TaskOption func(*taskSettings)
 
 type taskSettings = executor.Options
 
 // Label names a task in errors, in what a shutdown hands back, to an [Observer],
 // and in profiles as the pprof label "magpie.task".
 func Label(label string) TaskOption {
-	return func(o taskSettings) taskSettings { o.Label = label; return o }
+	return func(o *taskSettings) { o.Label = label }
 }
 
 // Timeout ends the task's context d after its submission, so time in the queue
 // counts. A task that is still queued then expires, and never starts. After the
 // task has returned, it remains the deadline of whatever uses that context.
 func Timeout(d time.Duration) TaskOption {
-	return func(o taskSettings) taskSettings { o.Timeout, o.Timed = d, true; return o }
+	return func(o *taskSettings) { o.Timeout, o.Timed = d, true }
 }
 
 // Priority has a task start before waiting ones of a lower priority. The default is
 // 0, and n may be negative. Low priorities do not starve: while higher ones keep
 // coming, one start in 16 goes to the task that has waited longest for its turn.
 func Priority(n int) TaskOption {
-	return func(o taskSettings) taskSettings { o.Priority = n; return o }
+	return func(o *taskSettings) { o.Priority = n }
 }
 
 // Key puts a task in a sequence with the others of key k. They start in the order
@@ -44,7 +44,7 @@ func Priority(n int) TaskOption {
 //
 // A task that waits for another which needs its own key gets [ErrKeyWait].
 func Key(k string) TaskOption {
-	return func(o taskSettings) taskSettings { o.Key, o.Keyed = k, true; return o }
+	return func(o *taskSettings) { o.SetKey(k) }
 }
 
 // settingsOf returns nil for no options.
@@ -52,12 +52,9 @@ func settingsOf(opts []TaskOption) *taskSettings {
 	if len(opts) == 0 {
 		return nil
 	}
-	return new(applied(opts))
-}
-
-func applied(opts []TaskOption) (o taskSettings) {
+	o := new(taskSettings)
 	for _, opt := range opts {
-		o = opt(o)
+		opt(o)
 	}
 	return o
 }
@@ -82,11 +79,10 @@ func (p *Pool) submit(ctx context.Context, f func(context.Context), opts []TaskO
 		return errNilTask
 	}
 	e := p.exec()
-	var o *taskSettings // not settingsOf, whose result would be a second allocation
 	if len(opts) > 0 {
-		o = new(applied(opts))
+		return executor.NotStarted(e.Submit(ctx, executor.NewTaskWith(ctx, e, f, opts), mode))
 	}
-	return executor.NotStarted(e.Submit(ctx, e.NewTask(ctx, f, o), mode))
+	return executor.NotStarted(e.Submit(ctx, e.NewTask(ctx, f), mode))
 }
 
 // Submit submits f and returns a future for its result. The error is that of
