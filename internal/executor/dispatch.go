@@ -76,6 +76,9 @@ func (e *Executor) makeReady(t *Task) {
 // vacate counts t, which had a place or ran on its caller, and frees what it held.
 // It returns the task that had lent t the place, if any.
 func (e *Executor) vacate(t *Task, r *result) (lender *sharer) {
+	if e.inboxIsMixed {
+		e.collectUpTo(e.inbox.Load())
+	}
 	if t.state == running && e.orderIsArrival() && e.handOn(t, r) {
 		return nil
 	}
@@ -103,7 +106,12 @@ func (e *Executor) vacate(t *Task, r *result) (lender *sharer) {
 
 // orderIsArrival reports whether nothing but the order of arrival decides what starts next.
 func (e *Executor) orderIsArrival() bool {
-	return e.config.RateLimit == nil && e.batches+e.queue.byAge.len+e.queue.keys.len+len(e.lending.sharers.m) == 0
+	return e.lanesDecide() && e.queue.byAge.len+e.queue.keys.len == 0
+}
+
+// lanesDecide reports whether no rate limit, batch or waiting task has a say in what starts next.
+func (e *Executor) lanesDecide() bool {
+	return e.config.RateLimit == nil && e.batches+len(e.lending.sharers.m) == 0
 }
 
 // handOn is vacate's short cut for a place that simply goes to the first queued task.

@@ -9,6 +9,10 @@ package executor
 // closes the inbox first. So does whatever needs to see every task. And no task
 // waits in the inbox beside a free place unless a worker is on its way, because
 // unlock closes the inbox then too.
+//
+// An inbox is plain or mixed. Tasks in a plain one can only start after all that
+// are queued, so they may be left there. A mixed one also takes tasks with options.
+// One of those may be next, so it is collected whenever a place comes free.
 
 // lock takes the lock with every accepted task in the queue, and every free place counted.
 func (e *Executor) lock() {
@@ -17,31 +21,46 @@ func (e *Executor) lock() {
 	e.recallLeases()
 }
 
-// fitsInbox reports whether t, which has details, needs nothing done as it is queued.
+// fitsInbox reports whether t, which has details, has no ancestor to consult and no end to watch for.
 func (t *Task) fitsInbox() bool {
 	d := t.details
-	return d.options == &noOptions && d.parent.Load() == nil && (!t.follows || t.values.Done() == nil)
+	return !d.options.Timed && d.options.Lane == nil && d.parent.Load() == nil && (!t.follows || t.values.Done() == nil)
 }
 
+func (t *Task) hasOptions() bool { return t.details != nil && t.details.options != &noOptions }
+
 // openInbox makes the task just accepted the base of the stack. As no task is
-// ever its top twice, a stale compare-and-swap fails. The inbox is only for an
-// executor in which the order of arrival decides everything.
+// ever its top twice, a stale compare-and-swap fails.
 func (e *Executor) openInbox(base *Task) {
-	if _, reused := base.work().(*acquisition); reused || !e.sampler.inBurst || e.phase != open || e.config.Follow != nil || !e.orderIsArrival() {
+	if _, reused := base.work().(*acquisition); reused || !e.sampler.inBurst || e.phase != open || e.config.Follow != nil || !e.lanesDecide() {
 		return
 	}
 	const most = 1 << 20 // far from where task numbers wrap
-	room := min(max(e.freePlaces(), 0), most) + min(max(e.capacity-e.queued, 0), most)
-	e.inboxBase = base
-	e.inboxEnd.Store(base.number + uint32(room))
+	mixed := base.hasOptions() || !e.orderIsArrival()
+	room := min(max(e.capacity-e.queued, 0), most)
+	if !mixed { // a task whose key is busy cannot use a free place
+		room += min(max(e.freePlaces(), 0), most)
+	}
+	e.inboxBase, e.inboxIsMixed = base, mixed
+	e.inboxLimit.Store(inboxLimit(base.number+uint32(room), mixed))
 	e.inbox.Store(base)
 }
+
+// inboxLimit packs the number of the last task that an inbox has room for with whether it is mixed.
+func inboxLimit(last uint32, mixed bool) uint64 {
+	if mixed {
+		return uint64(last) | mixedInbox
+	}
+	return uint64(last)
+}
+
+const mixedInbox = 1 << 32
 
 // slipIn accepts t without the lock, if there is room in the inbox.
 func (e *Executor) slipIn(t *Task) bool {
 	for {
-		top := e.inbox.Load()
-		if top == nil || top.number == e.inboxEnd.Load() {
+		top, limit := e.inbox.Load(), e.inboxLimit.Load()
+		if top == nil || top.number == uint32(limit) || limit < mixedInbox && t.hasOptions() {
 			t.next, t.weight = nil, 0
 			return false
 		}
@@ -60,16 +79,27 @@ func (e *Executor) closeInbox() {
 }
 
 func (e *Executor) emptyInbox() {
+	e.collectUpTo(e.inbox.Swap(nil))
+	e.inboxBase, e.inboxIsMixed = nil, false
+}
+
+// collectUpTo moves the tasks above the base into the queue, and makes top the base.
+func (e *Executor) collectUpTo(top *Task) {
+	if top == e.inboxBase {
+		return
+	}
 	var oldest *Task
-	for t := e.inbox.Swap(nil); t != e.inboxBase; {
+	for t := top; t != e.inboxBase; {
 		t.next, oldest, t = oldest, t, t.next
 	}
-	e.inboxBase = nil
+	e.inboxBase = top
 	for t := oldest; t != nil; {
 		next := t.next
 		t.next = nil
 		e.sampler.noteBurst(t)
-		if e.counts.Submitted++; e.hasPlace() {
+		if e.inboxIsMixed {
+			e.accept(t, e.queue.keyIsFree(t))
+		} else if e.counts.Submitted++; e.hasPlace() {
 			e.active++
 			e.makeReady(t)
 		} else {
