@@ -94,7 +94,7 @@ func (e *Executor) nextOnCycle() *Task {
 	graph.mu.Unlock()
 	for _, from := range awaited {
 		if requests := e.lending.foreign[from]; requests != nil {
-			if t := requests.next(&e.queue); t != nil {
+			if t, _ := requests.next(&e.queue); t != nil {
 				return t
 			}
 		}

@@ -11,8 +11,9 @@ import (
 //
 // So several tasks may share a place. At most one of them is at work, and the
 // place comes free when the last of them has gone. A task lends to one other at a
-// time, and only to one that it waits for, or that would otherwise close a cycle
-// of pools (cycle.go). That keeps the number of started tasks near the limit.
+// time, and only to one that it waits for, that is ahead of that one in its key,
+// or that would otherwise close a cycle of pools (cycle.go). That keeps the number
+// of started tasks near the limit.
 type lending struct {
 	sharers table[*Task, *sharer]
 	idle    chain[place]  // places at which nobody is at work, except those in blocked
@@ -65,8 +66,9 @@ func (r request) stale() bool     { return !r.task.state.waitsForPlace() || r.wa
 type requests []request
 
 // next returns the task to start for the oldest request that a place would serve,
-// or nil. That is the first of its key, since a key's tasks start in order.
-func (rs *requests) next(q *queue) *Task {
+// or nil. That is the first of its key, since a key's tasks start in order, so it
+// may not be the one that was asked for.
+func (rs *requests) next(q *queue) (t *Task, askedFor bool) {
 	for len(*rs) > 0 && (*rs)[0].stale() {
 		(*rs)[0], *rs = request{}, (*rs)[1:]
 	}
@@ -74,12 +76,12 @@ func (rs *requests) next(q *queue) *Task {
 		switch l := r.task.details.lane; {
 		case r.stale() || q.atLimit(l):
 		case l.keyed:
-			return l.tasks.head
+			return l.tasks.head, l.tasks.head == r.task
 		default:
-			return r.task
+			return r.task, true
 		}
 	}
-	return nil
+	return nil, false
 }
 
 func (e *Executor) sharerOf(t *Task) *sharer {
@@ -169,10 +171,14 @@ func (e *Executor) lend() {
 	for at := l.lenders.head; at != nil && e.gated == nil; {
 		s := at.item
 		at = at.next
-		if t := s.requests.next(&e.queue); t != nil && e.usable(s.place) {
-			e.lendTo(t, s.place, s)
-		} else if len(s.requests) == 0 {
+		switch t, askedFor := s.requests.next(&e.queue); {
+		case len(s.requests) == 0:
 			l.lenders.remove(&s.inLenders)
+		case t == nil || !e.usable(s.place):
+		case askedFor:
+			e.lendTo(t, s.place, s)
+		default: // t may come to wait for s, which must then be free to lend again
+			e.lendTo(t, s.place, nil)
 		}
 	}
 	for len(l.foreign) > 0 && e.gated == nil && e.idlePlace() != nil {
@@ -184,7 +190,7 @@ func (e *Executor) lend() {
 	}
 }
 
-// lendTo starts t at p. lender is nil for a loan that breaks a cycle.
+// lendTo starts t at p. lender is nil unless it waits for t.
 func (e *Executor) lendTo(t *Task, p *place, lender *sharer) *sharer {
 	s := e.lending.add(t, p)
 	if lender != nil {

@@ -92,3 +92,20 @@ func TestWaitingForOnesOwnKeyFailsUnderCallerRunsToo(t *testing.T) {
 		require.ErrorIs(t, err, blocking.ErrKeyWait)
 	}, blocking.FullPolicy(blocking.CallerRuns))
 }
+
+// To start its subtask, a lender must first start the earlier tasks of that key.
+// One of those may be waiting for the lender's own key.
+func TestAnEarlierTaskOfTheKeyDoesNotKeepALoanFromTheSubtask(t *testing.T) {
+	inBubble(t, 1, 4, func(t *testing.T, f *fixture) {
+		call := func(key string, task func(context.Context) (int, error)) func(context.Context) (int, error) {
+			return func(ctx context.Context) (int, error) {
+				time.Sleep(time.Second)
+				return blocking.Call(ctx, f.Pool, task, blocking.Key(key))
+			}
+		}
+		lender := f.submit(t.Context(), call("a", call("b", one)), blocking.Key("a"))
+		earlier := f.submit(t.Context(), call("a", one), blocking.Key("b"))
+		require.NoError(t, errorOf(lender))
+		require.NoError(t, errorOf(earlier))
+	}, blocking.PerKey(2))
+}
