@@ -32,6 +32,7 @@ type Batch struct {
 	made       int
 	inExecutor int
 	waiting    *batchTask // the one that has no place yet
+	unawaited  []*Task    // while a caller that is a task has yet to wait: the tasks so far; otherwise nil
 	afterClose int        // tasks made since the executor closed
 	refusal    error      // why no more are made
 }
@@ -54,9 +55,13 @@ func (b *Batch) Run(ctx context.Context, e *Executor) (started bool, err error) 
 	b.group.details.awaited.Store(true)
 	b.options = new(b.Options)
 	b.options.Lane = new(Lane)
+	inTask := InTask(ctx)
 	e.lock()
 	b.waiting = b.newTask()
 	first := &b.waiting.Task
+	if inTask {
+		b.unawaited = []*Task{first}
+	}
 	e.batches++
 	e.unlock()
 	defer func() {
@@ -82,8 +87,11 @@ func (b *Batch) wait(ctx context.Context) (started bool, err error) {
 		graph.add(w, e)
 	}
 	e.lock()
-	if b.waiter = w; w != nil && b.waiting != nil {
-		e.await(w, &b.waiting.Task)
+	tasks := b.unawaited
+	if b.waiter, b.unawaited = w, nil; w != nil {
+		for _, t := range tasks {
+			e.await(w, t)
+		}
 		e.dispatch()
 	}
 	e.unlock()
@@ -155,6 +163,8 @@ func (b *Batch) feed() {
 	e.enqueue(t, inTurn)
 	if b.waiter != nil {
 		e.await(b.waiter, t)
+	} else if b.unawaited != nil {
+		b.unawaited = AppendLive(b.unawaited, t, func(t *Task) bool { return t.state == over })
 	}
 }
 

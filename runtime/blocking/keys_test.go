@@ -109,3 +109,23 @@ func TestAnEarlierTaskOfTheKeyDoesNotKeepALoanFromTheSubtask(t *testing.T) {
 		require.NoError(t, errorOf(earlier))
 	}, blocking.PerKey(2))
 }
+
+func TestACycleOfKeysThroughTheFirstTaskOfABatchFails(t *testing.T) {
+	inBubble(t, 4, 4, func(t *testing.T, f *fixture) {
+		callAfter := func(ctx context.Context, delay time.Duration, key string) (int, error) {
+			time.Sleep(delay)
+			return blocking.Call(ctx, f.Pool, one, blocking.Key(key))
+		}
+		batch := f.submit(t.Context(), func(ctx context.Context) (int, error) {
+			_, err := blocking.MapErr(ctx, f.Pool, []string{"b"}, func(ctx context.Context, key string) (int, error) {
+				return callAfter(ctx, time.Second, key)
+			})
+			return 0, err
+		}, blocking.Key("a"))
+		other := f.submit(t.Context(), func(ctx context.Context) (int, error) {
+			return callAfter(ctx, 2*time.Second, "a")
+		}, blocking.Key("b"))
+		require.ErrorIs(t, errorOf(other), blocking.ErrKeyWait)
+		require.NoError(t, errorOf(batch))
+	})
+}
