@@ -169,7 +169,10 @@ func TestWaitingForOnesOwnKeyFailsAtOnce(t *testing.T) {
 			return err
 		},
 		"Acquire": func(ctx context.Context, p *fixture) error {
-			_, err := p.Acquire(ctx, key)
+			release, err := p.Acquire(ctx, key)
+			if err == nil { // the task that held the key got the error, and has ended
+				release()
+			}
 			return err
 		},
 		"ForEach": func(ctx context.Context, p *fixture) error {
