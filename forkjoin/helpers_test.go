@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/magpie/magpie/forkjoin"
+	"github.com/magpie/magpie/internal/check/crashtest"
 	"github.com/magpie/magpie/runtime/compute"
 )
 
@@ -85,28 +86,9 @@ func withThief(w *forkjoin.Worker, own, stolen func(*forkjoin.Worker)) {
 
 func doNothing(*forkjoin.Worker) {}
 
-func panicOf(t *testing.T, f func()) (caught *forkjoin.PanicError) {
-	t.Helper()
-	defer func() {
-		recovered := recover()
-		require.IsType(t, caught, recovered)
-		caught = recovered.(*forkjoin.PanicError)
-	}()
-	f()
-	return nil
-}
+var panicOf = crashtest.PanicOf
 
-// endsByGoexit reports whether f ends its goroutine instead of returning.
-func endsByGoexit(f func()) bool {
-	returned := false
-	var wg sync.WaitGroup
-	wg.Go(func() {
-		f()
-		returned = true
-	})
-	wg.Wait()
-	return !returned
-}
+var endsByGoexit = crashtest.EndsByGoexit
 
 // A highWater tracks the most goroutines that were ever between enter and leave.
 type highWater struct {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/graph"
+	"github.com/magpie/magpie/internal/check/crashtest"
 	"github.com/magpie/magpie/runtime/compute"
 )
 
@@ -114,24 +115,6 @@ func rendezvous(n int) func() {
 	}
 }
 
-func panicOf(t *testing.T, f func()) (caught *forkjoin.PanicError) {
-	t.Helper()
-	defer func() {
-		recovered := recover()
-		require.IsType(t, caught, recovered)
-		caught = recovered.(*forkjoin.PanicError)
-	}()
-	f()
-	return nil
-}
+var panicOf = crashtest.PanicOf
 
-func endsByGoexit(f func()) bool {
-	returned := false
-	var wg sync.WaitGroup
-	wg.Go(func() {
-		f()
-		returned = true
-	})
-	wg.Wait()
-	return !returned
-}
+var endsByGoexit = crashtest.EndsByGoexit

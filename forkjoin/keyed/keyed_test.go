@@ -15,6 +15,7 @@ import (
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/forkjoin/keyed"
+	"github.com/magpie/magpie/internal/check/crashtest"
 	"github.com/magpie/magpie/internal/check/seeded"
 	"github.com/magpie/magpie/runtime/compute"
 )
@@ -251,16 +252,7 @@ func TestMatchRefusesMorePairsThanAnIntCounts(t *testing.T) {
 	require.ErrorContains(t, panicOf(t, func() { keyed.Match(xs, xs, itself, itself, func(a, _ byte) byte { return a }) }), "pairs")
 }
 
-func panicOf(t *testing.T, f func()) (caught *forkjoin.PanicError) {
-	t.Helper()
-	defer func() {
-		recovered := recover()
-		require.IsType(t, caught, recovered)
-		caught = recovered.(*forkjoin.PanicError)
-	}()
-	f()
-	return nil
-}
+var panicOf = crashtest.PanicOf
 
 func TestAKeyThatCannotBeComparedPanicsAsInAMap(t *testing.T) {
 	require.ErrorContains(t, panicOf(t, func() { keyed.Distinct([]any{[]int{1}}) }), "unhashable")

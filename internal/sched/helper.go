@@ -66,7 +66,9 @@ func (j *job) labelHelper() {
 // a line that every core writes.
 func (w *Worker) search() bool {
 	j := w.job
-	for wait := (patience{polls: j.polls, yields: true}); !j.ended.Load(); {
+	// Each round looks at every worker, and those that are blocked can be thousands.
+	rounds := min(j.polls, max(crowdedPolls+1, j.polls/j.workers.size()))
+	for wait := (patience{polls: rounds, yields: true}); !j.ended.Load(); {
 		if j.workers.find(w.stealFrom) != nil {
 			return true
 		}
