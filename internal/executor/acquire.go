@@ -77,17 +77,13 @@ func (a *acquisition) wait(ctx context.Context) (err error) {
 	err = a.err
 	if err == nil && w != nil && w.task.exec == e {
 		e.lock()
-		if own := w.sharer.place; e.lending.sharers.m[t] != nil || own != nil && own.working > 0 {
-			// The caller is now at work on the acquired place, and would wait for its own in vain.
+		if e.lending.sharers.m[t] != nil {
+			// The caller is now at work on the borrowed place, and would wait for it in vain.
 			a.waiter, w = w, nil
 		}
 		e.unlock()
 	}
-	if err == nil {
-		w.end(nil, atOnce) // whoever is at work on the caller's place may need the acquired one
-	} else {
-		w.End(err)
-	}
+	w.End(err)
 	return err
 }
 

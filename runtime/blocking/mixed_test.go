@@ -26,7 +26,7 @@ type mix struct {
 	t         *testing.T
 	pools     []*mixedPool
 	impatient bool        // some calls have timeouts
-	cutShort  atomic.Bool // a lender may have gone on beside its borrower: its context ended, or it acquired elsewhere
+	cutShort  atomic.Bool // a task's context has ended, so a lender may have gone on beside its borrower
 
 	mu     sync.Mutex
 	random *rand.Rand
@@ -116,7 +116,7 @@ func (m *mix) call(ctx context.Context, depth int) {
 		}
 	case 5:
 		if len(m.pools) > 1 && executor.InTask(ctx) {
-			m.cutShort.Store(true)
+			return // tasks that acquire in each other's pools take two places in opposite orders
 		}
 		var release func()
 		if release, err = p.Acquire(ctx, opts...); err == nil {
