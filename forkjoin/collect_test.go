@@ -83,7 +83,7 @@ func TestPartitionAgreesWithTwoAppendsAndAsksOnceAnElement(t *testing.T) {
 func TestAPanicInKeepLeavesThePartitionedSliceAsItWas(t *testing.T) {
 	xs := slices.Collect(upTo(50_000))
 	var calls atomic.Int64
-	panicOf(t, func() {
+	_ = panicOf(t, func() {
 		forkjoin.Partition(xs, func(x int) bool {
 			if calls.Add(1) == 49_000 {
 				panic(errBoom)

@@ -171,7 +171,7 @@ func TestSelectionEndsAndKeepsItsElementsWhateverTheComparator(t *testing.T) {
 		require.Len(t, slices.Compact(slices.Sorted(slices.Values(top))), 50, name)
 	}
 	xs := rand.New(rand.NewPCG(1, 1)).Perm(n)
-	panicOf(t, func() {
+	_ = panicOf(t, func() {
 		forkjoin.SelectFunc(xs, n/2, func(a, b int) int {
 			if calls.Add(1) == n/2 {
 				panic(errBoom)

@@ -111,3 +111,33 @@ func TestCallsAlternateBetweenPoolsAtAnyDepth(t *testing.T) {
 		require.Equal(t, 1500, deepest)
 	})
 }
+
+func TestTasksOfTwoPoolsAcquireInEachOther(t *testing.T) {
+	for range 200 {
+		synctest.Test(t, func(t *testing.T) {
+			var pools [2]*blocking.Pool
+			for i := range pools {
+				var err error
+				pools[i], err = blocking.New(1, 1)
+				require.NoError(t, err)
+			}
+			acquired := make(chan error)
+			for i, p := range pools {
+				require.NoError(t, p.Go(t.Context(), func(ctx context.Context) {
+					time.Sleep(time.Millisecond)
+					release, err := pools[1-i].Acquire(ctx)
+					if err == nil {
+						release()
+					}
+					acquired <- err
+				}))
+			}
+			for range pools {
+				require.NoError(t, <-acquired)
+			}
+			for _, p := range pools {
+				require.NoError(t, p.Shutdown(t.Context()))
+			}
+		})
+	}
+}

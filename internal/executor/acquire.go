@@ -83,9 +83,18 @@ func (a *acquisition) wait(ctx context.Context) (err error) {
 		}
 		e.unlock()
 	}
+	// The caller needs two places, its own and the acquired one. Two such callers could
+	// each hold what the other waits for, so all take them in one order of the pools.
+	var second *Waiter
+	if err == nil && w != nil && w.task.exec.precedes(e) {
+		second = (&Waiter{ctx: ctx, task: t}).begin()
+	}
 	w.End(err)
+	second.End(nil)
 	return err
 }
+
+func (e *Executor) precedes(other *Executor) bool { return e.serial < other.serial }
 
 // giveUp waits for the decision, which may be that a has just got a place.
 func (a *acquisition) giveUp(err error) {

@@ -48,6 +48,7 @@ type Config struct {
 // Executor is a set of places and the tasks that hold or want them.
 type Executor struct {
 	// Fixed before the first task.
+	serial        uint64          // orders the executors
 	config        Config          // places and capacity hold the current limits
 	labels        context.Context // the pprof labels of a task whose submitter has none
 	family        *Family         // may be nil
@@ -103,6 +104,7 @@ type Executor struct {
 // New returns an executor with no goroutine yet.
 func New(c Config) *Executor {
 	e := &Executor{
+		serial:   executorsMade.Add(1),
 		config:   c,
 		labels:   pprof.WithLabels(context.Background(), pprof.Labels(sched.PoolLabel, c.Name)),
 		expiries: new(scope.Watcher),
@@ -165,3 +167,5 @@ type Host interface{ executor() *Executor }
 
 // Of returns the executor of a pool.
 func Of(h Host) *Executor { return h.executor() }
+
+var executorsMade atomic.Uint64

@@ -38,6 +38,14 @@ func (e *Executor) Report(label string, err error) {
 	e.reporter.handle(NewTaskError(e.Name(), label, err))
 }
 
+// reportFailure frees t's place meanwhile, since a handler may wait for room in the pool.
+func (e *Executor) reportFailure(t *Task, err error) {
+	if e.reporter.HasHandler() && !t.placeless {
+		defer t.Block()()
+	}
+	e.Report(t.Label(), err)
+}
+
 func (e *Executor) handle(failure error) {
 	e.mu.Lock()
 	if e.drained || !e.HasHandler() {

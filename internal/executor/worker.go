@@ -229,7 +229,7 @@ func (e *Executor) conclude(t *Task, r *result) {
 			item.fail(r.Err) // before its place can go to the batch's next task
 		}
 		if r.Reported && !r.handedBack {
-			defer e.Report(t.Label(), r.Err)
+			defer e.reportFailure(t, r.Err)
 		}
 	}
 	e.observe(t, r.End, r.queued, r.ran)

@@ -16,7 +16,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/magpie/magpie/internal/check/pooltest"
-	"github.com/magpie/magpie/internal/executor"
 	"github.com/magpie/magpie/runtime/blocking"
 )
 
@@ -115,9 +114,6 @@ func (m *mix) call(ctx context.Context, depth int) {
 			}
 		}
 	case 5:
-		if len(m.pools) > 1 && executor.InTask(ctx) {
-			return // tasks that acquire in each other's pools take two places in opposite orders
-		}
 		var release func()
 		if release, err = p.Acquire(ctx, opts...); err == nil {
 			during(func() { p.atWork.Sleep(m.moment(3)) })

@@ -76,9 +76,9 @@ func KeepAlive(d time.Duration) Option { return func(c *settings) { c.KeepAlive 
 // ErrorHandler receives, as a [*TaskError], every panic and Goexit, every
 // dropped task, every [Pool.Go] task that expires unstarted, and every error
 // in a future that is collected unread. It may be called from any goroutine,
-// and from several at once, and must not wait for the pool: a task that panics
-// keeps its place until the handler returns. It is not called once a shutdown has
-// returned nil. The default, then and otherwise, logs with [log/slog].
+// and from several at once. It may submit tasks, but a shutdown waits for it, so it
+// must not wait for that. It is not called once a shutdown has returned nil.
+// The default, then and otherwise, logs with [log/slog].
 func ErrorHandler(handle func(error)) Option { return func(c *settings) { c.Handler = handle } }
 
 type handle = executor.Handle

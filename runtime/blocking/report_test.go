@@ -127,3 +127,17 @@ func TestTasksKeepTheirSubmittersProfileLabels(t *testing.T) {
 	require.Contains(t, got, `{"magpie.pool":"cpu", "tenant":"north"}`)
 	require.NotContains(t, got, `"db", "tenant"`)
 }
+
+func TestAHandlerMaySubmitToItsOwnFullPool(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var p *blocking.Pool
+		retried := make(chan struct{})
+		p, err := blocking.New(1, 0, blocking.ErrorHandler(func(error) {
+			require.NoError(t, p.Go(t.Context(), func(context.Context) { close(retried) }))
+		}))
+		require.NoError(t, err)
+		require.NoError(t, p.Go(t.Context(), func(context.Context) { panic("boom") }))
+		<-retried
+		require.NoError(t, p.Shutdown(t.Context()))
+	})
+}
