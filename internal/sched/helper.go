@@ -140,11 +140,11 @@ type patience struct {
 // lasts follows a poll that found nothing, and reports whether to make another.
 func (p *patience) lasts() bool {
 	now := shim.Now()
+	if p.started && now == p.began || p.polls <= crowdedPolls {
+		p.polls--
+	}
 	if !p.started {
 		p.started, p.began = true, now
-	}
-	if now == p.began || p.polls <= crowdedPolls {
-		p.polls--
 	}
 	// A goroutine that the last task woke, say by unlocking a mutex, is waiting for this thread.
 	if p.yields && now-p.began > spinTime/8 {
