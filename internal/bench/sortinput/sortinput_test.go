@@ -31,7 +31,7 @@ func TestOnlyOrderedShapesAreSorted(t *testing.T) {
 
 func onlyOrderedShapesAreSorted[E Number](t *testing.T) {
 	for _, s := range Numbers[E]() {
-		xs := s.Make(1000, 1)
+		xs := s.Make(20_000, 1) // enough that the rarest values occur
 		require.Equal(t, s.Name == "sorted" || s.Name == "equal", slices.IsSorted(xs), s.Name)
 	}
 }
