@@ -41,8 +41,19 @@ func newPace(steps, width int, opaque, setUp bool) pace {
 	if p.usual = p.fairShare; opaque {
 		p.usual = max(1, steps/fewestRanges)
 	}
-	p.insurance = race.Slowdown * float64(bandInsurance) * float64(atStake(width)) / float64(steps)
+	p.insurance = slowdown() * float64(bandInsurance) * float64(atStake(width)) / float64(steps)
 	return p
+}
+
+// slowdown is how many times longer than usual it takes to take a range. The race
+// detector slows that, though not by the clock of a synctest bubble.
+func slowdown() float64 {
+	if race.Enabled {
+		if before := shim.Now(); shim.Now() != before {
+			return 32
+		}
+	}
+	return 1
 }
 
 func (p *pace) start() { p.since, p.ranges, p.items = shim.Now(), 0, 0 }
@@ -100,7 +111,7 @@ func (p *pace) paysForSetUp(w *Worker, perItem float64) int {
 	affordable := perItem / setUpsPerRange
 	if w.job.needs.Load()&refused == 0 { // a job that gets no helpers has no use for insurance
 		// Nor has a body with a plain set-up, whose ranges could never be small.
-		doubt := min(1, race.Slowdown*float64(plainSetUp)/p.fit.setUp)
+		doubt := min(1, slowdown()*float64(plainSetUp)/p.fit.setUp)
 		affordable += p.insurance * doubt * doubt
 	}
 	size := stepsIn(max(p.fit.setUp, float64(leastSetUp)/float64(w.Width())), affordable)
