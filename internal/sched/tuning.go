@@ -23,9 +23,9 @@ const slowFork = time.Microsecond
 
 // Starting and ending helpers.
 const (
-	// fanOut is how many more helpers a new one starts when it finds work. Half of
-	// 192 simulated cores are busy after 40 µs, and with 4 after 45 µs.
-	fanOut = 6
+	// fanOut is how many more helpers a new one starts when it finds work. A 10 ms loop
+	// reaches 79 of 192 simulated cores; 6 and 8 are within 3% of that.
+	fanOut = 7
 	// workPerHelper is how much of a loop a helper needs to be worth starting. With no
 	// such bound, a 1 ms loop is half as fast on 192 simulated cores as on 64.
 	workPerHelper = 20 * time.Microsecond
