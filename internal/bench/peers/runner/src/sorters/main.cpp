@@ -24,7 +24,7 @@ void peer_sort(T* first, T* last, Less) {
 #else
 #include <ips4o.hpp>
 
-static void print_version() { std::cout << "ips4o with OpenMP " << _OPENMP; }
+static void print_version() { std::cout << "from Debian, with OpenMP " << _OPENMP; }
 
 template <class T, class Less>
 void peer_sort(T* first, T* last, Less less) {
