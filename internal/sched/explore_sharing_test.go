@@ -207,3 +207,10 @@ func TestExploreRangeIsGivenBackToAWorkerThatAsks(t *testing.T) {
 		}
 	})
 }
+
+func TestExploreAStretchThatIsStolenWholeHasNoState(t *testing.T) {
+	exploreOn(t, 2, func(p *probe) {
+		l := Loop[int]{N: 2, Body: func(_ *Worker, items, lo, hi int) int { return items + hi - lo }}
+		p.job(func(w *Worker) { require.NotContains(explore.T, l.States(w), 0) })
+	})
+}

@@ -116,7 +116,7 @@ func (p *lap[S]) drain(w *Worker, s *stretch[S], fan *meteredFan, canEnd bool) b
 	if !p.needed(lo, end) {
 		return true
 	}
-	if s.part.begun = true; l.Grain == 0 {
+	if l.Grain == 0 {
 		pace.start()
 	}
 	for {
@@ -132,6 +132,7 @@ func (p *lap[S]) drain(w *Worker, s *stretch[S], fan *meteredFan, canEnd bool) b
 		if !s.bounds.CompareAndSwap(bounds, pack(lo+size, hi)) {
 			continue
 		}
+		s.part.begun = true // only now, since a thief may have taken the whole stretch
 		if fan != nil {
 			fan.next(size)
 		}

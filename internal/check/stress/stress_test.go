@@ -147,7 +147,9 @@ func (r *run) requireAccounts(t require.TestingT) {
 	for _, n := range r.promised.All() {
 		require.True(t, r.ran(n) || r.refuses(), "#%d was accepted and never ran", n.id)
 	}
-	require.GreaterOrEqual(t, r.crashReports.Load(), r.poolCrashes.Load(), "panics and Goexits reported")
+	if !r.closing.Load() { // after a shutdown they are logged instead
+		require.GreaterOrEqual(t, r.crashReports.Load(), r.poolCrashes.Load(), "panics and Goexits reported")
+	}
 
 	stats := r.blocking.Stats()
 	require.EqualValues(t, r.blockingCalls.Load(), stats.Completed+stats.Failed, "tasks that the blocking pool ran")
