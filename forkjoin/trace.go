@@ -34,7 +34,7 @@ const (
 // String returns the state's name in lower case.
 func (s State) String() string { return trace.State(s).String() }
 
-// NewRecorder returns a Recorder that stops after about limit events, of 32 bytes
+// NewRecorder returns a Recorder that stops after about limit events, of 48 bytes
 // each, and notes that it left out the rest. A limit of 0 means 250,000.
 // NewRecorder panics if limit is negative.
 func NewRecorder(limit int) *Recorder {

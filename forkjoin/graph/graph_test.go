@@ -1,6 +1,8 @@
 package graph_test
 
 import (
+	"bytes"
+	"encoding/json"
 	"math"
 	"slices"
 	"sync"
@@ -234,5 +236,39 @@ func TestATraceShowsEachWorkersPartInAGraph(t *testing.T) {
 		}
 		require.Equal(t, 5*time.Second, total)
 		require.Len(t, workers, 3)
+	})
+}
+
+func TestATraceNamesEachNodeAlsoAfterItHasSlept(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		recorder, g := forkjoin.NewRecorder(0), plan{{}, {0}, {0}, {1, 2}}.graph(t)
+		require.NoError(t, forkjoin.Run(t.Context(), func(w *forkjoin.Worker) error {
+			defer time.Sleep(time.Second)
+			return g.Run(t.Context(), func(w *forkjoin.Worker, node int) error {
+				if node == 3 { // sleeps until its second half is done
+					forkjoin.Do(w, func(*forkjoin.Worker) { time.Sleep(time.Second) }, func(*forkjoin.Worker) { time.Sleep(2 * time.Second) })
+				}
+				w.Block(func() { time.Sleep(time.Hour) })
+				time.Sleep(time.Duration(1+node) * time.Second)
+				return nil
+			}, forkjoin.In(w))
+		}, onPool(t, 3), forkjoin.Trace(recorder)))
+
+		var text bytes.Buffer
+		require.NoError(t, recorder.WriteJSON(&text))
+		var file struct {
+			TraceEvents []struct {
+				Name string
+				Dur  float64
+			}
+		}
+		require.NoError(t, json.Unmarshal(text.Bytes(), &file))
+		seconds := map[string]float64{}
+		for _, e := range file.TraceEvents {
+			seconds[e.Name] += e.Dur / 1e6
+		}
+		for name, want := range map[string]float64{"node 0": 1, "node 1": 2, "node 2": 3, "node 3": 5, "task": 3} {
+			require.InDelta(t, want, seconds[name], 0.01, name)
+		}
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/internal/sched"
@@ -53,6 +54,9 @@ type execution struct {
 }
 
 func (r *execution) start(w *sched.Worker) {
+	if sched.Traced(w) {
+		r.nameNodes()
+	}
 	switch m := sched.MeterOf(w); {
 	case m != nil:
 		r.meter(m)
@@ -61,6 +65,16 @@ func (r *execution) start(w *sched.Worker) {
 		return
 	}
 	r.group.Go(w, &wave{r, r.roots})
+}
+
+// nameNodes has each node shown in the trace under its number.
+func (r *execution) nameNodes() {
+	body := r.body
+	r.body = func(w *forkjoin.Worker, node int) error {
+		core := sched.Core(w)
+		defer sched.NameTask(core, sched.NameTask(core, "node "+strconv.Itoa(node)))
+		return body(w, node)
+	}
 }
 
 // meter has each node timed as coming after all that it needs.

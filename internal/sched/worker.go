@@ -26,6 +26,8 @@ type Worker struct {
 	tag    unsafe.Pointer // see Tag
 	meter  *Meter
 
+	taskName string // in the trace
+
 	lastFrames any       // the shelf of the last fork; nil where a fork must look closer: outside a task, or under a meter
 	shelves    []shelved // the most used drift to the front
 
@@ -168,7 +170,21 @@ func (w *Worker) record(state trace.State) {
 func (w *Worker) enterTrace(state trace.State) {
 	if s := w.job.session; s != nil {
 		w.row.Store(int32(s.Enter(state)))
+		if w.taskName != "" {
+			s.NameTask(int(w.row.Load()), w.taskName)
+		}
 	}
+}
+
+// Traced reports whether w's job is being recorded.
+func Traced(w *Worker) bool { return w.job.session != nil }
+
+// NameTask gives a name to what w runs from now on, and returns the name before.
+// w must be [Traced].
+func NameTask(w *Worker, name string) (before string) {
+	before, w.taskName = w.taskName, name
+	w.job.session.NameTask(int(w.row.Load()), name)
+	return before
 }
 
 // leaveTrace notes that w is about to sleep or end.

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -56,7 +57,7 @@ func (r *Recorder) events() (events []event, truncated bool) {
 	for _, s := range r.spans {
 		name := s.State.String()
 		if s.State == Working {
-			name = "task"
+			name = cmp.Or(s.Task, "task")
 		}
 		add(s.Worker, event{Name: name, Category: "worker", Phase: "X", Time: micros(s.Start), Duration: new(micros(s.End - s.Start))})
 		end = max(end, s.End)

@@ -27,6 +27,7 @@ type Span struct {
 	Worker     int
 	State      State
 	Start, End time.Duration // since the first job began
+	Task       string        // the name of the worker's task, if that has one
 }
 
 // A steal is one task changing hands.
@@ -53,6 +54,7 @@ type Recorder struct {
 type row struct {
 	session *Session // nil while no job uses the row
 	pool    string
+	task    string
 	state   State
 	since   time.Duration
 }
@@ -119,6 +121,15 @@ func (s *Session) Switch(own int, state State) {
 	})
 }
 
+// NameTask starts a span for the named task. The name lasts until the next, or until
+// the goroutine gives up its row.
+func (s *Session) NameTask(own int, name string) {
+	s.record(func(now time.Duration) {
+		s.change(own, s.rows[own].state, now)
+		s.rows[own].task = name
+	})
+}
+
 // Steal notes that thief starts a task that it took from victim.
 func (s *Session) Steal(victim, thief int) {
 	s.record(func(now time.Duration) {
@@ -164,7 +175,9 @@ func (s *Session) record(f func(now time.Duration)) {
 func (r *Recorder) change(i int, state State, now time.Duration) {
 	row := &r.rows[i]
 	if now > row.since || row.state == Working {
-		r.spans = append(r.spans, Span{i, row.state, row.since, now})
+		r.spans = append(r.spans, Span{i, row.state, row.since, now, row.task})
 	}
-	row.state, row.since = state, now
+	if row.state, row.since = state, now; state == Asleep {
+		row.task = ""
+	}
 }
