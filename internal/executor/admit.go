@@ -65,7 +65,7 @@ func (e *Executor) admit(ctx context.Context, t *Task, mode Mode) error {
 	}
 	if mode == Awaited && t.parent() != nil {
 		t.details.awaited.Store(true)
-		if !keyIsFree && e.queue.atLimit(t.details.lane) && t.parent().holdsKey(e, t.details.lane) {
+		if !keyIsFree && e.queue.atLimit(t.details.flow) && t.parent().holdsKey(e, t.details.flow) {
 			return e.refuse(t, ErrKeyWait)
 		}
 	}
@@ -125,13 +125,13 @@ func (e *Executor) accept(t *Task, keyIsFree bool) {
 	}
 }
 
-// enqueue puts t, which is new, in its lane.
+// enqueue puts t, which is new, in its flow.
 func (e *Executor) enqueue(t *Task, as state) {
 	e.queue.push(t)
 	e.enter(t, as)
 }
 
-// enter gives t, which is in its lane, one of the states that wait for a place.
+// enter gives t, which is in its flow, one of the states that wait for a place.
 func (e *Executor) enter(t *Task, as state) {
 	if t.state = as; as == queued {
 		e.queued++
@@ -207,7 +207,7 @@ func (e *Executor) drop(t *Task, mode Mode) {
 	}
 }
 
-// longestQueued is for a pool that drops, whose plain lane has no task in line.
+// longestQueued is for a pool that drops, whose plain flow has no task in line.
 func (e *Executor) longestQueued() *Task {
 	plain, other := e.queue.plain.tasks.head, e.line.queued.first()
 	if plain == nil || other != nil && cameAfter(plain.number, other.number) {

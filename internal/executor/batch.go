@@ -5,11 +5,11 @@ import (
 	"sync/atomic"
 )
 
-// Batch runs Item for each index below N, as tasks in a lane of their own.
+// Batch runs Item for each index below N, as tasks in a flow of their own.
 //
 // Its first task is admitted by the policy, like any other. Each later one is made
 // when the one before gets a place, and takes no room in the queue. So a batch of
-// any size has one task waiting, and takes turns with the other lanes.
+// any size has one task waiting, and takes turns with the other flows.
 type Batch struct {
 	N       int
 	Limit   int // the most tasks in the executor at once
@@ -54,7 +54,7 @@ func (b *Batch) Run(ctx context.Context, e *Executor) (started bool, err error) 
 	defer b.group.Discard()
 	b.group.details.awaited.Store(true)
 	b.options = new(b.Options)
-	b.options.Lane = new(Lane)
+	b.options.Flow = new(Flow)
 	inTask := InTask(ctx)
 	e.lock()
 	b.waiting = b.newTask()
@@ -143,7 +143,7 @@ func (b *Batch) taskEnded(t *batchTask) {
 	b.feed()
 }
 
-// feed puts the batch's next task in its lane, if one is due. The caller dispatches.
+// feed puts the batch's next task in its flow, if one is due. The caller dispatches.
 func (b *Batch) feed() {
 	e := b.exec
 	if b.waiting != nil || b.made == b.N || b.inExecutor >= b.Limit || b.refusal != nil || b.group.Ended() {
@@ -159,7 +159,7 @@ func (b *Batch) feed() {
 	b.waiting = b.newTask()
 	t := &b.waiting.Task
 	e.sampler.stamp(t)
-	e.queue.keyIsFree(t) // finds the lane of its key, if it has one
+	e.queue.keyIsFree(t) // finds the flow of its key, if it has one
 	e.enqueue(t, inTurn)
 	if b.waiter != nil {
 		e.await(b.waiter, t)
@@ -179,7 +179,7 @@ func (t *batchTask) fail(err error) {
 	if !t.failed {
 		t.failed = true
 		if cause := t.batch.Failed(t.index, err); cause != nil {
-			t.batch.group.openScope().Cancel(cause)
+			t.batch.group.openLifetime().Cancel(cause)
 		}
 	}
 }

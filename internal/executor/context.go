@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/magpie/magpie/internal/executor/scope"
+	"github.com/magpie/magpie/internal/executor/lifetime"
 )
 
 // A task's context takes three things from its submitter's, and none of them
 // through a chain that grows as tasks start tasks: the values, the cancellation
-// (package scope), and the ancestors that are still running.
+// (package lifetime), and the ancestors that are still running.
 
 // taskKey is the context key of the nearest task.
 type taskKey struct{}
@@ -31,7 +31,7 @@ func (t *Task) inherit(ctx context.Context, parent *Task) {
 	switch ctx {
 	case parent:
 		if t.follows {
-			t.details.above = parent.openScope()
+			t.details.above = parent.openLifetime()
 		}
 	case context.WithoutCancel(parent), context.WithoutCancel(alias):
 	case alias:
@@ -76,28 +76,28 @@ func (t *Task) orAncestor(match func(*Task) bool) bool {
 	return false
 }
 
-func (t *Task) newScope(deadline time.Time) *scope.Scope {
+func (t *Task) newLifetime(deadline time.Time) *lifetime.Lifetime {
 	switch {
 	case t.follows:
-		return scope.New(t.values, t.exec.contexts, deadline)
+		return lifetime.New(t.values, t.exec.contexts, deadline)
 	case t.details != nil && t.details.above != nil:
 		return t.details.above.Child(deadline)
 	}
-	return scope.New(context.Background(), t.exec.contexts, deadline)
+	return lifetime.New(context.Background(), t.exec.contexts, deadline)
 }
 
-// openScope returns the task's scope. Most tasks never need one. It stores the
-// scope and then reads finished, and Discard does the reverse, so one of the two
-// finishes the scope of a finished task.
-func (t *Task) openScope() *scope.Scope {
-	if s := t.scope.Load(); s != nil {
-		return s
+// openLifetime returns the task's lifetime. Most tasks never need one. It stores the
+// lifetime and then reads finished, and Discard does the reverse, so one of the two
+// finishes the lifetime of a finished task.
+func (t *Task) openLifetime() *lifetime.Lifetime {
+	if l := t.lifetime.Load(); l != nil {
+		return l
 	}
-	s := t.newScope(time.Time{})
-	if !t.scope.CompareAndSwap(nil, s) || t.finished.Load() {
-		s.Finish(&t.finished)
+	l := t.newLifetime(time.Time{})
+	if !t.lifetime.CompareAndSwap(nil, l) || t.finished.Load() {
+		l.Finish(&t.finished)
 	}
-	return t.scope.Load()
+	return t.lifetime.Load()
 }
 
 // Discard says that t's function has returned or will never be called. Its
@@ -119,21 +119,21 @@ func (t *Task) Discard() {
 // KeepCancellable lets Cancel reach t's context after t has returned, until
 // Release. Only t's own function may call it.
 func (t *Task) KeepCancellable() {
-	t.openScope()
+	t.openLifetime()
 	t.details.kept = true
 }
 
 // Release undoes KeepCancellable.
 func (t *Task) Release() {
-	if s := t.scope.Load(); s != nil {
-		s.Finish(&t.finished)
+	if l := t.lifetime.Load(); l != nil {
+		l.Finish(&t.finished)
 	}
 }
 
 // Cancel ends the task's context with a cause, which may be nil, and frees its
 // room if it is still queued.
 func (t *Task) Cancel(cause error) {
-	t.openScope().Cancel(cause)
+	t.openLifetime().Cancel(cause)
 	if !t.finished.Load() {
 		t.Expire()
 	}
@@ -141,8 +141,8 @@ func (t *Task) Cancel(cause error) {
 
 // Ended reports whether the task's context has ended.
 func (t *Task) Ended() bool {
-	if s := t.scope.Load(); s != nil {
-		return s.Ended()
+	if l := t.lifetime.Load(); l != nil {
+		return l.Ended()
 	}
 	return t.submitterEnded()
 }
@@ -170,19 +170,19 @@ func (t *Task) IsSubmittersEnd(err error) bool {
 	return saysOnly(err, ended, cause)
 }
 
-// Listen has l told, on another goroutine, if the context of t ends. t has details
+// Listen has listener told, on another goroutine, if the context of t ends. t has details
 // and has not started, and has one listener at a time.
-func (t *Task) Listen(l scope.Listener) {
+func (t *Task) Listen(listener lifetime.Listener) {
 	if d := t.details; d.options.Timed || d.above != nil {
-		t.openScope().Listen(l)
+		t.openLifetime().Listen(listener)
 	} else if t.follows {
-		d.watch = t.exec.expiries.Watch(t.values, l)
+		d.watch = t.exec.expiries.Watch(t.values, listener)
 	}
 }
 
 // listens reports whether Listen may have had an effect.
 func (t *Task) listens() bool {
-	return t.details != nil && (t.details.watch != nil || t.scope.Load() != nil)
+	return t.details != nil && (t.details.watch != nil || t.lifetime.Load() != nil)
 }
 
 // StopListening undoes Listen.
@@ -190,27 +190,27 @@ func (t *Task) StopListening() {
 	if d := t.details; d.watch != nil {
 		d.watch.Stop()
 		d.watch = nil
-	} else if s := t.scope.Load(); s != nil {
-		s.Listen(nil)
+	} else if l := t.lifetime.Load(); l != nil {
+		l.Listen(nil)
 	}
 }
 
 // Done implements context.Context.
-func (t *Task) Done() <-chan struct{} { return t.openScope().Done(&t.finished) }
+func (t *Task) Done() <-chan struct{} { return t.openLifetime().Done(&t.finished) }
 
 // Err implements context.Context.
 func (t *Task) Err() error {
 	if !t.Ended() {
 		return nil
 	}
-	return t.openScope().Err(&t.finished)
+	return t.openLifetime().Err(&t.finished)
 }
 
 // Deadline implements context.Context.
 func (t *Task) Deadline() (deadline time.Time, ok bool) {
-	switch s := t.scope.Load(); {
-	case s != nil:
-		return s.Deadline()
+	switch l := t.lifetime.Load(); {
+	case l != nil:
+		return l.Deadline()
 	case t.follows:
 		return t.values.Deadline()
 	case t.details != nil && t.details.above != nil:
@@ -224,8 +224,8 @@ func (t *Task) Value(key any) any {
 	if key == (taskKey{}) {
 		return t
 	}
-	if s := t.scope.Load(); s != nil {
-		if core := s.Core(key); core != nil {
+	if l := t.lifetime.Load(); l != nil {
+		if core := l.Core(key); core != nil {
 			return core
 		}
 	}

@@ -105,11 +105,11 @@ func (e *Executor) nextOnCycle() *Task {
 // A key cannot be lent, since its tasks must not overlap. So a wait that needs the
 // waiter's own key fails instead.
 
-// holdsKey reports whether t, or an ancestor that waits for it, is running in lane,
+// holdsKey reports whether t, or an ancestor that waits for it, is running in flow,
 // which is a key of e. It needs e's lock.
-func (t *Task) holdsKey(e *Executor, lane *Lane) bool {
+func (t *Task) holdsKey(e *Executor, flow *Flow) bool {
 	for ; t != nil && !t.finished.Load() && t.details != nil; t = t.parent() {
-		if t.inLane(e, lane) {
+		if t.inFlow(e, flow) {
 			return true
 		}
 		if !t.details.awaited.Load() {
@@ -119,9 +119,9 @@ func (t *Task) holdsKey(e *Executor, lane *Lane) bool {
 	return false
 }
 
-// inLane needs e's lock.
-func (t *Task) inLane(e *Executor, lane *Lane) bool {
-	return t.exec == e && t.details != nil && t.details.lane == lane
+// inFlow needs e's lock.
+func (t *Task) inFlow(e *Executor, flow *Flow) bool {
+	return t.exec == e && t.details != nil && t.details.flow == flow
 }
 
 // recheckKeys follows the start of t's wait for a subtask that is running. That one,
@@ -133,7 +133,7 @@ func (t *Task) recheckKeys() {
 			e.lock()
 			e.lending.belowKeys = slices.DeleteFunc(e.lending.belowKeys, request.stale)
 			for _, r := range e.lending.belowKeys {
-				if lane := r.task.details.lane; e.queue.atLimit(lane) && r.waiter.task.holdsKey(e, lane) {
+				if flow := r.task.details.flow; e.queue.atLimit(flow) && r.waiter.task.holdsKey(e, flow) {
 					r.waiter.fail()
 				}
 			}
@@ -169,15 +169,15 @@ func (e *Executor) needsKeyOf(w *Waiter, t *Task) bool {
 				}
 			}
 		}
-		if !at.task.state.waitsForPlace() || !e.queue.atLimit(at.task.details.lane) {
+		if !at.task.state.waitsForPlace() || !e.queue.atLimit(at.task.details.flow) {
 			continue
 		}
-		lane := at.task.details.lane
-		if w.task.holdsKey(e, lane) {
+		flow := at.task.details.flow
+		if w.task.holdsKey(e, flow) {
 			return true
 		}
-		holders := slices.DeleteFunc(slices.Clone(lane.waiters), func(s *sharer) bool { return s.place == nil || s.waits == 0 })
-		if len(holders) == lane.running {
+		holders := slices.DeleteFunc(slices.Clone(flow.waiters), func(s *sharer) bool { return s.place == nil || s.waits == 0 })
+		if len(holders) == flow.running {
 			for _, s := range holders {
 				pending = append(pending, step{s.task, true})
 			}

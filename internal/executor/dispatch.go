@@ -46,7 +46,7 @@ func (e *Executor) dispatch() {
 	}
 }
 
-// start takes t out of its lane, once it has been found a place.
+// start takes t out of its flow, once it has been found a place.
 func (e *Executor) start(t *Task) {
 	if t.state != queued {
 		e.counts.Submitted++
@@ -106,11 +106,11 @@ func (e *Executor) vacate(t *Task, r *result) (lender *sharer) {
 
 // orderIsArrival reports whether nothing but the order of arrival decides what starts next.
 func (e *Executor) orderIsArrival() bool {
-	return e.lanesDecide() && e.queue.byAge.len+e.queue.keys.len == 0
+	return e.flowsDecide() && e.queue.byAge.len+e.queue.keys.len == 0
 }
 
-// lanesDecide reports whether no rate limit, batch or waiting task has a say in what starts next.
-func (e *Executor) lanesDecide() bool {
+// flowsDecide reports whether no rate limit, batch or waiting task has a say in what starts next.
+func (e *Executor) flowsDecide() bool {
 	return e.config.RateLimit == nil && e.batches+len(e.lending.sharers.m) == 0
 }
 

@@ -1,7 +1,7 @@
 // Package executor runs tasks on a bounded number of places, behind a bounded
 // queue. It is the whole of a blocking pool, and the part of a compute pool that
 // runs Async jobs and continuations. Below it, package outcome is the state of
-// futures, scope is the cancellation behind a task's context, stream is the engine
+// futures, lifetime is the cancellation behind a task's context, stream is the engine
 // of the streams on both kinds of pool, and ledger records the items of a batch that
 // keeps going.
 //

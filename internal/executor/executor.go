@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/cpu"
 
-	"github.com/magpie/magpie/internal/executor/scope"
+	"github.com/magpie/magpie/internal/executor/lifetime"
 	"github.com/magpie/magpie/internal/sched"
 )
 
@@ -56,8 +56,8 @@ type Executor struct {
 	continuations *Executor       // e itself, unless they have places of their own
 	reporter      *Executor       // whose handler and shutdown cover e's failures: e, unless it is an annex
 	self          weak.Pointer[Executor]
-	expiries      *scope.Watcher // for tasks that have yet to start
-	contexts      *scope.Watcher // for the contexts of those that have
+	expiries      *lifetime.Watcher // for tasks that have yet to start
+	contexts      *lifetime.Watcher // for the contexts of those that have
 
 	closed atomic.Bool // written under mu: the phase is not open
 	unread backlog
@@ -107,8 +107,8 @@ func New(c Config) *Executor {
 		serial:   executorsMade.Add(1),
 		config:   c,
 		labels:   pprof.WithLabels(context.Background(), pprof.Labels(sched.PoolLabel, c.Name)),
-		expiries: new(scope.Watcher),
-		contexts: new(scope.Watcher),
+		expiries: new(lifetime.Watcher),
+		contexts: new(lifetime.Watcher),
 		places:   c.Places,
 		capacity: c.Queue,
 		sampler:  sampler{epoch: time.Now(), timesAll: c.Observer != nil},

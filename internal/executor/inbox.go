@@ -24,7 +24,7 @@ func (e *Executor) lock() {
 // fitsInbox reports whether t, which has details, has no ancestor to consult and no end to watch for.
 func (t *Task) fitsInbox() bool {
 	d := t.details
-	return !d.options.Timed && d.options.Lane == nil && d.parent.Load() == nil && (!t.follows || t.values.Done() == nil)
+	return !d.options.Timed && d.options.Flow == nil && d.parent.Load() == nil && (!t.follows || t.values.Done() == nil)
 }
 
 func (t *Task) hasOptions() bool { return t.details != nil && t.details.options != &noOptions }
@@ -32,7 +32,7 @@ func (t *Task) hasOptions() bool { return t.details != nil && t.details.options 
 // openInbox makes the task just accepted the base of the stack. As no task is
 // ever its top twice, a stale compare-and-swap fails.
 func (e *Executor) openInbox(base *Task) {
-	if _, reused := base.work().(*acquisition); reused || !e.sampler.inBurst || e.phase != open || e.config.Follow != nil || !e.lanesDecide() {
+	if _, reused := base.work().(*acquisition); reused || !e.sampler.inBurst || e.phase != open || e.config.Follow != nil || !e.flowsDecide() {
 		return
 	}
 	const most = 1 << 20 // far from where task numbers wrap
@@ -105,7 +105,7 @@ func (e *Executor) collectUpTo(top *Task) {
 		} else {
 			t.state = queued
 			e.queued++
-			e.queue.laneOf(t).tasks.push(t)
+			e.queue.flowOf(t).tasks.push(t)
 		}
 		t = next
 	}

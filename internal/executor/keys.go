@@ -2,11 +2,11 @@ package executor
 
 import "hash/maphash"
 
-// keyTable finds the lane of a key. It is linked through the lanes, and a key is
+// keyTable finds the flow of a key. It is linked through the flows, and a key is
 // hashed once, before the lock is taken. A Go map would hash it three times under
-// the lock, for a lane that often serves a single task.
+// the lock, for a flow that often serves a single task.
 type keyTable struct {
-	buckets []*Lane // their number is a power of two
+	buckets []*Flow // their number is a power of two
 	len     int
 }
 
@@ -14,52 +14,52 @@ var keySeed = maphash.MakeSeed()
 
 func hashKey(key string) uint32 { return uint32(maphash.String(keySeed, key)) }
 
-func (k *keyTable) bucket(hash uint32) **Lane { return &k.buckets[hash&uint32(len(k.buckets)-1)] }
+func (k *keyTable) bucket(hash uint32) **Flow { return &k.buckets[hash&uint32(len(k.buckets)-1)] }
 
-// find returns nil if key has no lane.
-func (k *keyTable) find(key string, hash uint32) *Lane {
+// find returns nil if key has no flow.
+func (k *keyTable) find(key string, hash uint32) *Flow {
 	if k.len == 0 {
 		return nil
 	}
-	l := *k.bucket(hash)
-	for l != nil && (l.hash != hash || l.key != key) {
-		l = l.inBucket
+	f := *k.bucket(hash)
+	for f != nil && (f.hash != hash || f.key != key) {
+		f = f.inBucket
 	}
-	return l
+	return f
 }
 
-// add needs a lane whose key is not in the table.
-func (k *keyTable) add(l *Lane) {
+// add needs a flow whose key is not in the table.
+func (k *keyTable) add(f *Flow) {
 	if k.len++; 2*k.len > len(k.buckets) {
 		k.resize(max(2*len(k.buckets), 2))
 	}
-	k.link(l)
+	k.link(f)
 }
 
-func (k *keyTable) remove(l *Lane) {
-	at := k.bucket(l.hash)
-	for *at != l {
+func (k *keyTable) remove(f *Flow) {
+	at := k.bucket(f.hash)
+	for *at != f {
 		at = &(*at).inBucket
 	}
-	*at = l.inBucket
+	*at = f.inBucket
 	if k.len--; len(k.buckets) > 4*smallTable && k.len < len(k.buckets)/16 {
 		k.resize(len(k.buckets) / 2)
 	}
 }
 
-func (k *keyTable) link(l *Lane) {
-	first := k.bucket(l.hash)
-	l.inBucket, *first = *first, l
+func (k *keyTable) link(f *Flow) {
+	first := k.bucket(f.hash)
+	f.inBucket, *first = *first, f
 }
 
 func (k *keyTable) resize(buckets int) {
 	old := k.buckets
-	k.buckets = make([]*Lane, buckets)
-	for _, l := range old {
-		for l != nil {
-			next := l.inBucket
-			k.link(l)
-			l = next
+	k.buckets = make([]*Flow, buckets)
+	for _, f := range old {
+		for f != nil {
+			next := f.inBucket
+			k.link(f)
+			f = next
 		}
 	}
 }

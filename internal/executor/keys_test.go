@@ -9,16 +9,16 @@ import (
 
 func TestKeyTableTellsApartKeysWithOneHashAsItGrowsAndShrinks(t *testing.T) {
 	var table keyTable
-	lanes := make([]*Lane, 10*smallTable)
-	for i := range lanes {
-		lanes[i] = &Lane{key: strconv.Itoa(i), hash: hashKey(strconv.Itoa(i / 3))}
-		table.add(lanes[i])
+	flows := make([]*Flow, 10*smallTable)
+	for i := range flows {
+		flows[i] = &Flow{key: strconv.Itoa(i), hash: hashKey(strconv.Itoa(i / 3))}
+		table.add(flows[i])
 	}
-	for i := range lanes {
-		l := lanes[i*7%len(lanes)]
-		require.Same(t, l, table.find(l.key, l.hash))
-		table.remove(l)
-		require.Nil(t, table.find(l.key, l.hash))
+	for i := range flows {
+		f := flows[i*7%len(flows)]
+		require.Same(t, f, table.find(f.key, f.hash))
+		table.remove(f)
+		require.Nil(t, table.find(f.key, f.hash))
 	}
 	require.LessOrEqual(t, len(table.buckets), 4*smallTable)
 }

@@ -73,7 +73,7 @@ func (rs *requests) next(q *queue) (t *Task, askedFor bool) {
 		(*rs)[0], *rs = request{}, (*rs)[1:]
 	}
 	for _, r := range *rs {
-		switch l := r.task.details.lane; {
+		switch l := r.task.details.flow; {
 		case r.stale() || q.atLimit(l):
 		case l.keyed:
 			return l.tasks.head, l.tasks.head == r.task
@@ -97,8 +97,8 @@ func (l *lending) add(t *Task, p *place) *sharer {
 	l.sharers.put(t, s)
 	l.change(s, func() { s.place = p })
 	if t.keyed() {
-		lane := t.details.lane
-		lane.waiters = AppendLive(lane.waiters, s, func(s *sharer) bool { return s.place == nil })
+		flow := t.details.flow
+		flow.waiters = AppendLive(flow.waiters, s, func(s *sharer) bool { return s.place == nil })
 	}
 	return s
 }

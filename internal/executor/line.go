@@ -5,11 +5,11 @@ import (
 	"time"
 )
 
-// line keeps the order in which tasks came, which their lanes do not.
+// line keeps the order in which tasks came, which their flows do not.
 type line struct {
 	lined    chain[Task] // not empty only while the queue is full
 	inTurn   chain[Task]
-	queued   chain[Task] // those that are not in the plain lane
+	queued   chain[Task] // those that are not in the plain flow
 	promised int         // tasks in line whose submitters have gone on
 
 	// Submitters are woken in a relay, each by the one before. Were the workers
@@ -27,7 +27,7 @@ func (l *line) orderOf(t *Task, q *queue) *chain[Task] {
 		return &l.lined
 	case t.state == inTurn:
 		return &l.inTurn
-	case t.details.lane != &q.plain:
+	case t.details.flow != &q.plain:
 		return &l.queued
 	}
 	return nil

@@ -5,25 +5,25 @@ import (
 	"slices"
 )
 
-// The queue discipline. Every task without a place is in a lane, whether it is
-// queued or in line, and a lane's tasks start in order. There is a lane for each
+// The queue discipline. Every task without a place is in a flow, whether it is
+// queued or in line, and a flow's tasks start in order. There is a flow for each
 // key, for each batch, and for the remaining tasks of each priority.
 //
-// A lane whose first task could start is enlisted at that task's priority. The
-// lanes of the highest priority take turns, one task each. So that none starves,
-// one start in oldestTurn goes to the lane that has waited longest.
+// A flow whose first task could start is enlisted at that task's priority. The
+// flows of the highest priority take turns, one task each. So that none starves,
+// one start in oldestTurn goes to the flow that has waited longest.
 //
-// While the plain lane is the only one, none of this is done.
+// While the plain flow is the only one, none of this is done.
 type queue struct {
-	plain  Lane // tasks with no key, batch or priority
-	byAge  chain[Lane]
+	plain  Flow // tasks with no key, batch or priority
+	byAge  chain[Flow]
 	keys   keyTable // those with a task waiting or running
 	perKey int
 
 	levels table[int, *level]
 	heap   levelHeap
 
-	unusedLanes  stock[Lane]
+	unusedFlows  stock[Flow]
 	unusedLevels stock[level]
 
 	// Only tasks that come once others are being passed over count as overtaking
@@ -33,67 +33,67 @@ type queue struct {
 	overtaken      int
 }
 
-// Lane is a sequence of tasks that start in order, and take turns with other
-// lanes. The zero value is ready for use, with one executor.
-type Lane struct {
+// Flow is a sequence of tasks that start in order, and take turns with other
+// flows. The zero value is ready for use, with one executor.
+type Flow struct {
 	tasks          list
 	level          *level // nil unless it is enlisted
-	inLevel, byAge link[Lane]
+	inLevel, byAge link[Flow]
 
-	// Of a key's lane.
+	// Of a key's flow.
 	keyed    bool
 	hash     uint32
 	key      string
-	inBucket *Lane // the next one
+	inBucket *Flow // the next one
 	running  int
 	waiters  []*sharer // running tasks that have waited
 }
 
-// level is the enlisted lanes of one priority.
+// level is the enlisted flows of one priority.
 type level struct {
 	priority int
 	index    int // in the heap
-	lanes    chain[Lane]
-	own      Lane // tasks with this priority and no key or batch
+	flows    chain[Flow]
+	own      Flow // tasks with this priority and no key or batch
 }
 
-func (q *queue) atLimit(l *Lane) bool { return l.keyed && l.running >= q.perKey }
+func (q *queue) atLimit(f *Flow) bool { return f.keyed && f.running >= q.perKey }
 
 // keyIsFree reports whether t, which is new, could start as far as its key goes.
-// It looks up the key's lane, and so must precede push and holdKey.
+// It looks up the key's flow, and so must precede push and holdKey.
 func (q *queue) keyIsFree(t *Task) bool {
 	if !t.keyed() {
 		return true
 	}
-	l := q.keys.find(t.details.options.key, t.details.options.hash)
-	t.details.lane = l
-	return l == nil || l.tasks.head == nil && !q.atLimit(l)
+	f := q.keys.find(t.details.options.key, t.details.options.hash)
+	t.details.flow = f
+	return f == nil || f.tasks.head == nil && !q.atLimit(f)
 }
 
-// laneOf returns t's lane, which it makes if need be.
-func (q *queue) laneOf(t *Task) *Lane {
+// flowOf returns t's flow, which it makes if need be.
+func (q *queue) flowOf(t *Task) *Flow {
 	d := t.details
 	switch {
 	case d == nil:
 		return &q.plain
-	case d.lane != nil:
-	case d.options.keyed: // and keyIsFree found no lane
-		d.lane = q.unusedLanes.take()
-		d.lane.keyed, d.lane.key, d.lane.hash = true, d.options.key, d.options.hash
-		q.keys.add(d.lane)
+	case d.flow != nil:
+	case d.options.keyed: // and keyIsFree found no flow
+		d.flow = q.unusedFlows.take()
+		d.flow.keyed, d.flow.key, d.flow.hash = true, d.options.key, d.options.hash
+		q.keys.add(d.flow)
 	case d.options.Priority != 0:
-		d.lane = &q.levelOf(d.options.Priority).own
+		d.flow = &q.levelOf(d.options.Priority).own
 	default:
-		d.lane = &q.plain
+		d.flow = &q.plain
 	}
-	return d.lane
+	return d.flow
 }
 
 func (q *queue) push(t *Task) {
-	l := q.laneOf(t)
-	l.tasks.push(t)
-	if l.tasks.head == t {
-		q.update(l)
+	f := q.flowOf(t)
+	f.tasks.push(t)
+	if f.tasks.head == t {
+		q.update(f)
 	}
 }
 
@@ -102,7 +102,7 @@ func (q *queue) next(latest uint32) *Task {
 	if q.byAge.len == 0 {
 		return q.plain.tasks.head
 	}
-	t := q.heap[0].lanes.first().tasks.head
+	t := q.heap[0].flows.first().tasks.head
 	switch {
 	case len(q.heap) == 1:
 		q.contested, q.overtaken = false, 0
@@ -120,81 +120,81 @@ func (q *queue) next(latest uint32) *Task {
 
 func cameAfter(a, b uint32) bool { return int32(a-b) > 0 }
 
-// take removes t, which is about to start, and sends its lane to the back.
+// take removes t, which is about to start, and sends its flow to the back.
 func (q *queue) take(t *Task) {
-	l := q.laneOf(t)
-	l.tasks.remove(t)
-	if l.keyed {
-		l.running++
+	f := q.flowOf(t)
+	f.tasks.remove(t)
+	if f.keyed {
+		f.running++
 	}
-	if l.level == nil {
+	if f.level == nil {
 		return
 	}
-	if q.update(l); l.level != nil {
-		l.level.lanes.remove(&l.inLevel)
-		l.level.lanes.push(&l.inLevel, l)
-		q.byAge.remove(&l.byAge)
-		q.byAge.push(&l.byAge, l)
+	if q.update(f); f.level != nil {
+		f.level.flows.remove(&f.inLevel)
+		f.level.flows.push(&f.inLevel, f)
+		q.byAge.remove(&f.byAge)
+		q.byAge.push(&f.byAge, f)
 	}
 }
 
 // remove takes out t, which will not start.
 func (q *queue) remove(t *Task) {
-	l := q.laneOf(t)
-	l.tasks.remove(t)
-	q.update(l)
+	f := q.flowOf(t)
+	f.tasks.remove(t)
+	q.update(f)
 }
 
 // holdKey is take for a task that starts without having waited.
 func (q *queue) holdKey(t *Task) {
 	if t.keyed() {
-		q.laneOf(t).running++
+		q.flowOf(t).running++
 	}
 }
 
 // freeKey follows the end of a task that had a place.
 func (q *queue) freeKey(t *Task) {
 	if t.keyed() {
-		t.details.lane.running--
-		q.update(t.details.lane)
-		t.details.lane = nil // it may be reused
+		t.details.flow.running--
+		q.update(t.details.flow)
+		t.details.flow = nil // it may be reused
 	}
 }
 
-// update enlists l where it belongs, if anywhere.
-func (q *queue) update(l *Lane) {
-	head := l.tasks.head
-	belongs := head != nil && !q.atLimit(l)
-	if l == &q.plain && (q.byAge.len == 0 || q.byAge.len == 1 && l.level != nil) {
+// update enlists f where it belongs, if anywhere.
+func (q *queue) update(f *Flow) {
+	head := f.tasks.head
+	belongs := head != nil && !q.atLimit(f)
+	if f == &q.plain && (q.byAge.len == 0 || q.byAge.len == 1 && f.level != nil) {
 		belongs = false
 	}
-	if l.level != nil && (!belongs || l.level.priority != head.priority()) {
-		q.delist(l)
+	if f.level != nil && (!belongs || f.level.priority != head.priority()) {
+		q.delist(f)
 	}
 	switch {
-	case belongs && l.level == nil:
-		if q.plain.level == nil && q.plain.tasks.head != nil && l != &q.plain {
+	case belongs && f.level == nil:
+		if q.plain.level == nil && q.plain.tasks.head != nil && f != &q.plain {
 			q.enlist(&q.plain)
 		}
-		q.enlist(l)
-	case l.keyed && head == nil && l.running == 0:
-		q.keys.remove(l)
-		q.unusedLanes.keep(l)
+		q.enlist(f)
+	case f.keyed && head == nil && f.running == 0:
+		q.keys.remove(f)
+		q.unusedFlows.keep(f)
 	}
 }
 
-func (q *queue) enlist(l *Lane) {
-	l.level = q.levelOf(l.tasks.head.priority())
-	l.level.lanes.push(&l.inLevel, l)
-	q.byAge.push(&l.byAge, l)
+func (q *queue) enlist(f *Flow) {
+	f.level = q.levelOf(f.tasks.head.priority())
+	f.level.flows.push(&f.inLevel, f)
+	q.byAge.push(&f.byAge, f)
 }
 
-func (q *queue) delist(l *Lane) {
-	v := l.level
-	l.level = nil
-	v.lanes.remove(&l.inLevel)
-	q.byAge.remove(&l.byAge)
-	if v.lanes.len == 0 && len(q.heap) > 1 { // the last level stays, as it is the likeliest to be needed next
+func (q *queue) delist(f *Flow) {
+	v := f.level
+	f.level = nil
+	v.flows.remove(&f.inLevel)
+	q.byAge.remove(&f.byAge)
+	if v.flows.len == 0 && len(q.heap) > 1 { // the last level stays, as it is the likeliest to be needed next
 		q.dropLevel(v)
 	}
 }
@@ -209,7 +209,7 @@ func (q *queue) levelOf(priority int) *level {
 	if len(q.heap) > 0 && q.heap[0].priority == priority {
 		return q.heap[0]
 	}
-	if len(q.heap) == 1 && q.heap[0].lanes.len == 0 && q.heap[0].own.tasks.head == nil {
+	if len(q.heap) == 1 && q.heap[0].flows.len == 0 && q.heap[0].own.tasks.head == nil {
 		q.dropLevel(q.heap[0])
 	}
 	v := q.levels.m[priority]

@@ -8,7 +8,7 @@ import (
 	"time"
 	"weak"
 
-	"github.com/magpie/magpie/internal/executor/scope"
+	"github.com/magpie/magpie/internal/executor/lifetime"
 	"github.com/magpie/magpie/internal/sched"
 )
 
@@ -84,7 +84,7 @@ func abnormalEnd(recovered any) error {
 func ReportWhenCollected[T any](holder *T, e *Executor, label string, err error) runtime.Cleanup {
 	u := unread{label: label, err: err}
 	if e != nil {
-		if u.pool = e.Name(); !scope.InBubble() {
+		if u.pool = e.Name(); !lifetime.InBubble() {
 			u.exec = e.reporter.self
 		}
 	}

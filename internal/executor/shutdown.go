@@ -63,7 +63,7 @@ func (e *Executor) advance(to phase) {
 		}
 		e.leave(t)
 		e.queue.remove(t)
-		if t.state, t.details.lane = fresh, nil; acquires {
+		if t.state, t.details.flow = fresh, nil; acquires {
 			e.counts.Rejected++
 			a.Finish(End{Err: ErrClosed})
 		}
@@ -219,7 +219,7 @@ func (e *Executor) Abort() []Unstarted {
 	defer e.endErrand()
 
 	for _, t := range placed {
-		t.openScope().Cancel(ErrClosed)
+		t.openLifetime().Cancel(ErrClosed)
 	}
 	for i, t := range waiting {
 		t.Discard()

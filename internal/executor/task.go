@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/magpie/magpie/internal/executor/scope"
+	"github.com/magpie/magpie/internal/executor/lifetime"
 )
 
 type state uint8
@@ -31,36 +31,36 @@ type Task struct {
 	next      *Task
 	values    context.Context // the submitter's context, less the tasks at the top of it
 	exec      *Executor
-	plain     func(context.Context)       // nil if the task has Work
-	details   *details                    // may be nil for a plain task; fixed once the task is in a list
-	scope     atomic.Pointer[scope.Scope] // made when first needed
-	since     time.Duration               // when a timed task was submitted
-	number    uint32                      // in order of submission; it wraps
-	finished  atomic.Bool                 // its function has returned, or will never be called
-	weight    uint8                       // how many tasks this one's timing stands for; 0 if it is not timed
-	state     state                       // guarded by exec.mu, like next
-	follows   bool                        // its context ends when values does
-	outsider  bool                        // a shutdown does not count its context as the executor's own
-	placeless bool                        // it is a group, or runs on its submitter
+	plain     func(context.Context)             // nil if the task has Work
+	details   *details                          // may be nil for a plain task; fixed once the task is in a list
+	lifetime  atomic.Pointer[lifetime.Lifetime] // made when first needed
+	since     time.Duration                     // when a timed task was submitted
+	number    uint32                            // in order of submission; it wraps
+	finished  atomic.Bool                       // its function has returned, or will never be called
+	weight    uint8                             // how many tasks this one's timing stands for; 0 if it is not timed
+	state     state                             // guarded by exec.mu, like next
+	follows   bool                              // its context ends when values does
+	outsider  bool                              // a shutdown does not count its context as the executor's own
+	placeless bool                              // it is a group, or runs on its submitter
 }
 
 // details is what a plain task with no options does without.
 type details struct {
 	work    Work
-	options *Options     // never nil
-	above   *scope.Scope // that of the submitter, if it is a task whose end this one follows
-	awaited atomic.Bool  // its parent waits for it
-	cleared atomic.Bool  // set just before the last look at its context, after which it starts
-	kept    bool         // Cancel reaches its context until Release; written only by the task itself
+	options *Options           // never nil
+	above   *lifetime.Lifetime // that of the submitter, if it is a task whose end this one follows
+	awaited atomic.Bool        // its parent waits for it
+	cleared atomic.Bool        // set just before the last look at its context, after which it starts
+	kept    bool               // Cancel reaches its context until Release; written only by the task itself
 
 	// Guarded by exec.mu.
 	promised  bool // it is in line, but its submitter has been told that it is accepted
 	unwatched bool // its submitter calls Expire when the context ends
 	prev      *Task
-	lane      *Lane
-	order     link[Task]    // in the line, or among the tasks of its state that are not in the plain lane
+	flow      *Flow
+	order     link[Task]    // in the line, or among the tasks of its state that are not in the plain flow
 	submitter chan struct{} // where somebody waits for it to leave the line
-	watch     *scope.Entry
+	watch     *lifetime.Entry
 
 	parent atomic.Pointer[Task]            // the nearest task behind its context, less some that have finished
 	alias  atomic.Pointer[context.Context] // a context derived from this one that adds no value
@@ -95,7 +95,7 @@ type Options struct {
 	key      string // if keyed
 	Priority int
 	Timeout  time.Duration // from now, if Timed
-	Lane     *Lane         // that of the task's batch, if it has one; a key overrides it
+	Flow     *Flow         // that of the task's batch, if it has one; a key overrides it
 	Timed    bool
 	keyed    bool
 	hash     uint32 // of key
@@ -146,10 +146,10 @@ func (t *Detailed) setUp(ctx context.Context, parent *Task, e *Executor, o *Opti
 		return
 	}
 	if d.options = o; !o.keyed {
-		d.lane = o.Lane
+		d.flow = o.Flow
 	}
 	if o.Timed {
-		t.scope.Store(t.newScope(time.Now().Add(o.Timeout)))
+		t.lifetime.Store(t.newLifetime(time.Now().Add(o.Timeout)))
 	}
 }
 

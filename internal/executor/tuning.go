@@ -12,7 +12,7 @@ const (
 	// One start in this many goes to whatever has waited longest, whatever its priority.
 	oldestTurn = 16
 	// A table of keys or priorities that has held no more than this is not shrunk,
-	// and as many of their lanes are kept for reuse.
+	// and as many of their flows are kept for reuse.
 	smallTable = 1024
 	// This many blocked tasks free their places at once. More do so only while no
 	// task ends, spareStep of them every spareInterval.

@@ -120,7 +120,7 @@ func (e *Executor) await(w *Waiter, t *Task) {
 		w.fail()
 		return
 	}
-	if t.keyed() && t.state.waitsForPlace() && w.task.orAncestor(func(a *Task) bool { return a.inLane(e, t.details.lane) }) {
+	if t.keyed() && t.state.waitsForPlace() && w.task.orAncestor(func(a *Task) bool { return a.inFlow(e, t.details.flow) }) {
 		e.lending.belowKeys = AppendLive(e.lending.belowKeys, request{t, w}, request.stale)
 	}
 	e.lending.addRequest(e, request{t, w})

@@ -75,7 +75,7 @@ func streamOf[T, U any](ctx context.Context, p *Pool, source stream.Source[T], f
 		}
 		c := &crew[T, U]{ctx: ctx, exec: p.exec(), settings: s, f: f, inTask: executor.InTask(ctx)}
 		c.options = new(s.task)
-		c.options.Lane = new(executor.Lane)
+		c.options.Flow = new(executor.Flow)
 		c.calls = c.exec.NewGroup(ctx, nil)
 		c.stream = stream.New[T](ctx, stream.Config{
 			Crew: c, Calls: c.calls, Cancel: c.calls.Cancel, Reword: c.reword,

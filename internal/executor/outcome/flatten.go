@@ -20,7 +20,7 @@ var chains sync.Mutex
 // dormancy is how a dormant node comes by its result.
 type dormancy struct {
 	source *Node // what it copied; it may have gone dormant since
-	heir   *Node // what copied it, and so is cancelled with it
+	copier *Node // what copied it, and so is cancelled with it
 	copyOf func(source *Node) Listener
 }
 
@@ -68,8 +68,8 @@ func (n *Node) keep(task *executor.Task) {
 func forward[R any](out, inner *Cell[R]) []Listener {
 	chains.Lock()
 	head, tail := out, cellOf[R](inner.node.pastDormant())
-	if heir := out.node.bypass(&tail.node, copyOf(out)); heir != nil {
-		head = cellOf[R](heir)
+	if copier := out.node.bypass(&tail.node, copyOf(out)); copier != nil {
+		head = cellOf[R](copier)
 	}
 	if source := tail.node.retire(&head.node, copyOf(tail)); source != nil {
 		tail = cellOf[R](source)
@@ -105,26 +105,26 @@ func copyOf[R any](out *Cell[R]) func(source *Node) Listener {
 }
 
 // bypass makes n dormant if its only reader is the node that copies it, and returns that node.
-func (n *Node) bypass(source *Node, copyOf func(*Node) Listener) (heir *Node) {
+func (n *Node) bypass(source *Node, copyOf func(*Node) Listener) (copier *Node) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.readers() != 1 || !n.links.listeners[0].chained {
 		return nil
 	}
-	heir = n.links.listeners[0].For
-	n.goDormant(&dormancy{source, heir, copyOf})
-	return heir
+	copier = n.links.listeners[0].For
+	n.goDormant(&dormancy{source, copier, copyOf})
+	return copier
 }
 
 // retire makes n dormant if it copies another node and has no reader, and returns that node.
-func (n *Node) retire(heir *Node, copyOf func(*Node) Listener) (source *Node) {
+func (n *Node) retire(copier *Node, copyOf func(*Node) Listener) (source *Node) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.readers() != 0 || !n.links.copies || n == heir {
+	if n.readers() != 0 || !n.links.copies || n == copier {
 		return nil
 	}
 	source = n.links.inputs[0].pastDormant()
-	n.goDormant(&dormancy{source, heir, copyOf})
+	n.goDormant(&dormancy{source, copier, copyOf})
 	return source
 }
 
@@ -161,7 +161,7 @@ func (n *Node) wake() {
 		n.mu.Lock()
 		if n.links != nil {
 			n.links.inputs = []*Node{source}
-			n.links.onCancel = func() bool { d.heir.Cancel(); return true }
+			n.links.onCancel = func() bool { d.copier.Cancel(); return true }
 		}
 		n.mu.Unlock()
 		Notify(source.When(d.copyOf(source)))

@@ -1,4 +1,4 @@
-package scope
+package lifetime
 
 import (
 	"context"

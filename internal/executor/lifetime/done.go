@@ -1,4 +1,4 @@
-package scope
+package lifetime
 
 import (
 	"context"
@@ -9,26 +9,26 @@ import (
 	"weak"
 )
 
-// A scope whose Done channel has been asked for stays in the tree until nobody
+// A lifetime whose Done channel has been asked for stays in the tree until nobody
 // can be waiting on that channel. Only the garbage collector can tell, in two steps:
 //
 //  1. The task's context is collected. A context derived from it points to it and
 //     is kept by the core, so no such context is left either. The core is dropped,
 //     and the channel is held weakly from then on.
-//  2. The channel is collected, and the scope leaves the tree.
+//  2. The channel is collected, and the lifetime leaves the tree.
 
-// Holder points into the context that a scope belongs to.
+// Holder points into the context that a lifetime belongs to.
 type Holder = *atomic.Bool
 
-// core is a standard context that ends with a scope. Package context recognises
+// core is a standard context that ends with a lifetime. Package context recognises
 // it, so deriving from a task's context starts no goroutine, and cancels at once.
 type core struct {
 	context.Context
-	scope *Scope
-	end   func()
+	lifetime *Lifetime
+	end      func()
 }
 
-// coreParent is the parent that a core is made from. Through it the scope gets
+// coreParent is the parent that a core is made from. Through it the lifetime gets
 // the function that ends the core, and chooses the error and the cause.
 type coreParent core
 
@@ -39,14 +39,14 @@ func (*coreParent) Done() <-chan struct{}       { return neverClosed }
 func (*coreParent) Deadline() (time.Time, bool) { return time.Time{}, false }
 
 func (p *coreParent) Err() error {
-	if e := p.scope.ended.Load(); e != nil {
+	if e := p.lifetime.ended.Load(); e != nil {
 		return e.Err()
 	}
 	return nil
 }
 
 func (p *coreParent) Value(key any) any {
-	if e := p.scope.ended.Load(); e != nil && p.end != nil {
+	if e := p.lifetime.ended.Load(); e != nil && p.end != nil {
 		return e.Value(key) // for context.Cause
 	}
 	return nil
@@ -58,22 +58,22 @@ func (p *coreParent) AfterFunc(end func()) (stop func() bool) {
 }
 
 // Done is as in [context.Context]. holder must be the same at every call.
-func (s *Scope) Done(holder Holder) <-chan struct{} { return s.standard(holder).Done() }
+func (l *Lifetime) Done(holder Holder) <-chan struct{} { return l.standard(holder).Done() }
 
 // Err is as in [context.Context].
-func (s *Scope) Err(holder Holder) error {
-	if !s.Ended() {
+func (l *Lifetime) Err(holder Holder) error {
+	if !l.Ended() {
 		return nil
 	}
-	c := s.standard(holder)
-	<-c.Done() // whoever ended the scope may not have got to its core yet
+	c := l.standard(holder)
+	<-c.Done() // whoever ended the lifetime may not have got to its core yet
 	return c.Err()
 }
 
-// Core returns the standard context behind s, if key is the one with which
+// Core returns the standard context behind l, if key is the one with which
 // package context looks for it, and otherwise nil.
-func (s *Scope) Core(key any) any {
-	c := s.core.Load()
+func (l *Lifetime) Core(key any) any {
+	c := l.core.Load()
 	if _, private := key.(*int); c == nil || !private {
 		return nil
 	}
@@ -83,71 +83,71 @@ func (s *Scope) Core(key any) any {
 	return nil
 }
 
-func (s *Scope) standard(holder Holder) *core {
-	if c := s.core.Load(); c != nil {
+func (l *Lifetime) standard(holder Holder) *core {
+	if c := l.core.Load(); c != nil {
 		return c
 	}
-	s.Ended()
-	s.tree.mu.Lock()
-	defer s.tree.mu.Unlock()
-	if c := s.core.Load(); c != nil {
+	l.Ended()
+	l.tree.mu.Lock()
+	defer l.tree.mu.Unlock()
+	if c := l.core.Load(); c != nil {
 		return c
 	}
-	s.attach()
-	c := &core{scope: s}
+	l.attach()
+	c := &core{lifetime: l}
 	ctx, cancel := context.WithCancel((*coreParent)(c))
 	c.Context, _ = ctx, cancel // c.end takes the place of cancel
-	if s.ended.Load() != nil {
+	if l.ended.Load() != nil {
 		c.end()
 	} else {
-		s.pinned = true
-		s.tree.watch()
-		if s.finished {
-			s.unpinWhenUnused(holder)
-			s.prune()
+		l.pinned = true
+		l.tree.watch()
+		if l.finished {
+			l.unpinWhenUnused(holder)
+			l.prune()
 		}
 	}
-	s.core.Store(c)
+	l.core.Store(c)
 	return c
 }
 
 // closeDone needs the tree's lock.
-func (s *Scope) closeDone() {
-	if c := s.core.Load(); c != nil {
+func (l *Lifetime) closeDone() {
+	if c := l.core.Load(); c != nil {
 		c.end()
-	} else if ch := s.channel.get(); ch != nil {
+	} else if ch := l.channel.get(); ch != nil {
 		close(ch)
 	}
-	s.pinned = false
+	l.pinned = false
 }
 
 // unpinWhenUnused needs the tree's lock.
-func (s *Scope) unpinWhenUnused(holder Holder) {
-	if s.up == nil && s.deadline.IsZero() && s.tree.watching == nil {
-		s.pinned = false // nothing is left that could end it
+func (l *Lifetime) unpinWhenUnused(holder Holder) {
+	if l.up == nil && l.deadline.IsZero() && l.tree.watching == nil {
+		l.pinned = false // nothing is left that could end it
 		return
 	}
-	s.tree.inBubble = InBubble()
-	runtime.AddCleanup(holder, (*Scope).dropCore, s)
+	l.tree.inBubble = InBubble()
+	runtime.AddCleanup(holder, (*Lifetime).dropCore, l)
 }
 
-func (s *Scope) dropCore() {
-	s.tree.mu.Lock()
-	defer s.tree.mu.Unlock()
-	if s.ended.Load() == nil {
-		done := s.core.Swap(nil).Done()
+func (l *Lifetime) dropCore() {
+	l.tree.mu.Lock()
+	defer l.tree.mu.Unlock()
+	if l.ended.Load() == nil {
+		done := l.core.Swap(nil).Done()
 		address := *(**byte)(unsafe.Pointer(&done))
-		s.channel = weakChannel(weak.Make(address))
-		runtime.AddCleanup(address, (*Scope).unpin, s)
+		l.channel = weakChannel(weak.Make(address))
+		runtime.AddCleanup(address, (*Lifetime).unpin, l)
 	}
 }
 
-func (s *Scope) unpin() {
-	s.tree.mu.Lock()
-	defer s.tree.mu.Unlock()
-	s.pinned, s.tree.handsOff = false, s.tree.inBubble
-	s.prune()
-	s.tree.handsOff = false
+func (l *Lifetime) unpin() {
+	l.tree.mu.Lock()
+	defer l.tree.mu.Unlock()
+	l.pinned, l.tree.handsOff = false, l.tree.inBubble
+	l.prune()
+	l.tree.handsOff = false
 }
 
 // weakChannel is a weak pointer to a channel, whose value is a pointer to the runtime's record of it.
