@@ -71,7 +71,7 @@ func (a *acquisition) wait(ctx context.Context) (err error) {
 		case <-ctx.Done():
 			a.giveUp(ContextError(ctx))
 		case <-w.Stuck():
-			a.giveUp(ErrKeyWait)
+			a.giveUp(w.Err())
 		}
 	}
 	err = a.err

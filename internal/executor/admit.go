@@ -63,12 +63,6 @@ func (e *Executor) admit(ctx context.Context, t *Task, mode Mode) error {
 		}
 		return e.refuse(t, ErrClosed)
 	}
-	if mode == Awaited && t.parent() != nil {
-		t.details.awaited.Store(true)
-		if !keyIsFree && e.queue.atLimit(t.details.flow) && t.parent().holdsKey(e, t.details.flow) {
-			return e.refuse(t, ErrKeyWait)
-		}
-	}
 	switch policy := e.config.Policy; {
 	case keyIsFree && e.canStart() || mode != InTurn && e.queueHasRoom():
 		e.sampler.stamp(t)
@@ -83,7 +77,12 @@ func (e *Executor) admit(ctx context.Context, t *Task, mode Mode) error {
 		e.drop(t, mode)
 		return nil
 	case policy == CallerRuns && mode < Try && !t.keyed(): // only a task with a place can be seen to wait for a key
-		e.runOnCaller(t, onCaller)
+		// A future whose submitter is unknown may be waited for by a task that cannot lend its place.
+		if mode == ByPolicy && (t.plain != nil || t.parent() != nil) && e.nestedTooDeep() {
+			e.deferSubtask(ctx, t, mode)
+		} else {
+			e.runOnCaller(t, onCaller)
+		}
 		return nil
 	default:
 		return e.standInLine(ctx, t, mode)

@@ -52,7 +52,6 @@ func (b *Batch) Run(ctx context.Context, e *Executor) (started bool, err error) 
 	}
 	b.exec, b.group, b.done = e, e.NewGroup(ctx, nil), make(chan struct{})
 	defer b.group.Discard()
-	b.group.details.awaited.Store(true)
 	b.options = new(b.Options)
 	b.options.Flow = new(Flow)
 	inTask := InTask(ctx)
@@ -88,18 +87,16 @@ func (b *Batch) wait(ctx context.Context) (started bool, err error) {
 	}
 	e.lock()
 	tasks := b.unawaited
-	if b.waiter, b.unawaited = w, nil; w != nil {
-		for _, t := range tasks {
-			e.await(w, t)
-		}
-		e.dispatch()
-	}
+	b.waiter, b.unawaited = w, nil
 	e.unlock()
+	for _, t := range tasks {
+		w.Await(t)
+	}
 	b.group.Listen(b)
 	select {
 	case <-b.done:
 	case <-w.Stuck():
-		b.group.Cancel(ErrKeyWait)
+		b.group.Cancel(w.Err())
 		<-b.done
 	}
 	b.group.StopListening()
@@ -123,7 +120,6 @@ func (b *Batch) ContextEnded() {
 func (b *Batch) newTask() *batchTask {
 	t := &batchTask{batch: b, index: b.made}
 	t.Init(b.group, b.exec, t, b.options)
-	t.own.awaited.Store(true)
 	t.own.unwatched = b.made > 0 && !t.own.options.Timed
 	b.made++
 	b.inExecutor++

@@ -75,9 +75,6 @@ func (e *Executor) reachable() (found []*Executor) {
 }
 
 func (l *lending) addForeign(from *Executor, r request) {
-	if !r.task.state.waitsForPlace() {
-		return
-	}
 	if l.foreign == nil {
 		l.foreign = map[*Executor]*requests{}
 	}
@@ -100,88 +97,4 @@ func (e *Executor) nextOnCycle() *Task {
 		}
 	}
 	return nil
-}
-
-// A key cannot be lent, since its tasks must not overlap. So a wait that needs the
-// waiter's own key fails instead.
-
-// holdsKey reports whether t, or an ancestor that waits for it, is running in flow,
-// which is a key of e. It needs e's lock.
-func (t *Task) holdsKey(e *Executor, flow *Flow) bool {
-	for ; t != nil && !t.finished.Load() && t.details != nil; t = t.parent() {
-		if t.inFlow(e, flow) {
-			return true
-		}
-		if !t.details.awaited.Load() {
-			break
-		}
-	}
-	return false
-}
-
-// inFlow needs e's lock.
-func (t *Task) inFlow(e *Executor, flow *Flow) bool {
-	return t.exec == e && t.details != nil && t.details.flow == flow
-}
-
-// recheckKeys follows the start of t's wait for a subtask that is running. That one,
-// or one below it, may be waiting already for a key which t or an ancestor holds.
-// The caller holds no lock.
-func (t *Task) recheckKeys() {
-	for ; t != nil && !t.finished.Load() && t.details != nil; t = t.parent() {
-		if e := t.exec; t.keyed() {
-			e.lock()
-			e.lending.belowKeys = slices.DeleteFunc(e.lending.belowKeys, request.stale)
-			for _, r := range e.lending.belowKeys {
-				if flow := r.task.details.flow; e.queue.atLimit(flow) && r.waiter.task.holdsKey(e, flow) {
-					r.waiter.fail()
-				}
-			}
-			e.unlock()
-		}
-		if !t.details.awaited.Load() {
-			return
-		}
-	}
-}
-
-// needsKeyOf reports whether t, or a task of e that it waits for, cannot get its
-// key before w ends.
-func (e *Executor) needsKeyOf(w *Waiter, t *Task) bool {
-	type step struct {
-		task   *Task
-		viaKey bool
-	}
-	seen := map[step]bool{}
-	for pending := []step{{t, false}}; len(pending) > 0; pending = pending[1:] {
-		at := pending[0]
-		if at.task == w.task && at.viaKey {
-			return true
-		}
-		if seen[at] {
-			continue
-		}
-		seen[at] = true
-		if s := e.lending.sharers.m[at.task]; s != nil {
-			for _, r := range s.awaited {
-				if !r.withdrawn() {
-					pending = append(pending, step{r.task, at.viaKey})
-				}
-			}
-		}
-		if !at.task.state.waitsForPlace() || !e.queue.atLimit(at.task.details.flow) {
-			continue
-		}
-		flow := at.task.details.flow
-		if w.task.holdsKey(e, flow) {
-			return true
-		}
-		holders := slices.DeleteFunc(slices.Clone(flow.waiters), func(s *sharer) bool { return s.place == nil || s.waits == 0 })
-		if len(holders) == flow.running {
-			for _, s := range holders {
-				pending = append(pending, step{s.task, true})
-			}
-		}
-	}
-	return false
 }

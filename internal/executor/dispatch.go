@@ -41,8 +41,8 @@ func (e *Executor) dispatch() {
 		e.leave(t)
 		e.enter(t, queued)
 	}
-	if l := &e.lending; (l.foreign != nil || l.belowKeys != nil) && e.waitingForPlace() == 0 {
-		l.foreign, l.belowKeys = nil, nil // their requests are all stale
+	if e.lending.foreign != nil && e.waitingForPlace() == 0 {
+		e.lending.foreign = nil // their requests are all stale
 	}
 }
 

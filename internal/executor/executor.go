@@ -55,6 +55,7 @@ type Executor struct {
 	annex         *Executor       // a twin outside the family, for work that comes after the close
 	continuations *Executor       // e itself, unless they have places of their own
 	reporter      *Executor       // whose handler and shutdown cover e's failures: e, unless it is an annex
+	bubbles       *bubbles        // nil except in the default pool
 	self          weak.Pointer[Executor]
 	expiries      *lifetime.Watcher // for tasks that have yet to start
 	contexts      *lifetime.Watcher // for the contexts of those that have
@@ -160,7 +161,12 @@ type Handle struct{ e *Executor }
 // NewHandle wraps e.
 func NewHandle(e *Executor) Handle { return Handle{e} }
 
-func (h Handle) executor() *Executor { return h.e }
+func (h Handle) executor() *Executor {
+	if h.e.bubbles == nil {
+		return h.e
+	}
+	return h.e.forCaller()
+}
 
 // Host is a pool that is built on an executor.
 type Host interface{ executor() *Executor }

@@ -21,8 +21,6 @@ type lending struct {
 	lenders chain[sharer] // those who may have a request to grant
 	foreign map[*Executor]*requests
 
-	belowKeys requests // those for a key that is held by an ancestor of the waiter
-
 	waiters    chain[sharer] // those who resume whenFree
 	submitters chain[sharer] // those who resume afterBorrower
 	queuesTurn bool          // submitters and the queue take free places in turn
@@ -41,13 +39,13 @@ func (p *place) blocked() bool { return p.members > 0 && p.working == 0 && p.blo
 
 // sharer is the state of a task on such a place.
 type sharer struct {
-	task             *Task
 	place            *place // nil once the task has ended
 	waits, blocks    int    // several goroutines may wait under one task's context
 	lender, borrower *sharer
 	requests         requests  // for tasks that have no place
-	awaited          []request // all the tasks of this executor that it waits for
+	waiters          []*Waiter // its waits, among some that are over
 	deferred         *Task     // the latest subtask that it left in line
+	allowance        int       // it is not held back while no more subtasks than this are in line
 	depth            int       // how many loans to deferred subtasks led to this task
 
 	resumed               chan struct{} // not nil while it waits to get back to work
@@ -60,8 +58,7 @@ type request struct {
 	waiter *Waiter
 }
 
-func (r request) withdrawn() bool { return r.task.state == over || r.waiter.Left() }
-func (r request) stale() bool     { return !r.task.state.waitsForPlace() || r.waiter.Left() }
+func (r request) stale() bool { return !r.task.state.waitsForPlace() || r.waiter.Left() }
 
 type requests []request
 
@@ -93,12 +90,11 @@ func (e *Executor) sharerOf(t *Task) *sharer {
 }
 
 func (l *lending) add(t *Task, p *place) *sharer {
-	s := &sharer{task: t}
+	s := &sharer{allowance: freeDeferrals}
 	l.sharers.put(t, s)
 	l.change(s, func() { s.place = p })
-	if t.keyed() {
-		flow := t.details.flow
-		flow.waiters = AppendLive(flow.waiters, s, func(s *sharer) bool { return s.place == nil })
+	if t.keyed() && !t.gaveUpKey() {
+		t.details.flow.holders = AppendLive(t.details.flow.holders, t, (*Task).gaveUpKey)
 	}
 	return s
 }
@@ -144,16 +140,11 @@ func (e *Executor) usable(p *place) bool {
 }
 
 func (l *lending) addRequest(e *Executor, r request) {
-	if from := r.waiter.task.exec; from != e {
+	switch from, s := r.waiter.task.exec, r.waiter.sharer; {
+	case r.stale():
+	case from != e:
 		l.addForeign(from, r)
-		return
-	}
-	s := r.waiter.sharer
-	if s.place == nil {
-		return
-	}
-	s.awaited = AppendLive(s.awaited, r, request.withdrawn)
-	if r.task.state.waitsForPlace() {
+	case s.place != nil:
 		s.requests = AppendLive(s.requests, r, request.stale)
 		l.offer(s)
 	}
@@ -242,7 +233,7 @@ func (e *Executor) leavePlace(t *Task) (lender *sharer) {
 	l.lenders.remove(&s.inLenders)
 	l.stopResuming(s)
 	next := s.deferred
-	s.requests, s.awaited, s.deferred = nil, nil, nil
+	s.requests, s.waiters, s.deferred = nil, nil, nil
 
 	// A subtask's own last subtask goes before the lender makes more, or a tree of
 	// tasks would leave half of itself in line.
@@ -327,7 +318,7 @@ func (e *Executor) backToWork(s *sharer, p *place) {
 	}
 	l.change(s, func() { s.waits-- })
 	if s.waits == 0 {
-		s.requests, s.awaited = nil, nil
+		s.requests, s.waiters = nil, nil
 		l.lenders.remove(&s.inLenders)
 	} else {
 		l.offer(s)

@@ -39,18 +39,14 @@ func (t *Task) hasSubmitterInLine() bool {
 
 // standInLine is for a task that a full executor neither takes nor refuses. It releases the lock.
 func (e *Executor) standInLine(ctx context.Context, t *Task, mode Mode) error {
-	if t.details == nil {
-		t.details = &details{options: &noOptions}
-	}
-	e.sampler.stamp(t)
-	_, acquires := t.details.work.(*acquisition)
-	if mode > Try || acquires {
-		e.enqueue(t, lined)
-		e.unlock()
+	_, acquires := t.work().(*acquisition)
+	if mode <= Try && !acquires && e.parentOf(t) != nil {
+		e.deferSubtask(ctx, t, mode)
 		return nil
 	}
-	if parent := t.parent().placeHolder(); parent != nil && parent.exec == e && parent.state == running {
-		e.deferSubtask(ctx, parent, t, mode)
+	if e.joinLine(t); mode > Try || acquires {
+		e.enqueue(t, lined)
+		e.unlock()
 		return nil
 	}
 
@@ -78,33 +74,75 @@ func (e *Executor) standInLine(ctx context.Context, t *Task, mode Mode) error {
 	return err
 }
 
-// deferSubtask puts t in line and lets its parent go on, since parent may hold the
+func (e *Executor) joinLine(t *Task) {
+	if t.details == nil {
+		t.details = &details{options: &noOptions}
+	}
+	e.sampler.stamp(t)
+}
+
+// parentOf returns the task that submits t while it holds a place of e, or nil.
+func (e *Executor) parentOf(t *Task) *Task {
+	if parent := t.parent().placeHolder(); parent != nil && parent.exec == e && parent.state == running {
+		return parent
+	}
+	return nil
+}
+
+// deferSubtask puts t in line and lets its parent go on, since that may hold the
 // very place that t needs. So that the line stays short, a parent whose previous
-// subtask is still there first waits for that one, and lends it its place. It
-// releases the lock.
-func (e *Executor) deferSubtask(ctx context.Context, parent, t *Task, mode Mode) {
+// subtask is still there is held back first. It releases the lock.
+func (e *Executor) deferSubtask(ctx context.Context, t *Task, mode Mode) {
+	e.joinLine(t)
 	t.details.promised = true
 	e.line.promised++
 	e.enqueue(t, lined)
-	if mode == Awaited {
-		e.unlock()
-		return
+	if parent := e.parentOf(t); parent != nil && mode != Awaited {
+		s := e.sharerOf(parent)
+		previous := s.deferred
+		s.deferred = t
+		if e.line.promised > s.allowance && s.depth < maxLoanDepth && previous != nil && previous.state == lined {
+			e.holdBack(&Waiter{ctx: ctx, task: parent, optional: true, stuck: make(chan struct{})}, s, previous)
+			return
+		}
 	}
-	s := e.sharerOf(parent)
-	previous := s.deferred
-	s.deferred = t
-	if e.line.promised <= freeDeferrals || s.depth >= maxLoanDepth || previous == nil || previous.state != lined {
-		e.unlock()
-		return
-	}
+	e.unlock()
+}
+
+// holdBack has s wait for its subtask and lend it its place. It releases the lock.
+func (e *Executor) holdBack(w *Waiter, s *sharer, subtask *Task) {
 	woken := make(chan struct{}, 1)
-	previous.details.submitter = woken
+	subtask.details.submitter = woken
+
+	// If the place stands idle, the subtask may be waiting for something that s has yet to do.
+	patience, heldBack := time.Duration(e.line.promised)*patiencePerTask, true
+	var timer *time.Timer
+	timer = time.AfterFunc(patience, func() {
+		e.lock()
+		defer e.unlock()
+		if !heldBack {
+			return
+		}
+		patience *= 2
+		if timer.Reset(patience); e.usable(s.place) {
+			s.allowance = 2 * e.line.promised
+			if w.fail(context.Canceled); s.resumed != nil {
+				e.backToWork(s, s.place)
+			}
+		}
+	})
 	e.unlock()
-	w := BeginWait(ctx, nil)
-	err := e.sleepInLine(ctx, previous, w, woken)
-	previous.details.submitter = nil
+
+	err := e.sleepInLine(w.ctx, subtask, w.begin(), woken)
+	subtask.details.submitter = nil
 	e.unlock()
-	w.end(err, afterBorrower)
+	if w.sharer != nil {
+		w.end(err, afterBorrower)
+	}
+	e.lock()
+	defer e.unlock()
+	heldBack = false
+	timer.Stop()
 }
 
 // sleepInLine waits for t to leave the line, and returns why it gave up if it
@@ -127,7 +165,7 @@ func (e *Executor) sleepInLine(ctx context.Context, t *Task, w *Waiter, woken ch
 	case <-timeout:
 		err = context.DeadlineExceeded
 	case <-w.Stuck():
-		err = ErrKeyWait
+		err = w.Err()
 	}
 	e.mu.Lock()
 	select {

@@ -46,7 +46,7 @@ type Flow struct {
 	key      string
 	inBucket *Flow // the next one
 	running  int
-	waiters  []*sharer // running tasks that have waited
+	holders  []*Task // running tasks that have waited, among some that have ended
 }
 
 // level is the enlisted flows of one priority.
@@ -152,9 +152,9 @@ func (q *queue) holdKey(t *Task) {
 	}
 }
 
-// freeKey follows the end of a task that had a place.
+// freeKey follows the end of a task that had a place. It may be called twice.
 func (q *queue) freeKey(t *Task) {
-	if t.keyed() {
+	if t.keyed() && !t.gaveUpKey() {
 		t.details.flow.running--
 		q.update(t.details.flow)
 		t.details.flow = nil // it may be reused

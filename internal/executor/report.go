@@ -38,12 +38,15 @@ func (e *Executor) Report(label string, err error) {
 	e.reporter.handle(NewTaskError(e.Name(), label, err))
 }
 
-// reportFailure frees t's place meanwhile, since a handler may wait for room in the pool.
-func (e *Executor) reportFailure(t *Task, err error) {
-	if e.reporter.HasHandler() && !t.placeless {
-		defer t.Block()()
-	}
-	e.Report(t.Label(), err)
+// stepAside frees the place and the key of t, which has ended, while the handler or
+// the observer goes on. They may be waiting for the pool.
+func (t *Task) stepAside() {
+	t.Block() // until t is vacated
+	e := t.exec
+	e.lock()
+	defer e.unlock()
+	e.queue.freeKey(t)
+	e.dispatch()
 }
 
 func (e *Executor) handle(failure error) {

@@ -49,7 +49,6 @@ type details struct {
 	work    Work
 	options *Options           // never nil
 	above   *lifetime.Lifetime // that of the submitter, if it is a task whose end this one follows
-	awaited atomic.Bool        // its parent waits for it
 	cleared atomic.Bool        // set just before the last look at its context, after which it starts
 	kept    bool               // Cancel reaches its context until Release; written only by the task itself
 
@@ -186,6 +185,8 @@ func (t *Task) Label() string {
 	}
 	return t.details.options.Label
 }
+
+func (t *Task) isFinished() bool { return t.finished.Load() }
 
 func (t *Task) keyed() bool { return t.details != nil && t.details.options.keyed }
 

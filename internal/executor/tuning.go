@@ -9,6 +9,15 @@ const (
 	// Past that it lends them its place, and they theirs, this many levels deep.
 	// A balanced tree of that depth has 4 billion nodes.
 	maxLoanDepth = 32
+	// The subtasks may be waiting for their parent. So if nobody works at its place
+	// after this long for each task in line, it goes on until the line is twice as long.
+	patiencePerTask = 100 * time.Microsecond
+	// Tasks run on their submitters inside each other to this depth.
+	maxNesting = 1000
+	// A handler or an observer that takes this long gives up its task's place and key.
+	slowCallback = time.Millisecond
+	// The default pool keeps the counters of this many synctest bubbles.
+	keptBubbles = 256
 	// One start in this many goes to whatever has waited longest, whatever its priority.
 	oldestTurn = 16
 	// A table of keys or priorities that has held no more than this is not shrunk,

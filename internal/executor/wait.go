@@ -3,6 +3,7 @@ package executor
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -17,11 +18,17 @@ type Waiter struct {
 	sharer   *sharer
 	complete *atomic.Bool // set when the wait is about to end; may be nil
 	blocks   bool         // the place may go to any task
+	optional bool         // it only slows a submitter down, so it is part of no deadlock
 	left     atomic.Bool
 	crossed  atomic.Bool // it has waited for a task of another pool
-	stuck    chan struct{}
-	getStuck sync.Once
 	pools    []*Executor // guarded by the graph's lock: the other pools that it waits for
+	stuck    chan struct{}
+
+	mu      sync.Mutex // no lock is taken under it
+	awaited []*Task
+	forKey  bool // it is counted in keyWaits
+	err     error
+	onStuck func(error)
 }
 
 // BeginWait says that the caller is about to wait. It returns nil unless ctx comes
@@ -65,7 +72,7 @@ func (w *Waiter) begin() *Waiter {
 		return nil
 	}
 	s := e.sharerOf(w.task)
-	w.sharer = s
+	w.sharer, s.waiters = s, AppendLive(s.waiters, w, (*Waiter).Left)
 	e.lending.change(s, func() {
 		if s.waits++; w.blocks {
 			s.blocks++
@@ -78,8 +85,7 @@ func (w *Waiter) begin() *Waiter {
 // Left reports whether the wait is over.
 func (w *Waiter) Left() bool { return w.left.Load() || w.complete != nil && w.complete.Load() }
 
-// Stuck returns a channel that is closed if the wait cannot end, because it is for
-// a task that needs a key which the waiter holds. The error for that is ErrKeyWait.
+// Stuck returns a channel that is closed if the wait cannot end. Err then says why.
 func (w *Waiter) Stuck() <-chan struct{} {
 	if w == nil {
 		return nil
@@ -87,24 +93,59 @@ func (w *Waiter) Stuck() <-chan struct{} {
 	return w.stuck
 }
 
-func (w *Waiter) fail() { w.getStuck.Do(func() { close(w.stuck) }) }
+// Err is nil until the wait is stuck.
+func (w *Waiter) Err() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.err
+}
+
+// WhenStuck is for a caller that cannot select on Stuck. It must precede Await.
+func (w *Waiter) WhenStuck(f func(error)) {
+	if w != nil {
+		w.onStuck = f
+	}
+}
+
+func (w *Waiter) fail(err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.err == nil {
+		w.err = err
+		if close(w.stuck); w.onStuck != nil {
+			go w.onStuck(err)
+		}
+	}
+}
+
+func (w *Waiter) over() bool { return w.Left() || w.Err() != nil }
+
+// pending returns the unfinished tasks that w waits for.
+func (w *Waiter) pending() []*Task {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.err != nil || w.Left() {
+		return nil
+	}
+	w.awaited = slices.DeleteFunc(w.awaited, (*Task).isFinished)
+	return slices.Clone(w.awaited)
+}
 
 // Await says that the wait is for t, among any others.
 func (w *Waiter) Await(t *Task) {
-	if w == nil || t.finished.Load() {
+	if w == nil || w.Left() || t.isFinished() {
 		return
 	}
-	if t.exec != w.task.exec {
-		graph.add(w, t.exec)
+	e := t.exec
+	if e != w.task.exec {
+		graph.add(w, e)
 	}
-	t.exec.lock()
-	wasAwaited := t.details != nil && t.details.awaited.Load()
-	t.exec.await(w, t)
-	joined := !wasAwaited && t.parent() == w.task && t.state == running
-	t.exec.dispatch()
-	t.exec.unlock()
-	if joined {
-		w.task.recheckKeys()
+	e.lock()
+	e.await(w, t)
+	e.dispatch()
+	e.unlock()
+	if !w.optional {
+		breakKeyCycles(w, t)
 	}
 }
 
@@ -113,17 +154,33 @@ func (e *Executor) await(w *Waiter, t *Task) {
 	if t.state == over || t.state == fresh {
 		return
 	}
-	if t.parent() == w.task {
-		t.details.awaited.Store(true)
-	}
-	if e.queue.keys.len > 0 && e.needsKeyOf(w, t) {
-		w.fail()
-		return
-	}
-	if t.keyed() && t.state.waitsForPlace() && w.task.orAncestor(func(a *Task) bool { return a.inFlow(e, t.details.flow) }) {
-		e.lending.belowKeys = AppendLive(e.lending.belowKeys, request{t, w}, request.stale)
+	needsKey := t.keyed() && t.state.waitsForPlace()
+	if !w.optional {
+		// Another holder might free the key in time, but then success would be a matter of luck.
+		if needsKey && t.state != inTurn && e.queue.atLimit(t.details.flow) && w.task.holdsKey(e, t.details.flow) {
+			w.fail(keyWaitError(e.Name()))
+			return
+		}
+		w.record(t, needsKey)
 	}
 	e.lending.addRequest(e, request{t, w})
+}
+
+func (t *Task) holdsKey(e *Executor, f *Flow) bool {
+	return t.exec == e && t.keyed() && t.details.flow == f
+}
+
+func (w *Waiter) record(t *Task, needsKey bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.left.Load() {
+		return
+	}
+	w.awaited = AppendLive(w.awaited, t, (*Task).isFinished)
+	if needsKey && !w.forKey {
+		w.forKey = true
+		keyWaits.count.Add(1)
+	}
 }
 
 // How a task that has waited gets back to work, if its place is in use.
@@ -146,7 +203,12 @@ func (w *Waiter) end(outcome error, how resumption) {
 	if errors.Is(outcome, context.DeadlineExceeded) {
 		how = atOnce
 	}
+	w.mu.Lock()
 	w.left.Store(true)
+	if w.awaited = nil; w.forKey {
+		keyWaits.count.Add(-1)
+	}
+	w.mu.Unlock()
 	e, s := w.task.exec, w.sharer
 	graph.remove(w)
 	e.lock()

@@ -3,6 +3,7 @@ package executor
 import (
 	"context"
 	"errors"
+	"runtime"
 	"runtime/pprof"
 	"time"
 
@@ -141,14 +142,27 @@ func (e *Executor) runOnCaller(t *Task, as state) {
 		e.unlock()
 		return
 	}
-	w := &worker{task: t}
+	w, run := &worker{task: t}, e.runAsGuest
 	if as == late {
-		e.late++
+		if e.late++; e.nestedTooDeep() {
+			run = func(w *worker) { go e.runAsGuest(w) }
+		}
 	} else {
 		e.inPlace++
 		e.runners[w] = struct{}{}
 	}
 	e.unlock()
+	run(w)
+}
+
+// nestedTooDeep reports whether tasks that run on their submitters have piled up on the
+// caller's stack, as one that resubmits itself does. Each takes more than four frames.
+func (e *Executor) nestedTooDeep() bool {
+	return e.inPlace+e.late >= maxNesting && runtime.Callers(4*maxNesting, make([]uintptr, 1)) > 0
+}
+
+func (e *Executor) runAsGuest(w *worker) {
+	t := w.task
 	defer func() {
 		e.lock()
 		e.vacate(t, &w.result)
@@ -228,9 +242,13 @@ func (e *Executor) conclude(t *Task, r *result) {
 		if item, ok := t.work().(*batchTask); ok {
 			item.fail(r.Err) // before its place can go to the batch's next task
 		}
-		if r.Reported && !r.handedBack {
-			defer e.reportFailure(t, r.Err)
-		}
+	}
+	report := r.Reported && !r.handedBack
+	if report || e.config.Observer != nil {
+		defer time.AfterFunc(slowCallback, t.stepAside).Stop()
+	}
+	if report {
+		defer e.Report(t.Label(), r.Err)
 	}
 	e.observe(t, r.End, r.queued, r.ran)
 }

@@ -19,8 +19,9 @@ var (
 	// ErrSelfWait is returned to a task that tries to wait for its own pool to shut down.
 	ErrSelfWait error
 	// ErrKeyWait is returned at once to a task that waits for another which cannot
-	// start before the first has given up its [Key]. After a Get the other task
-	// stays queued; a [Call] or a batch withdraws it.
+	// start before the first has given up its [Key], and to one task in a cycle of
+	// keys. The error names the pools. After a Get the other task stays queued; a
+	// [Call] or a batch withdraws it.
 	ErrKeyWait error
 	// ErrNotStarted matches the error of a call of which nothing ran or will run, so
 	// that a retry is safe. It comes beside the reason, such as [ErrFull] or a

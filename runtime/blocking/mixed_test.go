@@ -52,8 +52,7 @@ func (m *mix) call(ctx context.Context, depth int) {
 	p := m.pools[m.intN(len(m.pools))]
 	var opts []blocking.TaskOption
 	during := func(f func()) { f() }
-	// A cycle of different keys is found only within a pool.
-	if k := m.intN(8); k < len(p.byKey) && (len(m.pools) == 1 || depth == 0) {
+	if k := m.intN(8); k < len(p.byKey) {
 		opts, during = append(opts, blocking.Key(fmt.Sprint(k))), p.byKey[k].During
 	}
 	if m.intN(3) == 0 {

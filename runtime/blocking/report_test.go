@@ -141,3 +141,26 @@ func TestAHandlerMaySubmitToItsOwnFullPool(t *testing.T) {
 		require.NoError(t, p.Shutdown(t.Context()))
 	})
 }
+
+func TestAnObserverOrAHandlerMayWaitForItsOwnFullPoolAndKey(t *testing.T) {
+	for name, wait := range waysToWait {
+		for _, asHandler := range []bool{false, true} {
+			synctest.Test(t, func(t *testing.T) {
+				var p *fixture
+				waited := make(chan error)
+				retry := func(err error) {
+					if err != nil {
+						waited <- errors.Join(wait(t.Context(), p.Pool), p.Go(t.Context(), nothing))
+					}
+				}
+				opt := blocking.Observer(func(o blocking.Observation) { retry(o.Err) })
+				if asHandler {
+					opt = blocking.ErrorHandler(retry)
+				}
+				p = newFixture(t, 1, 0, opt)
+				p.mustGo(func(context.Context) { panic(errBoom) }, blocking.Key("k"))
+				require.NoError(t, <-waited, name)
+			})
+		}
+	}
+}

@@ -51,9 +51,10 @@ type Observation struct {
 }
 
 // Observer has observe called once for each task that the pool accepts, when that
-// is over. It is called from several goroutines at once, and before the task's
-// place comes free, so it should be quick and must not wait for the pool. A pool
-// has one observer: a later option replaces an earlier one.
+// is over. It is called from several goroutines at once, and keeps the task's place
+// and key for up to a millisecond. It may submit tasks and wait for them, but not for
+// a shutdown, which waits for it. A pool has one observer: a later option replaces an
+// earlier one.
 func Observer(observe func(Observation)) Option {
 	return func(c *settings) {
 		if c.Observer = nil; observe != nil {

@@ -127,27 +127,16 @@ func (c *crew[T, U]) Rest(wait func()) {
 	if c.inTask {
 		w := executor.BeginWait(c.ctx, nil)
 		defer w.End(nil)
+		w.WhenStuck(c.stream.Abort)
 		c.mu.Lock()
 		c.waiter, c.tasks = w, slices.DeleteFunc(c.tasks, (*streamTask[T, U]).isOver)
 		tasks := slices.Clone(c.tasks)
 		c.mu.Unlock()
 		for _, t := range tasks {
-			c.await(w, t)
+			w.Await(&t.Task)
 		}
 	}
 	wait()
-}
-
-func (c *crew[T, U]) await(w *executor.Waiter, t *streamTask[T, U]) {
-	if w == nil || w.Left() {
-		return
-	}
-	w.Await(&t.Task)
-	select {
-	case <-w.Stuck():
-		c.stream.Abort(ErrKeyWait)
-	default:
-	}
 }
 
 func (c *crew[T, U]) Hire(*sched.Worker) {
@@ -165,7 +154,7 @@ func (c *crew[T, U]) Hire(*sched.Worker) {
 		c.tasks = executor.AppendLive(c.tasks, t, (*streamTask[T, U]).isOver)
 		w := c.waiter
 		c.mu.Unlock()
-		c.await(w, t)
+		w.Await(&t.Task)
 	}
 }
 

@@ -111,7 +111,7 @@ func Call[R any](ctx context.Context, p *Pool, f func(context.Context) (R, error
 		return value, err
 	}
 	value, err = result.Get(ctx)
-	if err == ErrKeyWait && result.Node().Withdraw() { //nolint:errorlint // Get's own error, so the task is still there
+	if errors.Is(err, ErrKeyWait) && result.Node().Withdraw() {
 		err = executor.NotStarted(err)
 	}
 	return value, err

@@ -156,3 +156,82 @@ func TestALenderDoesNotWorkBesideItsBorrower(t *testing.T) {
 		require.Equal(t, 1, atWork.Peak())
 	})
 }
+
+func TestATaskMayStartAnyNumberOfSubtasksThatWaitForItsPromise(t *testing.T) {
+	for _, c := range []struct {
+		workers, subtasks int
+		opts              []blocking.TaskOption
+		throughOther      bool
+	}{{1, 100, nil, false}, {4, 5000, nil, false}, {3, 300, []blocking.TaskOption{blocking.Key("a")}, false}, {2, 300, nil, true}} {
+		inBubble(t, c.workers, 2, func(t *testing.T, p *fixture) {
+			other, start := newFixture(t, 1, 0), future.NewPromise[int]()
+			var atWork pooltest.Gauge
+			subtask := func(ctx context.Context) {
+				var err error
+				if c.throughOther {
+					_, err = blocking.Call(ctx, other.Pool, start.Future().Get)
+				} else {
+					_, err = start.Future().Get(ctx)
+				}
+				assert.NoError(t, err)
+				atWork.Sleep(time.Millisecond)
+			}
+			require.NoError(t, errorOf(p.submit(t.Context(), func(ctx context.Context) (int, error) {
+				for range c.subtasks {
+					assert.NoError(t, p.Go(ctx, subtask, c.opts...))
+				}
+				assert.Less(t, p.Stats().Workers, 20)
+				start.Complete(0, nil)
+				return 0, nil
+			})))
+			require.NoError(t, p.Drain(t.Context()))
+			require.LessOrEqual(t, atWork.Peak(), c.workers)
+		})
+	}
+}
+
+// Were the lender to wait for its place, it could never cancel the borrower that has it.
+func TestALenderWhoseWaitTimesOutGoesOnAndNothingStartsMeanwhile(t *testing.T) {
+	inBubble(t, 1, 2, func(t *testing.T, p *fixture) {
+		require.NoError(t, errorOf(p.submit(t.Context(), func(ctx context.Context) (int, error) {
+			borrower, queued := p.submit(ctx, untilCancelled), p.submit(ctx, one)
+			_, err := future.Timeout(borrower, time.Second).Get(ctx)
+			assert.ErrorIs(t, err, context.DeadlineExceeded)
+			borrower.Cancel()
+			time.Sleep(time.Second)
+			assert.Equal(t, future.Pending, queued.State())
+			return 0, nil
+		})))
+	})
+}
+
+func TestATaskThatResubmitsItselfUnderCallerRunsKeepsAShortStackAndStarvesNoOther(t *testing.T) {
+	for _, ownContext := range []bool{true, false} {
+		inBubble(t, 1, 1, func(t *testing.T, p *fixture) {
+			const rounds = 8000
+			var finished atomic.Int64
+			var poll func(left int) func(context.Context)
+			poll = func(left int) func(context.Context) {
+				return func(ctx context.Context) {
+					if time.Sleep(time.Millisecond); !ownContext {
+						ctx = t.Context()
+					}
+					if left == rounds/2 {
+						assert.Zero(t, finished.Load(), "one poller ran to its end before another was half way")
+						assert.Less(t, p.Stats().InPlace, 2500)
+					}
+					if left == 0 {
+						finished.Add(1)
+					} else {
+						assert.NoError(t, p.Go(ctx, poll(left-1)))
+					}
+				}
+			}
+			for range 3 {
+				p.mustGo(poll(rounds))
+			}
+			time.Sleep(time.Minute)
+			require.EqualValues(t, 3, finished.Load())
+		}, blocking.FullPolicy(blocking.CallerRuns))
+	}
+}

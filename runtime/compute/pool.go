@@ -175,4 +175,7 @@ func (p *Pool) Close() error {
 	return nil
 }
 
-func init() { sched.PoolOf = func(p any) *sched.Pool { return p.(*Pool).jobs } }
+func init() {
+	sched.PoolOf = func(p any) *sched.Pool { return p.(*Pool).jobs }
+	executor.Of(shared).ShareAmongBubbles()
+}

@@ -311,7 +311,7 @@ func (n *Node) wait(ctx context.Context) (err error) {
 	case <-n.Done():
 		return nil
 	case <-w.Stuck():
-		return executor.ErrKeyWait
+		return w.Err()
 	case <-ctx.Done():
 	}
 	n.Excuse()
