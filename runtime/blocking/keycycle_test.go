@@ -70,10 +70,13 @@ func TestACycleOfKeysAcrossPoolsFailsAtOnceAndNamesThePools(t *testing.T) {
 						}, blocking.Key("k"))
 					}
 					time.Sleep(time.Second + time.Microsecond)
-					err := pooltest.Only(t, &errs)
-					require.ErrorIs(t, err, blocking.ErrKeyWait)
-					for _, p := range pools {
-						require.ErrorContains(t, err, p.Name())
+					require.NotEmpty(t, errs.All())
+					require.True(t, len(errs.All()) == 1 || c.apart == 0, "only waits that begin at one instant may both fail")
+					for _, err := range errs.All() {
+						require.ErrorIs(t, err, blocking.ErrKeyWait)
+						for _, p := range pools {
+							require.ErrorContains(t, err, p.Name())
+						}
 					}
 				})
 			})
