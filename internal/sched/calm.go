@@ -69,7 +69,7 @@ func (w *Worker) reviewCredit() {
 	now := shim.Now()
 	w.expectWorkUntil(now)
 	quick := c.started && c.left == 0 && now-c.since <= time.Duration(fullCredit)*slowFork
-	w.forecast.quick = w.forecast.quick || quick
+	w.forecast.quickForks = w.forecast.quickForks || quick
 	// A deque that keeps growing is a spine, whose work is still to come.
 	spine := depth-c.depth > fullCredit/3
 	if quick && !spine && depth > w.reserve() && w.mode.CompareAndSwap(eager, calm) {

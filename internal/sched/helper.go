@@ -124,8 +124,8 @@ func (w *Worker) endSearch(useful int) {
 		most = fanOut
 	}
 	w.searching, w.fresh = false, false
-	if least+most > 0 && !j.full.Load() && j.recruitToward(useful, least, most) > 0 {
-		hurry()
+	if least+most > 0 && !j.full.Load() {
+		j.recruitQuickly(useful, least, most)
 	}
 }
 

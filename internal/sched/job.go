@@ -113,7 +113,7 @@ func (j *job) finish() {
 	j.mu.Lock()
 	j.onBlock, j.ctx = nil, nil
 	if j.shared {
-		w.spareJob = nil
+		w.spareJob, w.forecast.timer = nil, nil
 		j.ended.Store(true)
 		j.active = 0
 		j.stopAsking()

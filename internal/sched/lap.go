@@ -172,8 +172,7 @@ func (p *lap[S]) staffFor(w *Worker, pace *pace) {
 	}
 	p.offer.useful.Store(int64(useful))
 	j := w.job
-	if !j.full.Load() && j.needs.Load()&refused == 0 && j.recruitToward(useful, 0, fanOut) > 0 {
-		hurry()
+	if !j.full.Load() && j.needs.Load()&refused == 0 && j.recruitQuickly(useful, 0, fanOut) {
 		pace.start()
 	}
 }

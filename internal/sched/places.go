@@ -36,6 +36,16 @@ func (j *job) lookForWork() bool {
 // recruit starts a helper if it can, and reports whether it did.
 func (j *job) recruit() bool { return j.recruitToward(0, 1, 0) > 0 }
 
+// recruitQuickly is recruitToward for a caller that goes on working, and so would keep
+// the new helpers waiting behind it.
+func (j *job) recruitQuickly(workers, least, most int) bool {
+	started := j.recruitToward(workers, least, most) > 0
+	if started {
+		hurry()
+	}
+	return started
+}
+
 // recruitToward tries to start enough helpers to bring the job to that many workers,
 // but no fewer than least and no more than most. It returns how many it started.
 func (j *job) recruitToward(workers, least, most int) int {

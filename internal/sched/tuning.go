@@ -36,10 +36,16 @@ const (
 	spinPolls = 512
 	// crowdedPolls ends it at once where a spinner may be keeping out the worker that it waits for.
 	crowdedPolls = 4
-	// A job shorter than worthAHelper loses more to a helper than it gains, and one of
-	// quick forks does up to worthAThief. Early stops in a knapsack take 15% longer without that.
-	worthAHelper = 5 * time.Microsecond
-	worthAThief  = 10 * time.Microsecond
+	// shortJob is the time below which a job loses more to a helper than it gains. With
+	// twice that, a 10 µs loop takes 41% longer; with that for quick forks too, nqueens 8 takes 42% longer.
+	shortJob = 5 * time.Microsecond
+	// shortRun is how many short jobs in a row put off the next one's helper. Were it never
+	// put off, fib(13) would take three times as long; with 1, tiny and long loops in turn take 23% longer.
+	shortRun = 2
+	// The timer saves a short job 15% to 40% of its time, and can cost a long job as much as
+	// lateTimerCost short ones take. It is used only while savings stand at trustedSavings.
+	trustedSavings = 32
+	lateTimerCost  = 500
 	// youngLoop is the age below which a loop is left to its owner. Without it, tiny
 	// loops inside a job take 65% longer.
 	youngLoop = 1500 * time.Nanosecond

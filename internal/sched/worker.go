@@ -35,7 +35,6 @@ type Worker struct {
 	shard                       int    // which of those it adds to
 
 	shift
-	watch     watch
 	forecast  forecast
 	spareJob  *job // its last job, if no other goroutine saw that
 	spareCall call
