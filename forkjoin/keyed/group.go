@@ -17,9 +17,9 @@ import (
 // with two ints for a value, and 2 bytes an element.
 func Group[E any, K comparable](xs []E, key func(E) K, opts ...forkjoin.Option) (keys []K, groups [][]E) {
 	inJob(opts, func(w *sched.Worker, grain int) {
-		var members []E
+		all, members := arrange(w, grain, xs, key, 0)
 		var spans []span
-		keys, spans, members = arrange(w, grain, xs, key)
+		keys, spans = all.contents()
 		groups = make([][]E, len(spans))
 		sortkit.EachBlock(w, sched.Blocks{N: len(spans), Size: shortBlock}, func(_, lo, hi int) {
 			for i, s := range spans[lo:hi] {
@@ -35,28 +35,30 @@ type span struct{ start, size int }
 
 // arrange copies xs so that the elements with equal keys lie together. It counts
 // each key, gives each entry of each sheet the start of its share of the group's
-// span, and then has the sheets move their rows there.
-func arrange[E any, K comparable](w *sched.Worker, grain int, xs []E, key func(E) K) (keys []K, spans []span, members []E) {
+// span, and then has the sheets move their rows there. The caller is going to look up
+// so many keys in groups.
+func arrange[E any, K comparable](w *sched.Worker, grain int, xs []E, key func(E) K, lookUps int) (groups *table[K, span], members []E) {
 	var taken shim.Int64
+	entries := sortkit.Uncleared[uint16](len(xs))
 	t := &tally[K, span]{
-		n: len(xs),
+		n: len(xs), lookUps: lookUps,
 		read: func(keys []K, spans []span, lo int) {
 			apply(keys, xs[lo:], key)
 			for i := range spans {
 				spans[i] = span{size: 1}
 			}
 		},
-		fold:      addSizes,
-		absorb:    func(t *table[K, span], lo, hi int) { enterRows(t, xs[lo:hi], key, t.entries[lo:hi]) },
-		entries:   sortkit.Uncleared[uint16](len(xs)),
+		combine:   func(a, b span) span { return span{size: a.size + b.size} },
+		absorb:    func(t *table[K, span], lo, hi int) { enterRows(t, xs[lo:hi], key, entries[lo:hi]) },
+		entries:   entries,
 		complete:  func(totals []span) { layOut(totals, &taken) },
 		writeBack: shareOut,
 	}
-	keys, spans = t.run(w, grain)
+	groups = t.run(w, grain)
 	members = sortkit.Uncleared[E](len(xs))
 	if t.sheets == nil {
-		move(members, xs, t.entries, slices.Clone(spans))
-		return keys, spans, members
+		move(members, xs, entries, slices.Clone(groups.totals[1:1+groups.count]))
+		return groups, members
 	}
 	sortkit.EachBlock(w, sched.Blocks{N: len(t.sheets), Size: 1}, func(i, _, _ int) {
 		s := t.sheets[i]
@@ -69,13 +71,7 @@ func arrange[E any, K comparable](w *sched.Worker, grain int, xs []E, key func(E
 		}
 		move(members, xs[s.lo:s.hi], entries, s.values)
 	})
-	return keys, spans, members
-}
-
-func addSizes(totals []span, ids []uint32, spans []span) {
-	for i, id := range ids {
-		totals[id].size += spans[i].size
-	}
+	return groups, members
 }
 
 // layOut starts the spans one after another, in room that it adds to taken.

@@ -122,6 +122,19 @@ func TestSlowCallsOverAShortInputUseAllTheWorkersTheyMayAndNoMore(t *testing.T) 
 	})
 }
 
+func TestASlowBandInOneOfManyBlocksIsSharedOut(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var s sleeper
+		keyed.Count(generate(100_000, itself[int]), func(i int) int {
+			if 51_000 < i && i < 52_000 {
+				s.visit(nil)
+			}
+			return i % 10
+		}, forkjoin.Grain(5000), onPool(t, 4))
+		require.Equal(t, 4, s.most)
+	})
+}
+
 func TestACallInAJobUsesItsPoolAndFinishesThoughTheJobHasFailed(t *testing.T) {
 	eachCall(t, func(t *testing.T, run call) {
 		require.ErrorIs(t, forkjoin.Run(t.Context(), func(w *forkjoin.Worker) error {

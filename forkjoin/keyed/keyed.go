@@ -28,18 +28,11 @@ import (
 // The input is cut into blocks: one if it is short, 64 at ten million elements,
 // and never over 1,024. Grain asks for another size, which can share out a slow
 // combine on a short input. With up to 16,000 keys, the extra memory is a key, a
-// value and at most 11 bytes for each key in each block. With more, it rises to that
+// value and at most 19 bytes for each key in each block. With more, it rises to that
 // much for each element. Each worker also needs room for some tens of thousands of keys.
 func Reduce[E any, K comparable, V any](xs []E, key func(E) K, value func(E) V, combine func(V, V) V, opts ...forkjoin.Option) ([]K, []V) {
-	return (&tally[K, V]{
-		n: len(xs),
-		read: func(keys []K, values []V, lo int) {
-			apply(keys, xs[lo:], key)
-			apply(values, xs[lo:], value)
-		},
-		fold:   func(totals []V, ids []uint32, values []V) { combineInto(totals, ids, values, combine) },
-		absorb: (&reducer[E, K, V]{xs, key, value, combine}).absorb,
-	}).runJob(opts)
+	r := &reducer[E, K, V]{xs, key, value, combine}
+	return (&tally[K, V]{n: len(xs), read: r.read, combine: combine, absorb: r.absorb}).runJob(opts)
 }
 
 // Count returns the distinct keys of xs, and how many elements have each. Its
@@ -53,8 +46,8 @@ func Count[E any, K comparable](xs []E, key func(E) K, opts ...forkjoin.Option) 
 				counts[i] = 1
 			}
 		},
-		fold:   addInto,
-		absorb: func(t *table[K, int], lo, hi int) { countRows(t, xs[lo:hi], key) },
+		combine: func(a, b int) int { return a + b },
+		absorb:  func(t *table[K, int], lo, hi int) { countRows(t, xs[lo:hi], key) },
 	}).runJob(opts)
 }
 

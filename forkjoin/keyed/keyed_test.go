@@ -8,6 +8,9 @@ import (
 	"strconv"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
+	"unsafe"
 
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
@@ -164,12 +167,23 @@ func TestEveryCallAgreesWithAMapAtTheMostKeysOfATable(t *testing.T) {
 	agreeWithAMap(t, generate(110_000, func(i int) int { return i * 2 / 3 }), forkjoin.Grain(110_000))
 }
 
+func TestMatchAgreesWithLoopsWhenNoKeyRepeats(t *testing.T) {
+	for _, n := range []int{1, 300, 70_000} {
+		key := func(i int) uint64 { return uint64(i) << 16 }
+		bs := generate(n, func(i int) int { return 2 * (n - 1 - i) })
+		got := keyed.Match(generate(2*n, itself[int]), bs, key, key, func(a, b int) [2]int { return [2]int{a, b} })
+		requireSame(t, generate(n, func(i int) [2]int { return [2]int{2 * i, 2 * i} }), got, "pairs")
+	}
+}
+
 func cycling[K comparable](keys ...K) func(*testing.T) {
 	return func(t *testing.T) {
 		agreeWithAMap(t, slices.Repeat(keys, 3))
 		agreeWithAMap(t, slices.Repeat(keys, 50), forkjoin.Grain(7))
 	}
 }
+
+func withBits[K any](bits uint32) K { return *(*K)(unsafe.Pointer(&bits)) }
 
 func TestKeysAreEqualAsInAMap(t *testing.T) {
 	nan, minusZero := math.NaN(), math.Copysign(0, -1)
@@ -179,6 +193,14 @@ func TestKeysAreEqualAsInAMap(t *testing.T) {
 		large int64
 		text  string
 	}
+	type gapped struct {
+		Small byte
+		Large uint16
+	}
+	type blanked struct {
+		Small, _ byte
+		Large    uint16
+	}
 	type level int8
 	a, b := new(int), new(int)
 	t.Run("floats", cycling(minusZero, nan, 0, 1, nan, math.Inf(1)))
@@ -186,6 +208,11 @@ func TestKeysAreEqualAsInAMap(t *testing.T) {
 	t.Run("complex", cycling(complex(0, minusZero), 0, complex(1, nan), 1))
 	t.Run("padding", cycling(padded{small: 1, large: 2}, padded{small: 1, large: 2, text: "x"}, padded{small: 2}))
 	t.Run("interfaces", cycling[any](nil, 1, int64(1), "1", 0.0, minusZero, nan, a, b, [1]any{1}, struct{}{}))
+	t.Run("small arrays", cycling([2]int32{0, 1}, [2]int32{1, 0}, [2]int32{}))
+	t.Run("odd sizes", cycling([3]byte{0, 0, 1}, [3]byte{}, [3]byte{1}))
+	t.Run("small structs of floats", cycling(struct{ x, y float32 }{}, struct{ x, y float32 }{float32(minusZero), 0}, struct{ x, y float32 }{0, float32(nan)}))
+	t.Run("small structs with dirty padding", cycling(withBits[gapped](0), withBits[gapped](1<<8), withBits[gapped](1)))
+	t.Run("small structs with a blank field", cycling(withBits[blanked](0), withBits[blanked](1<<8), withBits[blanked](1)))
 	t.Run("pointers", cycling(a, b, nil))
 	t.Run("booleans", cycling(true, false))
 	t.Run("named bytes", cycling[level](-1, 0, 127, -128))
@@ -215,6 +242,25 @@ func TestFloatSumsHaveTheSameBitsAtEveryWidthAndOnEveryRun(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestFloatSumsHaveTheSameBitsWhenSomeRowsAreSlow(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := rand.New(rand.NewPCG(5, 6))
+		values := generate(200_000, func(int) float64 { return math.Exp(20 * r.NormFloat64()) })
+		sums := func(slowEvery int) []float64 {
+			_, sums := keyed.Reduce(generate(len(values), itself[int]), func(i int) int {
+				if i%slowEvery == slowEvery-1 {
+					time.Sleep(time.Second)
+				}
+				return i / 2 % 70_000
+			}, func(i int) float64 { return values[i] }, func(a, b float64) float64 { return a + b }, forkjoin.Grain(len(values)), onPool(t, 3))
+			return sums
+		}
+		want := sums(math.MaxInt)
+		requireSame(t, want, sums(1001), "often slow")
+		requireSame(t, want, sums(50_001), "seldom slow")
+	})
 }
 
 func TestKeyAndValueAreCalledOnceAnElement(t *testing.T) {

@@ -20,19 +20,19 @@ func combineInto[V any](totals []V, ids []uint32, values []V, combine func(V, V)
 	}
 }
 
-func addInto(totals []int, ids []uint32, counts []int) {
-	counts = counts[:len(ids)]
-	for i, id := range ids {
-		totals[id] += counts[i]
-	}
-}
-
 // A reducer is the arguments of Reduce.
 type reducer[E any, K comparable, V any] struct {
 	xs      []E
 	key     func(E) K
 	value   func(E) V
 	combine func(V, V) V
+}
+
+//go:noinline
+func (r *reducer[E, K, V]) read(keys []K, values []V, lo int) {
+	for i, x := range r.xs[lo : lo+len(keys)] {
+		keys[i], values[i] = r.key(x), r.value(x)
+	}
 }
 
 //go:noinline
@@ -43,8 +43,8 @@ func (r *reducer[E, K, V]) absorb(t *table[K, V], lo, hi int) {
 		key := r.key(*x)
 		id := t.guess(key)
 		if id == 0 {
-			var isNew bool
-			if id, isNew = t.find(key); isNew {
+			known := t.count
+			if id = t.idOf(key); t.count > known {
 				t.totals[id] = r.value(*x)
 				continue
 			}
@@ -61,10 +61,7 @@ func countRows[E any, K comparable](t *table[K, int], xs []E, keyOf func(E) K) {
 		key := keyOf(xs[i])
 		id := t.guess(key)
 		if id == 0 {
-			var isNew bool
-			if id, isNew = t.find(key); isNew {
-				t.totals[id] = 0
-			}
+			id = t.idOf(key)
 		}
 		t.totals[id]++
 	}
@@ -76,10 +73,7 @@ func enterRows[E any, K comparable](t *table[K, span], xs []E, keyOf func(E) K, 
 		key := keyOf(xs[i])
 		id := t.guess(key)
 		if id == 0 {
-			var isNew bool
-			if id, isNew = t.find(key); isNew {
-				t.totals[id].size = 0
-			}
+			id = t.idOf(key)
 		}
 		t.totals[id].size++
 		entries[i] = uint16(id - 1)
@@ -90,7 +84,7 @@ func enterRows[E any, K comparable](t *table[K, span], xs []E, keyOf func(E) K, 
 func addKeys[K comparable](t *table[K, struct{}], keys []K) {
 	for _, key := range keys {
 		if t.guess(key) == 0 {
-			t.find(key)
+			t.idOf(key)
 		}
 	}
 }

@@ -4,10 +4,13 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
-	"slices"
+	"sort"
+	_ "sync/atomic" // lets a user's package, where this code is compiled, inline atomic operations
+	"unsafe"
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/internal/sched"
+	"github.com/magpie/magpie/internal/sched/shim"
 	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
@@ -15,104 +18,147 @@ import (
 // equal, in the order of a loop over as around a loop over bs.
 //
 // It indexes bs, so that had best be the shorter. The extra memory is what [Group]
-// takes and returns for bs, up to 32 bytes for each of their keys, and an int for
-// each of as. Match panics if there are more pairs than an int can count.
+// takes and returns for bs, up to 48 bytes for each of their keys, and 8 for each of
+// as. Match panics if bs has 2³² elements, or there are more pairs than an int can count.
 func Match[A, B any, K comparable, R any](as []A, bs []B, keyA func(A) K, keyB func(B) K, pair func(A, B) R, opts ...forkjoin.Option) (pairs []R) {
 	inJob(opts, func(w *sched.Worker, grain int) {
-		keys, spans, members := arrange(w, grain, bs, keyB)
-		j := join[A, B, R]{as: as, members: members, spans: spans, pair: pair}
-		if len(keys) == len(bs) {
-			j.members, j.spans = bs, nil
+		if uint64(len(bs)) > math.MaxUint32 {
+			panic(fmt.Errorf("keyed: Match: the second slice has %d elements: want fewer than 2³²", len(bs)))
 		}
-		findGroups(w, &j, newIndex(w, keys), keyA)
-		pairs = j.run(w)
+		j := &join[A, B, K, R]{as: as, key: keyA, pair: pair}
+		if j.index, j.members = arrange(w, grain, bs, keyB, len(as)); j.index.slots == nil {
+			j.index.fillSlots(w)
+		}
+		if j.index.count == len(bs) { // no key repeats, which saves a cache miss a row
+			j.index.totals, j.members = nil, bs
+		}
+		j.groups, j.starts = sortkit.Uncleared[shortSpan](len(as)), make([]shim.Int64, len(as)/batch+2)
+		share(w, len(as), j.findGroups)
+		// The pairs are shared out, and not as, since one element may have most of them.
+		pairs = sortkit.Uncleared[R](j.countPairs())
+		share(w, len(pairs), func(lo, hi int) { j.fill(pairs[lo:hi], lo) })
 	})
 	return pairs
 }
 
-// A join makes the pairs, once each of as has found its group.
-type join[A, B, R any] struct {
-	as      []A
+// A join is one call of Match. It first finds the group of each of as, and then makes the pairs.
+type join[A, B any, K comparable, R any] struct {
+	as   []A
+	key  func(A) K
+	pair func(A, B) R
+
+	index   *table[K, span] // where the bs with each key lie in members; see lookUp
 	members []B
-	spans   []span // of each group in members; nil if each is just the member at its own index
-	pair    func(A, B) R
 
-	groups []int // for each of as; -1 if it has none
-	blocks sched.Blocks
-	starts []int // how many pairs come before each block of as
+	groups []shortSpan  // for each of as
+	starts []shim.Int64 // how many pairs come before each batch of as
 }
 
-// findGroups fills in the rest of j.
-func findGroups[A, B, R any, K comparable](w *sched.Worker, j *join[A, B, R], x *index[K], key func(A) K) {
-	enoughBlocks := 4 * w.Width() // to share out a few slow keys
-	j.blocks = sched.Blocks{N: len(j.as), Size: min(batch, 1+len(j.as)/enoughBlocks)}
-	j.groups, j.starts = sortkit.Uncleared[int](len(j.as)), make([]int, j.blocks.Count()+1)
-	l := sched.Loop[*probe[K]]{N: j.blocks.Count(), NeverBlocks: true}
-	l.Body = func(_ *sched.Worker, p *probe[K], first, end int) *probe[K] {
-		if p == nil {
-			p = newProbe[K](j.blocks.Size)
-		}
-		for b := first; b < end; b++ {
-			lo, hi := j.blocks.Bounds(b)
-			apply(p.keys[:hi-lo], j.as[lo:], key)
-			x.find(j.groups[lo:hi], p)
-			j.starts[b+1] = j.countPairs(j.groups[lo:hi])
-		}
-		return p
+// A shortSpan is a span in half the memory.
+type shortSpan struct{ start, size uint32 }
+
+// fillSlots completes a table that has only its keys and totals, on all workers at once.
+func (t *table[K, V]) fillSlots(w *sched.Worker) {
+	slotBits := bits.Len(uint(slotsPerKey * t.count))
+	t.slots, t.shift = sortkit.Uncleared[uint32](1<<slotBits), uint8(64-slotBits)
+	if !t.words {
+		t.digests = sortkit.Uncleared[digest](1 + t.count)
+		inParallel(w, 1, 1+t.count, func(lo, hi int) { t.digestAll(t.digests[lo:hi], t.keys[lo:hi]) })
 	}
-	l.Run(w)
-	for b := range j.blocks.Count() {
-		j.starts[b+1] = addPairs(j.starts[b], j.starts[b+1])
+	for again := true; again; again = t.changeMultiplier() {
+		inParallel(w, 0, len(t.slots), func(lo, hi int) { clear(t.slots[lo:hi]) })
+		var displaced shim.Int64
+		inParallel(w, 1, 1+t.count, func(lo, hi int) { displaced.Add(t.claimSlots(lo, hi)) })
+		t.displaced = int(displaced.Load())
 	}
 }
 
-func (j *join[A, B, R]) countPairs(groups []int) (pairs int) {
-	for _, group := range groups {
-		pairs = addPairs(pairs, j.spanOf(group).size)
+// claimSlots gives slots to the ids from lo to hi, while other workers do the same.
+func (t *table[K, V]) claimSlots(lo, hi int) (displaced int64) {
+	slots := *(*[]shim.Uint32)(unsafe.Pointer(&t.slots))
+	for id := lo; id < hi; id++ {
+		if (id-lo)%batch == 0 { // the cache misses of loads overlap, and those of swaps do not
+			for next := id; next < min(id+batch, hi); next++ {
+				slots[t.home(digestAt(t.keys, t.digests, next).word)].Load()
+			}
+		}
+		word := digestAt(t.keys, t.digests, id).word
+		at := t.home(word)
+		for !slots[at].CompareAndSwap(0, uint32(id)) {
+			at = t.after(at, word)
+		}
+		if at != t.home(word) {
+			displaced++
+		}
+	}
+	return displaced
+}
+
+// findGroups looks up the elements from lo to hi, and counts their pairs in the start
+// of the batch after theirs.
+func (j *join[A, B, K, R]) findGroups(lo, hi int) {
+	for lo < hi {
+		end := lo + min(hi-lo, batch-lo%batch)
+		j.starts[lo/batch+1].Add(lookUp(j.index, j.groups[lo:end], j.as[lo:end], j.key))
+		lo = end
+	}
+}
+
+// lookUp fills groups, and returns the sum of their sizes. In a table without totals,
+// each key's group is the one member before its id.
+//
+//go:noinline
+func lookUp[A any, K comparable](t *table[K, span], groups []shortSpan, as []A, keyOf func(A) K) (pairs int64) {
+	for i := range as {
+		key := keyOf(as[i])
+		id := t.guess(key)
+		if id == 0 {
+			id = *t.slotFor(key, t.digest(key))
+		}
+		s := shortSpan{id - 1, min(id, 1)}
+		if t.totals != nil {
+			s = shortSpan{uint32(t.totals[id].start), uint32(t.totals[id].size)}
+		}
+		groups[i] = s
+		pairs += int64(s.size)
 	}
 	return pairs
 }
 
-func addPairs[N int](a, b N) N {
-	if a+b < 0 {
-		panic(errTooManyPairs)
+// countPairs turns the counts into starts, and returns their sum.
+func (j *join[A, B, K, R]) countPairs() int {
+	var sum int64
+	for i := range j.starts {
+		if sum = j.starts[i].Add(sum); sum < 0 || sum > math.MaxInt {
+			panic(fmt.Errorf("keyed: Match: more than %d pairs", math.MaxInt))
+		}
 	}
-	return a + b
+	return int(sum)
 }
 
-var errTooManyPairs = fmt.Errorf("keyed: Match: more than %d pairs", math.MaxInt)
-
-func (j *join[A, B, R]) spanOf(group int) span {
-	if j.spans == nil || group < 0 {
-		return span{group, 1 + group>>(bits.UintSize-1)}
+// fill makes the pairs from the one numbered first on.
+func (j *join[A, B, K, R]) fill(pairs []R, first int) {
+	b := sort.Search(len(j.starts), func(b int) bool { return j.starts[b].Load() > int64(first) }) - 1
+	a, skip := b*batch, int64(first)-j.starts[b].Load()
+	for ; skip >= int64(j.groups[a].size); a++ {
+		skip -= int64(j.groups[a].size)
 	}
-	return j.spans[group]
-}
-
-// run shares out the pairs and not as, since one element may have most of them.
-func (j *join[A, B, R]) run(w *sched.Worker) []R {
-	pairs := sortkit.Uncleared[R](j.starts[j.blocks.Count()])
-	sched.For(w, len(pairs), 0, func(_ *sched.Worker, lo, hi int) {
-		next, _ := slices.BinarySearch(j.starts, lo+1)
-		j.fill(pairs[lo:hi], (next-1)*j.blocks.Size, lo-j.starts[next-1])
-	})
-	return pairs
-}
-
-// fill makes the pairs of the elements from first on, leaving out the first skip.
-func (j *join[A, B, R]) fill(pairs []R, first, skip int) {
-	s := j.spanOf(j.groups[first])
-	for ; skip >= s.size; s = j.spanOf(j.groups[first]) {
-		first, skip = first+1, skip-s.size
-	}
-	at, end := s.start+skip, s.start+s.size
+	at, end := j.groups[a].start+uint32(skip), j.groups[a].start+j.groups[a].size
 	for n := range pairs {
 		for at == end {
-			first++
-			s := j.spanOf(j.groups[first])
-			at, end = s.start, s.start+s.size
+			a++
+			at, end = j.groups[a].start, j.groups[a].start+j.groups[a].size
 		}
-		pairs[n] = j.pair(j.as[first], j.members[at])
+		pairs[n] = j.pair(j.as[a], j.members[at])
 		at++
 	}
+}
+
+// share calls f on ranges that cover n items, in parallel unless they are few and quick.
+func share(w *sched.Worker, n int, f func(lo, hi int)) {
+	done := 0
+	if n <= shortMatch {
+		done = whileQuick(w, 0, n, n, f)
+	}
+	inParallel(w, done, n, f)
 }

@@ -2,144 +2,64 @@ package keyed
 
 import (
 	"math/bits"
+	"slices"
 	"unsafe"
 )
 
-const (
-	// batch is the most rows that pass through a table at once. Each step takes a
-	// whole batch, so that its loop is tight and its cache misses overlap.
-	batch = 256
-	// slotsPerKey keeps most keys in their first slot: any other costs a mispredicted branch.
-	slotsPerKey = 4
-)
-
-// A table numbers keys from 1 in the order of their first appearance, and keeps a
-// total for each. Index 0 of keys, hashes and totals is unused, so that a zero slot is empty.
+// A table is a hash table that gives keys ids, from 1 in the order of their first
+// appearance, and keeps a total for each. The total of an unused id is zero.
 //
-// A key is in the first free slot of those that its hash names. But a word key
-// first tries its home, which takes one multiplication to find and keeps close
-// numbers from colliding at all. Homes are not seeded, and need not be: keys that
-// share one cost a single step more.
+// A key first tries its home slot, which takes one multiplication to find and keeps
+// close numbers from colliding at all. It goes on by a stride that is seeded.
 type table[K comparable, V any] struct {
-	*tally[K, V]
-	slots  []uint32 // ids, by open addressing; the length is a power of two
-	shift  uint8    // takes a word to an index of slots
-	count  int
-	keys   []K
-	hashes []uint64 // nil for word keys
-	totals []V
+	hasher[K]
+	rows       int      // how many will be added or looked up, at most
+	slots      []uint32 // ids, or 0; the length is a power of two
+	multiplier uint64   // with shift, takes a word to its home
+	shift      uint8
+	displaced  int // how many keys are not in their homes
+	retries    int // how often the multiplier has been changed
 
-	repeatIDs []uint32 // room for a batch's rows whose keys were there before them
-	repeats   []V
+	count   int
+	keys    []K      // by id, as are digests and totals
+	digests []digest // nil for word keys
+	totals  []V
+}
+
+func newTable[K comparable, V any](h hasher[K], rows int) table[K, V] {
+	t := table[K, V]{hasher: h, rows: rows, multiplier: golden}
+	t.grow(1)
+	return t
 }
 
 // reset empties t and keeps its memory.
 func (t *table[K, V]) reset() {
 	if t.count > 0 {
 		clear(t.slots)
-		t.count = 0
+		clear(t.totals[:1+t.count])
+		t.count, t.displaced = 0, 0
 	}
 }
 
-// reserve makes room for so many more keys.
-func (t *table[K, V]) reserve(more int) {
-	if t.count+more >= len(t.keys) {
-		t.grow(t.count + more)
-	}
-}
-
-// grow quadruples a table that fits in cache, and doubles a larger one. For a short
-// input it is thrifty, since memory then costs more than collisions do.
+// grow makes room for at least so many keys. It quadruples a table that fits in cache,
+// and doubles a larger one. For a short input it is thrifty, since memory then costs
+// more than collisions do.
 func (t *table[K, V]) grow(need int) {
-	const fewKeys, fewSlots = 16, 2048
-	room := max(fewKeys, len(t.keys)-1)
+	room := max(fewestKeys, len(t.keys)-1)
 	for room < need {
 		if room *= 2; room < trialKeys {
 			room *= 2
 		}
 	}
-	room = max(need, min(room, t.n))
+	room = max(need, min(room, t.rows))
 	t.keys, t.totals = resized(t.keys, 1+room), resized(t.totals, 1+room)
-	if !t.word {
-		t.hashes = resized(t.hashes, 1+room)
+	if !t.words {
+		t.digests = resized(t.digests, 1+room)
 	}
-	slotBits := bits.Len(uint(max(min(slotsPerKey*room, t.n+t.n/2), min(t.n/4, fewSlots), room+1) - 1))
+	slotBits := bits.Len(uint(max(min(slotsPerKey*room, t.rows+t.rows/2), min(t.rows/4, fewestSlots), room+1) - 1))
 	if 1<<slotBits > len(t.slots) {
 		t.slots, t.shift = make([]uint32, 1<<slotBits), uint8(64-slotBits)
-		for id := 1; id <= t.count; id++ {
-			*t.freeSlotFor(id) = uint32(id)
-		}
-	}
-}
-
-func (t *table[K, V]) freeSlotFor(id int) (slot *uint32) {
-	var hash uint64
-	if t.word {
-		slot, hash = &t.slots[home(&t.keys[id], t.shift)], scramble(wordOf(&t.keys[id]), t.mask, t.factor)
-	} else {
-		slot, hash = t.slotAt(t.hashes[id], 0), t.hashes[id]
-	}
-	for step := 0; *slot != 0; step++ {
-		slot = t.slotAt(hash, step)
-	}
-	return slot
-}
-
-func home[K any](key *K, shift uint8) uint64 { return wordOf(key) * golden >> (shift % 64) }
-
-// slotAt leaves out the bits of a hash that name its part, which all of a part's keys share.
-func (t *table[K, V]) slotAt(hash uint64, step int) *uint32 {
-	return &t.slots[probeAt(hash<<mostPartBits, t.shift, step)]
-}
-
-// probeAt returns the slot for a step of a search. Each hash has a stride of its own,
-// because keys can be chosen whose homes make one long row.
-func probeAt[H uint64](hash H, shift uint8, step int) H {
-	shift %= 64
-	stride := hash<<20>>shift | 1
-	return (hash + H(step)*stride<<shift) >> shift
-}
-
-// guess returns the id of a word key that is in its home, and otherwise most likely 0.
-// Unlike find, it is inlined.
-func (t *table[K, V]) guess(key K) uint32 {
-	if unsafe.Sizeof(key) <= 8 {
-		if id := t.slots[home(&key, t.shift)]; t.keys[id] == key {
-			return id
-		}
-	}
-	return 0
-}
-
-// find returns the id of key, and whether it is new.
-func (t *table[K, V]) find(key K) (id uint32, isNew bool) {
-	t.reserve(1)
-	if !t.word {
-		return t.findHashed(key, t.hash(key))
-	}
-	slot := &t.slots[home(&key, t.shift)]
-	for step := 0; *slot != 0; step++ {
-		if t.keys[*slot] == key {
-			return *slot, false
-		}
-		slot = t.slotAt(scramble(wordOf(&key), t.mask, t.factor), step)
-	}
-	t.count++
-	*slot, t.keys[t.count] = uint32(t.count), key
-	return *slot, true
-}
-
-func (t *table[K, V]) findHashed(key K, hash uint64) (id uint32, isNew bool) {
-	for step := 0; ; step++ {
-		slot := t.slotAt(hash, step)
-		if *slot == 0 {
-			t.count++
-			*slot, t.keys[t.count], t.hashes[t.count] = uint32(t.count), key, hash
-			return *slot, true
-		}
-		if t.hashes[*slot] == hash && (hash%2 == 0 || t.keys[*slot] == key) {
-			return *slot, false
-		}
+		t.refill()
 	}
 }
 
@@ -149,46 +69,134 @@ func resized[E any](xs []E, size int) []E {
 	return longer
 }
 
-// add folds at most a batch of rows into t, and sets ids to those of their keys.
-// Word keys need no hashes.
-func (t *table[K, V]) add(ids []uint32, keys []K, hashes []uint64, values []V) {
-	t.reserve(len(keys))
-	before := t.count
-	if t.word {
-		t.numberWords(ids, keys)
-	} else {
-		for i, key := range keys {
-			ids[i], _ = t.findHashed(key, hashes[i])
+// refill gives every key one of the slots, which are empty.
+func (t *table[K, V]) refill() {
+	t.displaced = 0
+	for id := 1; id <= t.count; id++ {
+		d := digestAt(t.keys, t.digests, id)
+		slot := &t.slots[t.home(d.word)]
+		if *slot != 0 {
+			slot, t.displaced = t.slotFor(t.keys[id], d), t.displaced+1
 		}
-	}
-	if t.fold == nil {
-		return
-	}
-	if t.count > before {
-		ids, values = t.startTotals(uint32(before+1), ids, values)
-	}
-	t.fold(t.totals, ids, values)
-}
-
-// numberWords sets ids to those of keys.
-func (t *table[K, V]) numberWords(ids []uint32, keys []K) {
-	for i := 0; ; i++ {
-		if i += t.numberAtHome(ids[i:], keys[i:]); i == len(keys) {
-			return
-		}
-		ids[i], _ = t.find(keys[i])
+		*slot = uint32(id)
 	}
 }
 
-// numberAtHome numbers keys until one finds another in its home, and returns how many.
-// It does not branch on whether a key is new, which is often a coin toss: it writes
-// each in the next free place, and lets an empty slot stand for that place.
-func (t *table[K, V]) numberAtHome(ids []uint32, keys []K) (done int) {
-	slots, known, shift, next := t.slots, t.keys, t.shift, uint32(t.count+1)
+// digestAt returns digests[i], which for word keys is not kept.
+func digestAt[K any](keys []K, digests []digest, i int) digest {
+	if digests == nil {
+		return digest{word: wordOf(&keys[i])}
+	}
+	return digests[i]
+}
+
+func (t *table[K, V]) home(word uint64) uint64 { return word * t.multiplier >> (t.shift % 64) }
+
+// after returns the slot that word tries after the one at that index.
+func (t *table[K, V]) after(at, word uint64) uint64 {
+	return (at + (scramble(word, t.mask, t.factor)>>24 | 1)) & uint64(len(t.slots)-1)
+}
+
+// holds reports whether id is that of key.
+func (t *table[K, V]) holds(id uint32, key *K, d digest) bool {
+	return (t.words || t.digests[id] == d) && (d.rest != 0 || t.keys[id] == *key)
+}
+
+// slotFor returns the slot of key, or else the empty one where it belongs.
+func (t *table[K, V]) slotFor(key K, d digest) *uint32 {
+	for at := t.home(d.word); ; at = t.after(at, d.word) {
+		slot := &t.slots[at]
+		if id := *slot; id == 0 || t.holds(id, &key, d) {
+			return slot
+		}
+	}
+}
+
+// guess returns the id of a word key that is in its home, and otherwise most likely 0.
+// Unlike idOf, it is inlined.
+func (t *table[K, V]) guess(key K) uint32 {
+	if unsafe.Sizeof(key) <= 8 {
+		if id := t.slots[wordOf(&key)*t.multiplier>>(t.shift%64)]; t.keys[id] == key {
+			return id
+		}
+	}
+	return 0
+}
+
+// idOf returns the id of key, which it adds if it is new.
+func (t *table[K, V]) idOf(key K) uint32 {
+	if t.hasWords() {
+		return t.find(key, digest{word: wordOf(&key)})
+	}
+	d := t.digest(key)
+	if id := t.slots[t.home(d.word)]; id != 0 && t.holds(id, &key, d) {
+		return id
+	}
+	return t.find(key, d)
+}
+
+// find is idOf for a key whose digest is known.
+func (t *table[K, V]) find(key K, d digest) uint32 {
+	slot := &t.slots[t.home(d.word)]
+	displaced := *slot != 0 && !t.holds(*slot, &key, d)
+	if displaced {
+		slot = t.slotFor(key, d)
+	}
+	if *slot != 0 {
+		return *slot
+	}
+	if t.count+1 == len(t.keys) {
+		t.grow(t.count + 1)
+		return t.find(key, d)
+	}
+	t.count++
+	if *slot, t.keys[t.count] = uint32(t.count), key; !t.hasWords() {
+		t.digests[t.count] = d
+	}
+	if displaced {
+		if t.displaced++; t.changeMultiplier() {
+			clear(t.slots)
+			t.refill()
+		}
+	}
+	return uint32(t.count)
+}
+
+// changeMultiplier does so if too many keys are displaced, and reports whether it did.
+// Every multiplier piles up the numbers of some spacing, which the next will not.
+func (t *table[K, V]) changeMultiplier() bool {
+	twiceChance := int(uint64(t.count) * uint64(t.count) >> ((64 - t.shift) % 64))
+	if t.displaced <= twiceChance+fewDisplaced || t.retries == mostMultipliers {
+		return false
+	}
+	t.multiplier, t.retries = randomWord()|1, t.retries+1
+	return true
+}
+
+// findAll is find for each of keys. Word keys need no digests.
+func (t *table[K, V]) findAll(ids []uint32, keys []K, digests []digest) {
+	if t.count+len(keys) >= len(t.keys) {
+		t.grow(t.count + len(keys))
+	}
+	for i := 0; i < len(keys); i++ {
+		if t.hasWords() {
+			if i += t.findWordsAtHome(ids[i:], keys[i:]); i == len(keys) {
+				return
+			}
+		}
+		ids[i] = t.find(keys[i], digestAt(keys, digests, i))
+	}
+}
+
+// findWordsAtHome is findAll for word keys until one meets another in its home, and returns
+// how many it did. It does not branch on whether a key is new, which is often a coin
+// toss: it writes each under the next id, and lets an empty slot stand for that id.
+func (t *table[K, V]) findWordsAtHome(ids []uint32, keys []K) (done int) {
+	slots, known, multiplier, shift, next := t.slots, t.keys, t.multiplier, t.shift%64, uint32(t.count+1)
 	ids = ids[:len(keys)]
 	for ; done < len(keys); done++ {
 		key := keys[done]
-		slot := &slots[home(&key, shift)]
+		slot := &slots[wordOf(&key)*multiplier>>shift]
 		empty := uint32((int64(*slot) - 1) >> 63) // all ones, or zero
 		id := *slot | next&empty
 		if known[next] = key; known[id] != key {
@@ -201,18 +209,11 @@ func (t *table[K, V]) numberAtHome(ids []uint32, keys []K) (done int) {
 	return done
 }
 
-// startTotals starts the total of each new key, from id next on, with its first
-// value. It returns the other rows, and like numberAtHome does not branch.
-func (t *table[K, V]) startTotals(next uint32, ids []uint32, values []V) ([]uint32, []V) {
-	if len(t.repeats) < len(ids) {
-		t.repeatIDs, t.repeats = make([]uint32, min(batch, t.n)), make([]V, min(batch, t.n))
+// contents returns t's keys and totals, as copies if that frees much memory.
+func (t *table[K, V]) contents() ([]K, []V) {
+	keys, totals := t.keys[1:1+t.count], t.totals[1:1+t.count]
+	if t.count < len(t.keys)/2 {
+		return slices.Clone(keys), slices.Clone(totals)
 	}
-	totals, repeatIDs, repeats, n := t.totals, t.repeatIDs, t.repeats, 0
-	values = values[:len(ids)]
-	for i, id := range ids {
-		totals[next], repeatIDs[n], repeats[n] = values[i], id, values[i]
-		repeat := (int64(id) - int64(next)) >> 63 // all ones, or zero
-		next, n = next+1+uint32(repeat), n-int(repeat)
-	}
-	return repeatIDs[:n], repeats[:n]
+	return slices.Clip(keys), slices.Clip(totals)
 }

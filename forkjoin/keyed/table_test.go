@@ -7,25 +7,42 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// stepsToFind returns the mean number of slots that a table looks at for each of keys.
-func stepsToFind[K comparable](keys []K) float64 {
-	t := &(&tally[K, struct{}]{n: 8 * len(keys), hasher: newHasher[K]()}).newWorkspace().table
+// stepsToFind returns the mean number of slots that a table looks at for each of keys,
+// and how often it changed its multiplier.
+func stepsToFind[K comparable](keys []K, retriesLeft int) (steps float64, retries int) {
+	t := newTable[K, struct{}](newHasher[K](), 8*len(keys))
+	t.retries = mostMultipliers - retriesLeft
 	for _, key := range keys {
-		t.find(key)
+		t.idOf(key)
 	}
-	steps := 0
 	for i, key := range keys {
-		hash := t.hash(key)
-		slot := t.slotAt(hash, 0)
-		if t.word {
-			slot, hash = &t.slots[home(&key, t.shift)], scramble(wordOf(&key), t.mask, t.factor)
-		}
-		for step := 0; *slot != uint32(i+1); step++ {
-			slot = t.slotAt(hash, step)
+		word := t.digest(key).word
+		for at := t.home(word); t.slots[at] != uint32(i+1); at = t.after(at, word) {
 			steps++
 		}
 	}
-	return 1 + float64(steps)/float64(len(keys))
+	return 1 + steps/float64(len(keys)), t.retries
+}
+
+func TestNumbersOfAnySpacingAreMostlyInTheirHomes(t *testing.T) {
+	keys := make([]uint64, 10_000)
+	for shift := range 50 {
+		for i := range keys {
+			keys[i] = uint64(i*7919%len(keys)) << shift
+		}
+		steps, _ := stepsToFind(keys, mostMultipliers)
+		require.Less(t, steps, 1.3, "shift %d", shift)
+	}
+}
+
+func TestKeysThatAlwaysCollideDoNotKeepATableRefilling(t *testing.T) {
+	var keys []any // Go hashes the bits in an interface, and not their type
+	for i := range 5000 {
+		keys = append(keys, int64(i), uint64(i))
+	}
+	steps, retries := stepsToFind(keys, mostMultipliers)
+	require.Less(t, steps, 3.0)
+	require.LessOrEqual(t, retries, mostMultipliers)
 }
 
 func TestNoPatternOfKeysMakesLongSearches(t *testing.T) {
@@ -41,13 +58,14 @@ func TestNoPatternOfKeysMakesLongSearches(t *testing.T) {
 		for i := range keys {
 			keys[i] = key(uint64(i))
 		}
-		require.Less(t, stepsToFind(keys), 3.0, name)
+		steps, _ := stepsToFind(keys, 0)
+		require.Less(t, steps, 3.0, name)
 	}
 }
 
 func TestShortStringsThatDifferAnywhereHaveDifferentHashes(t *testing.T) {
 	var keys []string
-	for length := 1; length <= 9; length++ {
+	for length := 1; length <= 17; length++ {
 		keys = append(keys, string(make([]byte, length)))
 		for at := range length {
 			for b := 1; b < 256; b++ {
@@ -58,5 +76,6 @@ func TestShortStringsThatDifferAnywhereHaveDifferentHashes(t *testing.T) {
 		}
 	}
 	require.Equal(t, keys, Distinct(keys))
-	require.Less(t, stepsToFind(keys), 3.0)
+	steps, _ := stepsToFind(keys, 0)
+	require.Less(t, steps, 3.0)
 }

@@ -114,9 +114,9 @@ var mutants = []mutant{
 	{"keyed: the blocks depend on the number of workers", "forkjoin/keyed/tally.go",
 		"blocks := blocksOf(t.n, grain)", "blocks := blocksOf(t.n, t.n/w.Width())", keyedTest("TestFloatSumsHaveTheSameBitsAtEveryWidthAndOnEveryRun")},
 	{"keyed: a short string's hash leaves out its length", "forkjoin/keyed/hash.go",
-		"uint64(n)<<1 | ", "", keyedTest("TestShortStringsThatDifferAnywhereHaveDifferentHashes")},
+		"&^0xff | uint64(n)", "&^0xff | 1", keyedTest("TestShortStringsThatDifferAnywhereHaveDifferentHashes")},
 	{"keyed: a search walks along a row of homes", "forkjoin/keyed/table.go",
-		"stride := hash<<20>>shift | 1", "stride := H(1)", keyedTest("TestNoPatternOfKeysMakesLongSearches")},
+		"(scramble(word, t.mask, t.factor)>>24 | 1)", "1", keyedTest("TestNoPatternOfKeysMakesLongSearches")},
 	{"select: pivots always come from a sample", "internal/sort/cmpsort/select.go",
 		"\t\t\tnext++\n", "\t\t\tnext = guessing\n", check{"forkjoin", "TestSelectFuncIsLinearAgainstAnAdversary", ""}},
 
