@@ -45,12 +45,8 @@ func TestRangesGrowToPayForTheirSetUp(t *testing.T) {
 							})
 							what := fmt.Sprintf("%s on %d: %v + %d × %v", name, workers, setUp, n, perItem)
 							require.LessOrEqual(t, took, (setUp+work)*5/4+10*setUp+3*time.Microsecond, what)
-							percent := time.Duration(85)
-							if workers == 8 { // each has only some 60 set-ups of work, and spends five on learning
-								percent = 80
-							}
 							if oneRangeEach := setUp + work/time.Duration(workers); work >= 500*setUp {
-								require.LessOrEqual(t, took, oneRangeEach*100/percent, what)
+								require.LessOrEqual(t, took, oneRangeEach*100/85, what)
 							}
 						})
 					}

@@ -68,7 +68,7 @@ func (w *Worker) search() bool {
 	j := w.job
 	// Each round looks at every worker, and those that are blocked can be thousands.
 	rounds := min(j.polls, max(crowdedPolls+1, j.polls/j.workers.size()))
-	for wait := (patience{polls: rounds, yields: true}); !j.ended.Load(); {
+	for wait := (patience{polls: rounds}); !j.ended.Load(); {
 		if j.workers.find(w.stealFrom) != nil {
 			return true
 		}
@@ -134,7 +134,6 @@ type patience struct {
 	polls   int // left
 	began   time.Duration
 	started bool
-	yields  bool // it has yet to offer its thread to other goroutines
 }
 
 // lasts follows a poll that found nothing, and reports whether to make another.
@@ -145,11 +144,6 @@ func (p *patience) lasts() bool {
 	}
 	if !p.started {
 		p.started, p.began = true, now
-	}
-	// A goroutine that the last task woke, say by unlocking a mutex, is waiting for this thread.
-	if p.yields && now-p.began > spinTime/8 {
-		p.yields = false
-		shim.Gosched()
 	}
 	return p.polls > 0 && now-p.began < spinTime
 }

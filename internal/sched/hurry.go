@@ -36,6 +36,6 @@ func standBy() {
 	if !standby.holding.Load() {
 		standby.holding.Store(true)
 	}
-	for wait := (patience{polls: spinPolls, yields: true}); standby.holding.Load() && wait.lasts(); {
+	for wait := (patience{polls: spinPolls}); standby.holding.Load() && wait.lasts(); {
 	}
 }

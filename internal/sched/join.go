@@ -113,7 +113,7 @@ func (w *Worker) retract(f *frame) {
 		if reclaimed {
 			return
 		}
-		w.sleepUntil(&f.latch, false)
+		w.sleepUntil(&f.latch)
 	}
 	f.failure = nil
 	f.thief.Store(nil)

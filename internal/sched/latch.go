@@ -30,44 +30,23 @@ func (w *Worker) open(l *latch) {
 	}
 }
 
-// lookAroundEvery is how often, in polls, a waiter checks whether its place would
-// be of more use to a helper, which may take work that the waiter may not.
-const lookAroundEvery = 32
-
 // await returns once l is open. It calls help, which reports whether it found
 // something to do, for as long as that pays, and then sleeps.
 func (w *Worker) await(l *latch, help func() bool) {
-	j, sawWork := w.job, false
 	w.record(trace.Stealing)
-	wait := patience{polls: j.polls}
-	for idle := 1; w.heir == nil && !sawWork && !l.isOpen(); idle++ {
+	for wait := (patience{polls: w.job.polls}); w.heir == nil && !l.isOpen(); {
 		if help() {
-			wait, idle = patience{polls: j.polls}, 0
+			wait = patience{polls: w.job.polls}
 		} else if !wait.lasts() {
 			break
-		} else if idle%lookAroundEvery == 0 && j.searching.Load() == 0 {
-			sawWork = j.sampleWaiting()
 		}
 	}
-	w.sleepUntil(l, sawWork)
+	w.sleepUntil(l)
 	w.record(trace.Working)
 }
 
-// sampleWaiting reports whether one of a few workers has published work.
-func (j *job) sampleWaiting() (waiting bool) {
-	left := 4
-	j.workers.find(func(e *entry[struct{}]) bool {
-		if w := e.holder.Load(); w != nil {
-			waiting = w.hasWaiting(j)
-			left--
-		}
-		return waiting || left == 0
-	})
-	return waiting
-}
-
 // sleepUntil gives up w's place until l is open.
-func (w *Worker) sleepUntil(l *latch, sawWork bool) {
+func (w *Worker) sleepUntil(l *latch) {
 	// A worker with an heir has just finished a part of what it waits for, and
 	// the rest waits on the heir, so its latch is still shut.
 	if l.isOpen() {
@@ -86,7 +65,7 @@ func (w *Worker) sleepUntil(l *latch, sawWork bool) {
 		defer func() { w.entry = j.workers.claim(w, j.width, true) }()
 	}
 	w.leaveTrace()
-	w.vacate(sawWork)
+	w.vacate(false)
 	w.sleep.wait()
 	w.enterTrace(trace.Working)
 }

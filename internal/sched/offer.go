@@ -120,7 +120,7 @@ func (o *offer) host(w *Worker, s source, work func()) {
 			if member {
 				o.leave(w)
 			}
-			w.sleepUntil(&o.finished, false)
+			w.sleepUntil(&o.finished)
 		}
 		w.offers.Store(o.home.outer)
 	}()

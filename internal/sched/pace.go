@@ -18,6 +18,7 @@ type pace struct {
 	size   int // steps in the next range; 0 before newPace
 	least  int // a range takes half of its stretch at most, but need not be smaller than this
 	paying int // the size at which the set-up is affordable
+	tried  int // during a probe of one item, the size to go back to
 	batch  int // how many ranges to time together
 
 	since  time.Duration // when the clock was last read
@@ -91,8 +92,6 @@ func (p *pace) review(w *Worker, left int) {
 	w.expectWorkUntil(now + time.Duration(min(p.stepTime()*float64(left), float64(time.Hour))))
 
 	each, perItem, size := took/float64(p.ranges), took/float64(p.items), p.items/p.ranges
-	// A lone pair that was too brief to time is tried again, in a batch.
-	retry := p.fit.singles > 0 && size == 2 && p.ranges == 1 && took < float64(trustedTime)
 	if p.hasSetUp {
 		perItem = p.fit.learn(each, perItem, size)
 	}
@@ -101,7 +100,7 @@ func (p *pace) review(w *Worker, left int) {
 	}
 	p.resize(each, perItem)
 	if p.hasSetUp && took > 0 && left >= 4 {
-		p.probe(each, size, retry)
+		p.probe(each, size)
 	}
 	p.since, p.ranges, p.items = now, 0, 0
 }
@@ -139,21 +138,25 @@ func (p *pace) resize(each, perItem float64) {
 	// If the set-up is misjudged, all of the last range's time was in its items. So
 	// a slow range only doubles.
 	growth := min(max(2, stepsIn(float64(time.Millisecond), each)), maxGrowth)
-	limit := int(min(int64(p.size)*int64(growth), longestLap))
+	if p.size > 8 && each < 2*p.fit.setUp { // many items added little, which confirms it
+		growth = maxGrowth
+	}
+	limit := int(min(int64(max(p.size, p.tried))*int64(growth), longestLap))
+	p.tried = 0
 
-	p.least = max(1, stepsIn(max(4*p.fit.setUp, float64(briefRange)), perItem))
+	p.least = max(1, stepsIn(max(setUpsPerRange/4*p.fit.setUp, float64(briefRange)), perItem))
 	forSetUp := min(p.paying, max(p.fairShare/2, p.least))
 	forBalance := min(p.usual, stepsIn(float64(rangeTime), perItem))
 	p.size, p.batch = max(1, min(limit, max(forSetUp, forBalance))), 1
 	if each > 0 {
-		p.batch = min(max(1, stepsIn(float64(batchTime), perItem*float64(p.size))), largestBatch)
+		p.batch = min(max(1, stepsIn(float64(batchTime), p.fit.setUp+perItem*float64(p.size))), largestBatch)
 	}
 }
 
 // probe changes the next size if the fit needs to see another. The last ranges had that size.
-func (p *pace) probe(each float64, size int, retry bool) {
+func (p *pace) probe(each float64, size int) {
 	switch f := &p.fit; {
-	case retry, size == 1 && f.setUp == 0 && f.singles&(f.singles-1) == 0:
+	case size == 1 && f.setUp == 0 && f.singles&(f.singles-1) == 0:
 		// Two items show whether the time of one was set-up. Noise can hide that, so
 		// the try is repeated, ever more seldom.
 		p.size, p.least, p.batch = 2, 2, 1
@@ -161,7 +164,7 @@ func (p *pace) probe(each float64, size int, retry bool) {
 			p.batch = largestBatch / 4
 		}
 	case f.setUp > float64(rangeTime)/setUpsPerRange && f.larger%largestBatch == largestBatch-1:
-		p.size, p.batch = 1, 1 // one slow item can look like a set-up
+		p.tried, p.size, p.batch = size, 1, 1 // one slow item can look like a set-up
 	}
 }
 

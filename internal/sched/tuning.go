@@ -115,5 +115,5 @@ const workersPerCounter = 32
 const largestSteal = 256
 
 // comparedStretches is how many stretches a thief looks at to choose the longest. With
-// one, half of the runs of a loop with a set-up end 7% later on eight workers.
-const comparedStretches = 4
+// four, the slowest runs of a loop with a set-up end 6% later on eight workers.
+const comparedStretches = 8

@@ -80,7 +80,7 @@ var mutants = []mutant{
 	{"sched: work is lost when the last member gives way", "internal/sched/offer.go",
 		"\t\tif o.dry.Load() {\n\t\t\tbreak", "\t\tif true {\n\t\t\tbreak", explore("LastMemberGivesWayAndLeavesTasks")},
 	{"sched: a panic does not wait for its thief", "internal/sched/join.go",
-		"w.sleepUntil(&f.latch, false)", "", explore("PanicAgainstAThief")},
+		"w.sleepUntil(&f.latch)", "", explore("PanicAgainstAThief")},
 	{"sched: a fan's assistant offers the rest to nobody", "internal/sched/fan.go",
 		"Join(w, f.run, claimAndAsk, role)", "f.play(w, claim); f.play(w, role)", explore("FanReachesEveryIdleWorker")},
 	{"sched: each of a fan's assistants runs its last part", "internal/sched/fan.go",
