@@ -141,3 +141,23 @@ func TestTasksOfTwoPoolsAcquireInEachOther(t *testing.T) {
 		})
 	}
 }
+
+// The batch waits for room in back, which lets front lend its place to a task that back waits for.
+func TestABatchThatFailsDoesNotPutItsCallerToWorkBesideABorrower(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		front, back := must(blocking.New(1, 0)), must(blocking.New(1, 0))
+		var atWork pooltest.Gauge
+		work := returning(func(context.Context) { atWork.Sleep(time.Hour) })
+		require.NoError(t, back.Go(t.Context(), func(ctx context.Context) {
+			time.Sleep(time.Second)
+			_, _ = future.Timeout(must(blocking.Submit(ctx, front, work)), time.Second).Get(ctx)
+		}))
+		must(blocking.Call(t.Context(), front, returning(func(ctx context.Context) {
+			assert.Error(t, blocking.ForEach(ctx, back, make([]int, 1), func(context.Context, int, int) error { return assert.AnError }))
+			atWork.Sleep(time.Second)
+		})))
+		require.NoError(t, front.Shutdown(t.Context()))
+		require.NoError(t, back.Shutdown(t.Context()))
+		require.Equal(t, 1, atWork.Peak())
+	})
+}

@@ -117,3 +117,8 @@ func (a *acquisition) release() {
 	}()
 	e.conclude(t, &a.result)
 }
+
+func (t *Task) isAcquisition() bool {
+	_, ok := t.work().(*acquisition)
+	return ok
+}

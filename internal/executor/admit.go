@@ -30,16 +30,25 @@ func (e *Executor) Submit(ctx context.Context, t *Task, mode Mode) error {
 		e.mu.Lock()
 		return e.refuse(t, err)
 	}
-	if mode <= Try && (t.details == nil || t.fitsInbox()) && e.slipIn(t) {
+	if mode <= Try && t.fitsInbox() && e.slipIn(ctx, arrival{task: t}, mode) {
 		return nil
 	}
 	e.lockAndFollow()
-	if mode < Try && e.sampler.inBurst && e.queued >= e.capacity && e.capacity >= pauseQueue && e.config.Policy == Wait && e.line.lined.len == 0 {
-		e.unlock()
-		pause(burstPause)
-		e.lock()
-	}
 	return e.admit(ctx, t, mode)
+}
+
+// Go submits a plain task, which keeps ctx's values but not its cancellation.
+func (e *Executor) Go(ctx context.Context, f func(context.Context), mode Mode) error {
+	if parent := nearest(ctx); parent != nil {
+		t := &Detailed{Task: Task{plain: f}}
+		t.setUp(ctx, parent, e, nil)
+		return e.Submit(ctx, &t.Task, mode)
+	}
+	a := arrival{values: ctx, plain: f}
+	if ctx.Err() == nil && e.slipIn(ctx, a, mode) {
+		return nil
+	}
+	return e.Submit(ctx, a.toTask(e), mode)
 }
 
 func (e *Executor) lockAndFollow() {

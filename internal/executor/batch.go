@@ -75,7 +75,7 @@ func (b *Batch) Run(ctx context.Context, e *Executor) (started bool, err error) 
 			started, err = b.wait(ctx)
 		}
 	}()
-	err = e.Submit(b.group, first, Awaited)
+	err = e.Submit(ctx, first, Awaited)
 	refused = err != nil
 	return false, err
 }

@@ -180,11 +180,6 @@ func (t *Task) Listen(listener lifetime.Listener) {
 	}
 }
 
-// listens reports whether Listen may have had an effect.
-func (t *Task) listens() bool {
-	return t.details != nil && (t.details.watch != nil || t.lifetime.Load() != nil)
-}
-
 // StopListening undoes Listen.
 func (t *Task) StopListening() {
 	if d := t.details; d.watch != nil {

@@ -76,11 +76,8 @@ func (e *Executor) makeReady(t *Task) {
 // vacate counts t, which had a place or ran on its caller, and frees what it held.
 // It returns the task that had lent t the place, if any.
 func (e *Executor) vacate(t *Task, r *result) (lender *sharer) {
-	if e.inboxIsMixed {
-		e.collectUpTo(e.inbox.Load())
-	}
-	if t.state == running && e.orderIsArrival() && e.handOn(t, r) {
-		return nil
+	if e.fetched.mixed { // its newest task may be the one to start next
+		e.flushInbox(false)
 	}
 	switch {
 	case t.state == onCaller:
@@ -112,19 +109,6 @@ func (e *Executor) orderIsArrival() bool {
 // flowsDecide reports whether no rate limit, batch or waiting task has a say in what starts next.
 func (e *Executor) flowsDecide() bool {
 	return e.config.RateLimit == nil && e.batches+len(e.lending.sharers.m) == 0
-}
-
-// handOn is vacate's short cut for a place that simply goes to the first queued task.
-func (e *Executor) handOn(t *Task, r *result) bool {
-	next := e.queue.plain.tasks.head
-	if next == nil || next.listens() || e.line.lined.len > 0 || e.active > e.places {
-		return false
-	}
-	t.state = over
-	e.record(t, r)
-	e.queued--
-	e.makeReady(e.queue.plain.tasks.pop())
-	return true
 }
 
 // passGate waits for the rate limit. Since only one task does so at a time, the

@@ -64,33 +64,32 @@ type Executor struct {
 	unread backlog
 	edges  edges
 
-	_          cpu.CacheLinePad
-	inbox      atomic.Pointer[Task]                // the latest task accepted without the lock; nil if that is not allowed
-	inboxLimit atomic.Uint64                       // which tasks it has room for
-	parked     [parkedLeases]atomic.Pointer[lease] // written under mu
-	_          cpu.CacheLinePad
+	_      cpu.CacheLinePad
+	inbox  inbox
+	_      cpu.CacheLinePad
+	parked [parkedLeases]atomic.Pointer[lease] // written under mu
+	_      cpu.CacheLinePad
 
-	mu           sync.Mutex // guards everything below; never held while user code runs
-	inboxIsMixed bool
-	waking       bool // a worker is on its way to the ready list
-	phase        phase
-	places       int
-	capacity     int
-	active       int // places taken
-	queued       int // accepted tasks that have no place
-	inPlace      int // tasks that share another's place or run on their caller
-	late         int // tasks that run on their caller because the executor had closed; not in inPlace
-	batches      int
-	ready        list
-	inboxBase    *Task // not nil while the inbox is open
-	gated        *Task // the task that waits for the rate limit; no other starts meanwhile
-	counts       Counts
-	sampler      sampler
-	queue        queue
-	line         line
-	lending      lending
-	leases       []*lease // unused ones
-	parking      int      // how many of parked are not nil
+	mu       sync.Mutex // guards everything below; never held while user code runs
+	waking   bool       // a worker is on its way to the ready list
+	phase    phase
+	places   int
+	capacity int
+	active   int // places taken
+	queued   int // accepted tasks that have no place
+	inPlace  int // tasks that share another's place or run on their caller
+	late     int // tasks that run on their caller because the executor had closed; not in inPlace
+	batches  int
+	ready    list
+	fetched  fetched
+	gated    *Task // the task that waits for the rate limit; no other starts meanwhile
+	counts   Counts
+	sampler  sampler
+	queue    queue
+	line     line
+	lending  lending
+	leases   []*lease // unused ones
+	parking  int      // how many of parked are not nil
 
 	workers  int                  // goroutines that will look for another task
 	idle     []*worker            // longest idle first

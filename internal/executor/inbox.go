@@ -1,112 +1,160 @@
 package executor
 
-// In a burst the lock would pass between submitters and workers for each task.
-// So a submitter that holds it may set aside the room that is left, and the next
-// tasks are accepted with one compare-and-swap onto a stack, the inbox. They are
-// moved into the queue later, all at once.
-//
-// The room is certain, because whatever can lessen it goes through lock, which
-// closes the inbox first. So does whatever needs to see every task. And no task
-// waits in the inbox beside a free place unless a worker is on its way, because
-// unlock closes the inbox then too.
-//
-// An inbox is plain or mixed. Tasks in a plain one can only start after all that
-// are queued, so they may be left there. A mixed one also takes tasks with options.
-// One of those may be next, so it is collected whenever a place comes free.
+import (
+	"context"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+)
 
-// lock takes the lock with every accepted task in the queue, and every free place counted.
-func (e *Executor) lock() {
-	e.mu.Lock()
-	e.closeInbox()
-	e.recallLeases()
+// In a burst the executor's lock would pass between submitters and workers for each
+// task. So a submitter that holds it sets aside the room that is left, and the next
+// tasks are accepted into the inbox, which has a lock of its own. Workers fetch all
+// that has arrived there at once, and start it when no other task waits.
+//
+// The room is certain, because whatever can lessen it goes through [Executor.lock],
+// which moves the inbox's tasks to the queue and closes it. So does whatever needs to
+// see every task. And no task waits in the inbox beside a free place unless a worker is
+// on its way, because [Executor.unlock] then wakes one, or closes the inbox if it is empty.
+type inbox struct {
+	open atomic.Bool // written under both locks
+
+	mu       sync.Mutex // taken after the executor's
+	room     int
+	mixed    bool   // it takes tasks with options too
+	patient  bool   // a submitter that finds no room does well to wait a moment for some
+	number   uint32 // of the latest task
+	arrivals []arrival
 }
 
-// fitsInbox reports whether t, which has details, has no ancestor to consult and no end to watch for.
+// fetched is the workers' half of the inbox, which the executor's lock guards.
+type fetched struct {
+	open, mixed bool // copies, in memory that the submitters do not write
+	arrivals    []arrival
+	next        int // the arrivals before this index have left the inbox
+}
+
+// An arrival is a task in the inbox. One from Go with no options needs no Task yet.
+type arrival struct {
+	task   *Task
+	values context.Context
+	plain  func(context.Context)
+}
+
+func (a *arrival) toTask(e *Executor) *Task {
+	if a.task == nil {
+		a.task = &Task{values: a.values, exec: e, plain: a.plain}
+	}
+	return a.task
+}
+
+// fitsInbox reports whether t has no ancestor to consult and no end to watch for.
 func (t *Task) fitsInbox() bool {
 	d := t.details
-	return !d.options.Timed && d.options.Flow == nil && d.parent.Load() == nil && (!t.follows || t.values.Done() == nil)
+	return d != nil && !d.options.Timed && d.options.Flow == nil && d.parent.Load() == nil && (!t.follows || t.values.Done() == nil)
 }
 
-func (t *Task) hasOptions() bool { return t.details != nil && t.details.options != &noOptions }
+func (t *Task) hasOptions() bool {
+	return t != nil && t.details != nil && t.details.options != &noOptions
+}
 
-// openInbox makes the task just accepted the base of the stack. As no task is
-// ever its top twice, a stale compare-and-swap fails.
-func (e *Executor) openInbox(base *Task) {
-	if _, reused := base.work().(*acquisition); reused || !e.sampler.inBurst || e.phase != open || e.config.Follow != nil || !e.flowsDecide() {
+// slipIn accepts a task without the executor's lock, if the inbox has room or soon gets some.
+func (e *Executor) slipIn(ctx context.Context, a arrival, mode Mode) bool {
+	in := &e.inbox
+	var giveUp time.Duration
+	for yields := 0; in.open.Load(); yields++ {
+		in.mu.Lock()
+		full, fits, patient := in.room == 0, in.mixed || !a.task.hasOptions(), in.patient
+		if !full && fits {
+			in.room--
+			if in.number++; in.number%burstSample == 0 {
+				e.sampler.time(a.toTask(e), burstSample)
+			}
+			in.arrivals = append(in.arrivals, a)
+		}
+		in.mu.Unlock()
+		if !full || !fits || !patient || mode == Try {
+			return !full && fits
+		}
+		if now := e.sampler.now(); yields == 0 {
+			giveUp = now + inboxPatience
+		} else if yields == inboxYields || now > giveUp || ctx.Err() != nil {
+			break
+		}
+		runtime.Gosched() // the workers may need this very core in order to make room
+	}
+	return false
+}
+
+// openInbox follows the acceptance of t, and guesses from it what kind of task will come next.
+func (e *Executor) openInbox(t *Task) {
+	if t.isAcquisition() || !e.sampler.inBurst || e.phase != open || e.config.Follow != nil || !e.flowsDecide() {
 		return
 	}
-	const most = 1 << 20 // far from where task numbers wrap
-	mixed := base.hasOptions() || !e.orderIsArrival()
-	room := min(max(e.capacity-e.queued, 0), most)
-	if !mixed { // a task whose key is busy cannot use a free place
-		room += min(max(e.freePlaces(), 0), most)
-	}
-	e.inboxBase, e.inboxIsMixed = base, mixed
-	e.inboxLimit.Store(inboxLimit(base.number+uint32(room), mixed))
-	e.inbox.Store(base)
+	in := &e.inbox
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.mixed, in.number = t.hasOptions() || !e.orderIsArrival(), e.sampler.number
+	in.patient = e.config.Policy == Wait && max(e.places, e.capacity) >= patientPool
+	e.fetched.open, e.fetched.mixed = true, in.mixed
+	e.setRoomAside()
+	in.open.Store(true)
 }
 
-// inboxLimit packs the number of the last task that an inbox has room for with whether it is mixed.
-func inboxLimit(last uint32, mixed bool) uint64 {
-	if mixed {
-		return uint64(last) | mixedInbox
+// setRoomAside needs both locks.
+func (e *Executor) setRoomAside() {
+	room := min(max(e.capacity-e.queued, 0), inboxSize)
+	if !e.fetched.mixed { // a task whose key is busy cannot use a free place
+		room += min(max(e.freePlaces(), 0), inboxSize)
 	}
-	return uint64(last)
+	e.inbox.room = max(room-len(e.fetched.arrivals[e.fetched.next:])-len(e.inbox.arrivals), 0)
 }
 
-const mixedInbox = 1 << 32
+// peekInbox returns the oldest task in the inbox. If there is none it returns nil, and may close the inbox.
+func (e *Executor) peekInbox(closeIfEmpty bool) *arrival {
+	f, in := &e.fetched, &e.inbox
+	if f.open && f.next == len(f.arrivals) {
+		in.mu.Lock()
+		f.arrivals, in.arrivals, f.next = in.arrivals, f.arrivals[:0], 0
+		if e.setRoomAside(); closeIfEmpty && len(f.arrivals) == 0 {
+			in.room, f.open, f.mixed = 0, false, false
+			in.open.Store(false)
+		}
+		in.mu.Unlock()
+	}
+	if f.next == len(f.arrivals) {
+		return nil
+	}
+	return &f.arrivals[f.next]
+}
 
-// slipIn accepts t without the lock, if there is room in the inbox.
-func (e *Executor) slipIn(t *Task) bool {
-	for {
-		top, limit := e.inbox.Load(), e.inboxLimit.Load()
-		if top == nil || top.number == uint32(limit) || limit < mixedInbox && t.hasOptions() {
-			t.next, t.weight = nil, 0
-			return false
-		}
-		t.next = top
-		e.sampler.stampInBurst(t, top.number+1)
-		if e.inbox.CompareAndSwap(top, t) {
-			return true
-		}
+// popInbox takes out the task that peekInbox has returned.
+func (e *Executor) popInbox() (a arrival) {
+	f := &e.fetched
+	if f.next%burstSample == burstSample-1 { // the submitters get the room that the workers have made
+		e.inbox.mu.Lock()
+		e.setRoomAside()
+		e.inbox.mu.Unlock()
+	}
+	a, f.arrivals[f.next] = f.arrivals[f.next], a
+	f.next++
+	e.sampler.count(a.task)
+	return a
+}
+
+// flushInbox moves the tasks that have arrived to where the executor's lock would have put them.
+func (e *Executor) flushInbox(closeIfEmpty bool) {
+	for more := e.peekInbox(closeIfEmpty) != nil; more; more = e.fetched.next < len(e.fetched.arrivals) {
+		a := e.popInbox()
+		t := a.toTask(e)
+		t.number = e.sampler.number
+		e.accept(t, e.queue.keyIsFree(t))
 	}
 }
 
 func (e *Executor) closeInbox() {
-	if e.inboxBase != nil {
-		e.emptyInbox()
-	}
-}
-
-func (e *Executor) emptyInbox() {
-	e.collectUpTo(e.inbox.Swap(nil))
-	e.inboxBase, e.inboxIsMixed = nil, false
-}
-
-// collectUpTo moves the tasks above the base into the queue, and makes top the base.
-func (e *Executor) collectUpTo(top *Task) {
-	if top == e.inboxBase {
-		return
-	}
-	var oldest *Task
-	for t := top; t != e.inboxBase; {
-		t.next, oldest, t = oldest, t, t.next
-	}
-	e.inboxBase = top
-	for t := oldest; t != nil; {
-		next := t.next
-		t.next = nil
-		e.sampler.noteBurst(t)
-		if e.inboxIsMixed {
-			e.accept(t, e.queue.keyIsFree(t))
-		} else if e.counts.Submitted++; e.hasPlace() {
-			e.active++
-			e.makeReady(t)
-		} else {
-			t.state = queued
-			e.queued++
-			e.queue.flowOf(t).tasks.push(t)
-		}
-		t = next
+	for e.fetched.open {
+		e.flushInbox(true)
 	}
 }

@@ -133,10 +133,10 @@ func (e *Executor) idlePlace() *place {
 	return nil
 }
 
-// usable reports whether a task may go to work at p: nobody is at work there, and
-// Block has not given it to another task.
+// usable reports whether a task may go to work at p. Nobody may be at work there, and
+// the pool must be within its limit, which it is not if Block has given p away.
 func (e *Executor) usable(p *place) bool {
-	return p != nil && p.working == 0 && (!p.blocked() || e.lending.blocked.len > e.lending.spares || e.hasPlace())
+	return p != nil && p.working == 0 && e.active-e.lending.idle.len-e.lending.blocked.len < e.places
 }
 
 func (l *lending) addRequest(e *Executor, r request) {
@@ -273,11 +273,10 @@ func (e *Executor) resume(s *sharer, how resumption) <-chan struct{} {
 	if how == afterBorrower && s.borrower == nil {
 		how = whenFree
 	}
-	idle := s.place.working == 0
 	switch l := &e.lending; {
 	case s.waits > 1:
 		s.waits-- // the task still counts as waiting
-	case idle && how != afterBorrower:
+	case how == whenFree && e.usable(s.place), how == atOnce && s.place.working == 0:
 		e.backToWork(s, s.place)
 	case how == atOnce:
 		e.backToWork(s, new(place))
@@ -330,7 +329,7 @@ func (e *Executor) resumeWaiters() {
 	l := &e.lending
 	for s := l.waiters.first(); s != nil; s = l.waiters.first() {
 		switch {
-		case s.place.working == 0:
+		case e.usable(s.place):
 			e.backToWork(s, s.place)
 		case e.hasPlace():
 			e.backToWork(s, new(place))

@@ -86,30 +86,29 @@ type sampler struct {
 
 func (s *sampler) now() time.Duration { return time.Since(s.epoch) }
 
+func (s *sampler) time(t *Task, weight uint8) { t.since, t.weight = s.now(), weight }
+
 func (s *sampler) stamp(t *Task) {
+	t.number, t.weight = s.number+1, 0
 	if s.inBurst {
-		s.stampInBurst(t, s.number+1)
-		s.noteBurst(t)
+		if t.number%burstSample == 0 {
+			s.time(t, burstSample)
+		}
+		s.count(t)
 		return
 	}
 	s.number++
-	t.number, t.since, t.weight = s.number, s.now(), 1
+	s.time(t, 1)
 	if s.streak++; t.since-s.last >= burstGap {
 		s.streak = 0
 	}
 	s.last, s.inBurst = t.since, s.streak >= burstLength && !s.timesAll
 }
 
-// stampInBurst needs no lock. noteBurst must follow it, with the lock.
-func (s *sampler) stampInBurst(t *Task, number uint32) {
-	if t.number, t.weight = number, 0; number%burstSample == 0 {
-		t.since, t.weight = s.now(), burstSample
-	}
-}
-
-// noteBurst ends the burst after a slow sample. That may be only a pause, so one quick task restarts it.
-func (s *sampler) noteBurst(t *Task) {
-	if s.number = t.number; t.weight != 0 {
+// count counts a task of a burst, which may be nil if it is not timed. A slow
+// sample ends the burst. That may be only a pause, so one quick task restarts it.
+func (s *sampler) count(t *Task) {
+	if s.number++; t != nil && t.weight != 0 {
 		s.last, s.inBurst = t.since, t.since-s.last < burstSample*burstGap
 	}
 }

@@ -103,17 +103,6 @@ type Options struct {
 // SetKey gives the task a key.
 func (o *Options) SetKey(key string) { o.key, o.hash, o.keyed = key, hashKey(key), true }
 
-// NewTask returns a plain task, which keeps ctx's values but not its cancellation.
-func (e *Executor) NewTask(ctx context.Context, f func(context.Context)) *Task {
-	parent := nearest(ctx)
-	if parent == nil {
-		return &Task{values: ctx, exec: e, plain: f}
-	}
-	t := &Detailed{Task: Task{plain: f}}
-	t.setUp(ctx, parent, e, nil)
-	return &t.Task
-}
-
 // NewTaskWith is NewTask with options, which write straight into the task's one allocation.
 func NewTaskWith[Option ~func(*Options)](ctx context.Context, e *Executor, f func(context.Context), opts []Option) *Task {
 	t := new(struct {

@@ -30,10 +30,8 @@ const (
 	spareInterval = time.Millisecond
 )
 
-// The figures below are from BenchmarkGo and BenchmarkAcquire of package blocking,
-// on two cores, with each mechanism taken out in turn. So are these two, for the
-// short cuts that have no constant: without the inbox Go takes 1.4 to 1.8 times as
-// long, and without handOn 1.1 times.
+// The figures below are from the benchmarks of package blocking, on two cores, with
+// each mechanism taken out in turn.
 
 // parkedLeases is how many callers at once can use Acquire without the lock.
 // With none, an uncontended Acquire takes 3.5 times as long.
@@ -48,19 +46,15 @@ const (
 	burstSample = 64
 )
 
-// Putting a goroutine to sleep and waking it costs as much as many tiny tasks, so
-// each of these spins first. A spin is counted in turns of an empty loop, since a
-// synctest clock stands still.
-const (
-	// A worker waits this long for the lock, lockAttempts times. Without that, Go
-	// takes 1.1 to 1.4 times as long.
-	lockPause, lockAttempts = 1000, 8
-	// In a burst, a submitter waits this long for a full queue to empty a little, if
-	// that holds at least pauseQueue tasks. Without that, Go takes 1.2 times as long.
-	burstPause, pauseQueue = 10_000, 64
-)
+// The inbox sets aside at most this much room, and as many places. That bounds its memory.
+const inboxSize = 2048
 
-func pause(turns int) {
-	for range turns {
-	}
-}
+// A submitter that finds the inbox full yields its core, up to inboxYields times and for
+// inboxPatience, before it stands in line. With 4 yields Go takes twice as long, and with
+// 1,000 it takes 1.2 times as long beside a busy process. In a pool with fewer places and
+// less room than patientPool, yielding would cost a fifth.
+const (
+	inboxYields   = 64
+	inboxPatience = time.Millisecond
+	patientPool   = 8
+)

@@ -17,6 +17,16 @@ type worker struct {
 	result    result        // what became of task; the worker's own
 	wake      chan bool     // true: look for a task; false: end
 	idleSince time.Duration // guarded by the lock
+
+	earlier      *Task // its previous task, if task is to begin a series
+	usesContexts bool  // a series would be cut short, so none begins before the next timed task
+}
+
+// lock takes the lock with every accepted task in the queue, and every free place counted.
+func (e *Executor) lock() {
+	e.mu.Lock()
+	e.closeInbox()
+	e.recallLeases()
 }
 
 // unlock releases the lock, and sees to it that a ready task has a worker on
@@ -24,11 +34,10 @@ type worker struct {
 // worker clears waking, takes one task and, through this same function,
 // wakes the next before it runs any user code.
 func (e *Executor) unlock() {
-	e.topUpReady()
 	if len(e.lending.sharers.m) > 0 || e.lending.spareTimer != nil {
 		e.paceSpares()
 	}
-	if e.ready.head == nil || e.waking {
+	if e.waking || !e.hasWork() {
 		e.mu.Unlock()
 		return
 	}
@@ -48,11 +57,34 @@ func (e *Executor) unlock() {
 	go e.serve(w)
 }
 
-// topUpReady looks in the inbox if a place is free and nobody else is going to.
-func (e *Executor) topUpReady() {
-	if e.ready.head == nil && !e.waking && e.hasPlace() {
-		e.closeInbox()
+// hasWork reports whether a worker could start a task now. If it finds the inbox
+// empty beside a free place, it closes it, so the next submitter wakes a worker.
+func (e *Executor) hasWork() bool {
+	if e.ready.head == nil && e.fetched.open && e.hasPlace() && !e.fetched.mixed {
+		return e.peekInbox(!e.waking) != nil
 	}
+	for e.ready.head == nil && e.fetched.mixed && e.hasPlace() {
+		if e.flushInbox(!e.waking); e.waking {
+			break
+		}
+	}
+	return e.ready.head != nil
+}
+
+// take gives w its next task, after hasWork has found one.
+func (e *Executor) take(w *worker) {
+	previous := w.task
+	if w.task, w.earlier = e.ready.pop(), nil; w.task == nil {
+		e.active++
+		e.counts.Submitted++
+		a := e.popInbox()
+		if w.task = a.toTask(e); w.task.weight != 0 {
+			w.usesContexts = false
+		} else if !w.usesContexts && w.task.canFollow(previous) {
+			w.earlier = previous
+		}
+	}
+	w.task.state = running
 }
 
 // serve is the life of a worker. It starts either as the waking worker, or in
@@ -66,9 +98,7 @@ func (e *Executor) serve(w *worker) {
 		}
 	}()
 	for {
-		if !e.mu.TryLock() {
-			e.lockAfterBackoff()
-		}
+		e.mu.Lock()
 		var lender *sharer
 		finished := w.task
 		if finished == nil {
@@ -77,10 +107,10 @@ func (e *Executor) serve(w *worker) {
 			lender = e.vacate(finished, &w.result)
 		}
 		stay := true
-		e.topUpReady()
-		if w.task = e.ready.pop(); w.task != nil {
-			w.task.state = running
+		if e.hasWork() {
+			e.take(w)
 		} else {
+			w.task, w.earlier = nil, nil
 			stay = e.rest(w)
 		}
 		e.unlock()
@@ -97,7 +127,7 @@ func (e *Executor) serve(w *worker) {
 		w.result = result{}
 		if w.task != nil {
 			pprof.SetGoroutineLabels(e.labelsFor(w.task))
-			e.run(w.task, &w.result)
+			e.run(w)
 		} else if !stay || !<-w.wake {
 			return
 		}
@@ -114,20 +144,6 @@ func (e *Executor) labelsFor(t *Task) context.Context {
 		return pprof.WithLabels(t.values, pprof.Labels(sched.PoolLabel, e.Name()))
 	}
 	return e.labels
-}
-
-// lockAfterBackoff leaves the lock's memory to its holder for a few hundred
-// nanoseconds at a time. A sync.Mutex does not spin while its thread has another
-// goroutine to run, as it has just after a wake-up, and would put workers to
-// sleep to wait for a few instructions.
-func (e *Executor) lockAfterBackoff() {
-	for range lockAttempts {
-		pause(lockPause)
-		if e.mu.TryLock() {
-			return
-		}
-	}
-	e.mu.Lock()
 }
 
 // runOnCaller releases the lock. A late task is its caller's own business: if a
@@ -171,14 +187,14 @@ func (e *Executor) runAsGuest(w *worker) {
 		t.deliver(w.result.End)
 		e.dismiss(w)
 	}()
-	e.run(t, &w.result)
+	e.run(w)
 }
 
 // run calls t and leaves the result in r, however the task ends. The handler and
 // the observer are called here, while the task still holds its place, so that a
 // slow one delays nothing else.
-func (e *Executor) run(t *Task, r *result) {
-	returned := false
+func (e *Executor) run(w *worker) {
+	t, r, returned := w.task, &w.result, false
 	defer func() {
 		if !returned {
 			r.Err, r.Reported = abnormalEnd(recover()), true
@@ -188,11 +204,12 @@ func (e *Executor) run(t *Task, r *result) {
 	if t.details != nil || e.config.RateLimit != nil {
 		r.Err = e.clearToStart(t, r)
 	}
-	if r.Err == nil {
-		e.begin(t, r)
-		r.Err = t.call(t)
-	} else {
+	if r.Err != nil {
 		r.Reported = t.plain != nil || r.handedBack
+	} else if e.begin(t, r); w.earlier != nil {
+		w.usesContexts = e.runSeries(t, w.earlier)
+	} else {
+		r.Err = t.call(t)
 	}
 	returned = true
 }

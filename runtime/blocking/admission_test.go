@@ -281,10 +281,10 @@ func TestSampledTimesEstimateTheTotals(t *testing.T) {
 	})
 }
 
-func TestGoAllocatesOnce(t *testing.T) {
+func TestGoAllocatesAtMostOnce(t *testing.T) {
 	p, ctx := newFixture(t, 1, 2000), t.Context()
 	p.fill(1)
-	require.Equal(t, 1.0, testing.AllocsPerRun(1000, func() { _ = p.Go(ctx, nothing) }))
+	require.GreaterOrEqual(t, 1.0, testing.AllocsPerRun(1000, func() { _ = p.Go(ctx, nothing) }))
 	label := blocking.Label("named")
 	require.Equal(t, 1.0, testing.AllocsPerRun(500, func() { _ = p.Go(ctx, nothing, label) }))
 }

@@ -6,16 +6,18 @@ import (
 	"math/rand/v2"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/magpie/magpie/runtime/blocking"
 )
 
 func eachShape(b *testing.B, submit func(*blocking.Pool) error) {
 	for _, workers := range []int{2, 64, 10_000} {
-		for _, submitters := range []int{1, 100} {
-			b.Run(fmt.Sprintf("workers=%d/submitters=%d", workers, submitters), func(b *testing.B) {
+		for _, shape := range [][2]int{{1, 1024}, {100, 1024}, {1, 16}, {100, 16}, {100, 0}} {
+			submitters, queue := shape[0], shape[1]
+			b.Run(fmt.Sprintf("workers=%d/submitters=%d/queue=%d", workers, submitters, queue), func(b *testing.B) {
 				b.ReportAllocs()
-				p, err := blocking.New(workers, 1024)
+				p, err := blocking.New(workers, queue)
 				if err != nil {
 					b.Fatal(err)
 				}
@@ -75,4 +77,30 @@ func BenchmarkForEach(b *testing.B) {
 	if err := blocking.ForEach(context.Background(), p, make([]struct{}, b.N), func(context.Context, int, struct{}) error { return nil }); err != nil {
 		b.Fatal(err)
 	}
+}
+
+func BenchmarkGoWithPriorities(b *testing.B) {
+	priorities := []blocking.TaskOption{blocking.Priority(-1), blocking.Priority(0), blocking.Priority(1), blocking.Priority(2)}
+	eachShape(b, func(p *blocking.Pool) error {
+		return p.Go(context.Background(), nothing, priorities[rand.N(len(priorities))])
+	})
+}
+
+func BenchmarkGoUsingItsContext(b *testing.B) {
+	eachShape(b, func(p *blocking.Pool) error {
+		return p.Go(context.Background(), func(ctx context.Context) { _ = ctx.Err() })
+	})
+}
+
+func BenchmarkGoThatSleeps(b *testing.B) {
+	eachShape(b, func(p *blocking.Pool) error {
+		return p.Go(context.Background(), func(context.Context) { time.Sleep(time.Millisecond) })
+	})
+}
+
+func BenchmarkSubmit(b *testing.B) {
+	eachShape(b, func(p *blocking.Pool) error {
+		_, err := blocking.Submit(context.Background(), p, one)
+		return err
+	})
 }

@@ -9,7 +9,9 @@ import (
 	"sync"
 	"testing"
 	"testing/synctest"
+	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/magpie/magpie/runtime/blocking"
@@ -66,4 +68,78 @@ func historyOf(t *testing.T, seed uint64, opts ...blocking.Option) (history []st
 		}
 	}, opts...)
 	return history
+}
+
+// incomparable is a context for which == panics.
+type incomparable struct {
+	context.Context
+	_ []int
+}
+
+// In a burst, tasks with one submitter's context share what they can.
+func TestEachTaskOfABurstHasAContextOfItsOwn(t *testing.T) {
+	for _, usesEvery := range []int{1, 7, 100, 5000} {
+		inBubble(t, 1, 5000, func(t *testing.T, p *fixture) {
+			kept, random := make([]context.Context, 3000), rand.New(rand.NewPCG(1, 0))
+			submitters := make([]int, len(kept))
+			var ctx context.Context
+			for i := range kept {
+				if i%250 == 0 { // so that the tasks find many others in the inbox
+					p.mustGo(p.waitAtGate)
+				}
+				if submitters[i] = submitters[max(i-1, 0)]; i == 0 || random.IntN(150) == 0 {
+					ctx, submitters[i] = incomparable{Context: context.WithValue(t.Context(), key{}, i)}, i
+				}
+				require.NoError(t, p.Go(ctx, func(ctx context.Context) {
+					kept[i] = ctx
+					switch {
+					case i%usesEvery == 0: // it can lend its place
+						_, err := blocking.Call(ctx, p.Pool, one, blocking.Timeout(time.Second))
+						assert.NoError(t, err)
+					case i%500 == 499: // the context of a task that has ended cannot
+						_, err := blocking.Call(kept[i-1], p.Pool, one, blocking.Timeout(time.Second))
+						assert.ErrorIs(t, err, context.DeadlineExceeded)
+					case i%500 == 250:
+						panic(errBoom)
+					}
+				}))
+				if i%250 == 249 {
+					p.gate <- struct{}{}
+					time.Sleep(time.Minute)
+				}
+			}
+			require.NoError(t, p.Drain(t.Context()))
+			for i, ctx := range kept {
+				require.Equal(t, submitters[i], ctx.Value(key{}))
+				require.NoError(t, ctx.Err())
+			}
+			require.EqualValues(t, len(p.reports.All()), p.Stats().Failed)
+		})
+	}
+}
+
+func TestAShutdownInABurstCancelsTheRunningTaskAlone(t *testing.T) {
+	inBubble(t, 1, 5000, func(t *testing.T, p *fixture) {
+		p.fill(1)
+		var ended []context.Context
+		var cause error
+		for i := range 1000 {
+			p.mustGo(func(ctx context.Context) {
+				if i < 900 {
+					ended = append(ended, ctx)
+					return
+				}
+				time.Sleep(time.Hour)
+				cause = context.Cause(ctx)
+			})
+		}
+		p.open()
+		synctest.Wait()
+		require.Len(t, p.ShutdownNow(), 99)
+		require.NoError(t, p.Drain(t.Context()))
+		require.ErrorIs(t, cause, blocking.ErrClosed)
+		for _, ctx := range ended {
+			require.NoError(t, ctx.Err())
+		}
+	})
 }

@@ -164,3 +164,19 @@ func TestAnObserverOrAHandlerMayWaitForItsOwnFullPoolAndKey(t *testing.T) {
 		}
 	}
 }
+
+func TestASlowObserverDoesNotLiftTheLimit(t *testing.T) {
+	inBubble(t, 1, 10, func(t *testing.T, p *fixture) {
+		var atWork pooltest.Gauge
+		for range 5 {
+			p.mustGo(func(ctx context.Context) {
+				if _, err := blocking.Call(ctx, p.Pool, one); err == nil {
+					atWork.Sleep(time.Minute)
+				}
+			})
+			p.mustGo(func(context.Context) { atWork.Sleep(time.Minute) })
+		}
+		require.NoError(t, p.Drain(t.Context()))
+		require.Equal(t, 1, atWork.Peak())
+	}, blocking.Observer(func(blocking.Observation) { time.Sleep(time.Second) }))
+}

@@ -82,7 +82,7 @@ func (p *Pool) submit(ctx context.Context, f func(context.Context), opts []TaskO
 	if len(opts) > 0 {
 		return executor.NotStarted(e.Submit(ctx, executor.NewTaskWith(ctx, e, f, opts), mode))
 	}
-	return executor.NotStarted(e.Submit(ctx, e.NewTask(ctx, f), mode))
+	return executor.NotStarted(e.Go(ctx, f, mode))
 }
 
 // Submit submits f and returns a future for its result. The error is that of
