@@ -15,10 +15,6 @@ const (
 	ended          // it has failed or been cancelled
 )
 
-// pollsBeforeListening is how often Err asks a context before it pays for a
-// callback instead, which a short job would not earn back.
-const pollsBeforeListening = 1024
-
 // A call holds the context and the first error of one Run. Tasks inherit it
 // from the task that forked them.
 type call struct {

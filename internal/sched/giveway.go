@@ -65,7 +65,7 @@ func (w *Worker) giveWay(canEnd bool) bool {
 	if !canEnd {
 		// Other workers take a turn only between leaves, so w allows for leaves like its own.
 		meanStep := (shim.Now() - w.began) / time.Duration(1+w.steps+w.forks)
-		if a, patience := &j.aside, min(max(stallTime, 16*meanStep), longestStall); w != j.root && (a.patience == 0 || patience < a.patience) {
+		if a, patience := &j.aside, min(max(stallTime, 16*meanStep), 10*stallTime); w != j.root && (a.patience == 0 || patience < a.patience) {
 			a.patience = patience
 		}
 		j.standAside(w)

@@ -92,7 +92,7 @@ func (l *lane) pop() Spawned {
 // steal takes the older half of victim's tasks. It returns the oldest, or nil, and
 // puts the others in l so that they too will be popped oldest first.
 func (l *lane) steal(victim *lane) Spawned {
-	wanted, tail := min((victim.len()+1)/2, largestSteal), l.tail.Load()
+	wanted, tail := (victim.len()+1)/2, l.tail.Load()
 	if wanted == 0 {
 		return nil
 	}

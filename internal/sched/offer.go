@@ -62,20 +62,11 @@ type listing struct {
 // hasRoom reports whether one more member could find work.
 func (o *offer) hasRoom() bool { return !o.dry.Load() && (o.most == 0 || o.members.Load() < o.most) }
 
-// isYoungFor reports whether o is a loop that may well end before one more thief has joined it.
+// isYoungFor reports whether o is a loop that may well end before a thief has joined it.
 func (o *offer) isYoungFor(w *Worker) bool {
-	if o.since == 0 {
-		return false
-	}
 	now := shim.Now()
-	if now == w.began { // the clock stands still, as in a synctest bubble, so o would never age
-		return false
-	}
-	age := now - o.since
-	if useful := o.useful.Load(); age >= youngLoop && age < 2*workPerHelper && useful != 0 {
-		return o.members.Load() >= useful
-	}
-	return age > 0 && age < youngLoop
+	// Where the clock stands still, as in a synctest bubble, o would never age.
+	return now != w.began && now > o.since && now-o.since < youngLoop
 }
 
 // oldestOffer returns the outermost of w's offers that has work for j, or nil.

@@ -18,7 +18,6 @@ type pace struct {
 	size   int // steps in the next range; 0 before newPace
 	least  int // a range takes half of its stretch at most, but need not be smaller than this
 	paying int // the size at which the set-up is affordable
-	tried  int // during a probe of one item, the size to go back to
 	batch  int // how many ranges to time together
 
 	since  time.Duration // when the clock was last read
@@ -99,20 +98,19 @@ func (p *pace) review(w *Worker, left int) {
 		p.paying = p.paysForSetUp(w, perItem)
 	}
 	p.resize(each, perItem)
-	if p.hasSetUp && took > 0 && left >= 4 {
-		p.probe(each, size)
+	// Two items show whether the time of one was set-up. Noise can hide that, so the
+	// try is repeated, ever more seldom.
+	if f := &p.fit; p.hasSetUp && took > 0 && left >= 4 && size == 1 && f.setUp == 0 && f.singles&(f.singles-1) == 0 {
+		p.size, p.least, p.batch = 2, 2, 1
 	}
 	p.since, p.ranges, p.items = now, 0, 0
 }
 
 // paysForSetUp returns the size of range at which the set-up is affordable.
 func (p *pace) paysForSetUp(w *Worker, perItem float64) int {
-	affordable := perItem / setUpsPerRange
-	if w.job.needs.Load()&refused == 0 { // a job that gets no helpers has no use for insurance
-		// Nor has a body with a plain set-up, whose ranges could never be small.
-		doubt := min(1, slowdown()*float64(plainSetUp)/p.fit.setUp)
-		affordable += p.insurance * doubt * doubt
-	}
+	// A body with a plain set-up has no use for insurance, since its ranges could never be small.
+	doubt := min(1, slowdown()*float64(plainSetUp)/p.fit.setUp)
+	affordable := perItem/setUpsPerRange + p.insurance*doubt*doubt
 	size := stepsIn(max(p.fit.setUp, float64(leastSetUp)/float64(w.Width())), affordable)
 	if !p.hasSetUp {
 		return size
@@ -141,30 +139,14 @@ func (p *pace) resize(each, perItem float64) {
 	if p.size > 8 && each < 2*p.fit.setUp { // many items added little, which confirms it
 		growth = maxGrowth
 	}
-	limit := int(min(int64(max(p.size, p.tried))*int64(growth), longestLap))
-	p.tried = 0
+	limit := int(min(int64(p.size)*int64(growth), longestLap))
 
 	p.least = max(1, stepsIn(max(setUpsPerRange/4*p.fit.setUp, float64(briefRange)), perItem))
 	forSetUp := min(p.paying, max(p.fairShare/2, p.least))
 	forBalance := min(p.usual, stepsIn(float64(rangeTime), perItem))
 	p.size, p.batch = max(1, min(limit, max(forSetUp, forBalance))), 1
 	if each > 0 {
-		p.batch = min(max(1, stepsIn(float64(batchTime), p.fit.setUp+perItem*float64(p.size))), largestBatch)
-	}
-}
-
-// probe changes the next size if the fit needs to see another. The last ranges had that size.
-func (p *pace) probe(each float64, size int) {
-	switch f := &p.fit; {
-	case size == 1 && f.setUp == 0 && f.singles&(f.singles-1) == 0:
-		// Two items show whether the time of one was set-up. Noise can hide that, so
-		// the try is repeated, ever more seldom.
-		p.size, p.least, p.batch = 2, 2, 1
-		if each < float64(trustedTime) {
-			p.batch = largestBatch / 4
-		}
-	case f.setUp > float64(rangeTime)/setUpsPerRange && f.larger%largestBatch == largestBatch-1:
-		p.tried, p.size, p.batch = size, 1, 1 // one slow item can look like a set-up
+		p.batch = min(max(1, stepsIn(float64(rangeTime)/2, p.fit.setUp+perItem*float64(p.size))), largestBatch)
 	}
 }
 
@@ -179,10 +161,10 @@ func stepsIn(total, cost float64) int {
 // A setUpFit estimates the fixed cost of a range.
 type setUpFit struct {
 	alone   float64 // the time of a range of one item; 0 before the first
+	pair    float64 // that of the last range of two
 	perItem float64 // that of an item in a larger range, with its share of the set-up
 	setUp   float64
 	singles int // reviews of one-item ranges since larger ones last paid
-	larger  int // reviews in a row of larger ones
 }
 
 // learn takes in ranges of that size, and returns the time to expect of an item.
@@ -190,7 +172,12 @@ func (f *setUpFit) learn(each, perItem float64, size int) float64 {
 	if size > 1 {
 		f.alone, f.perItem = min(f.alone, each), perItem
 		f.setUp = max(0, f.alone-perItem)
-		if f.larger++; f.setUp > f.alone/4 || size > 2 {
+		if size == 2 {
+			f.pair = each
+		} else if f.pair > 0 { // one slow item can look like a set-up, which a pair would then lack
+			f.setUp = min(f.setUp, max(0, f.pair-2*(each-f.pair)/float64(size-2)))
+		}
+		if f.setUp > f.alone/4 || size > 2 {
 			f.singles = 0
 		}
 		return perItem
@@ -198,7 +185,7 @@ func (f *setUpFit) learn(each, perItem float64, size int) float64 {
 	// Noise only adds time, so the estimate falls at once and rises slowly.
 	f.alone = min(each, 2*cmp.Or(f.alone, each))
 	f.setUp = min(f.setUp, max(0, f.alone-f.perItem))
-	if f.singles, f.larger = f.singles+1, 0; f.setUp > 0 {
+	if f.singles++; f.setUp > 0 {
 		return f.perItem
 	}
 	return perItem

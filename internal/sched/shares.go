@@ -64,11 +64,8 @@ func (j *job) borrow(n int) (got int) {
 	s, held := &j.pool.shares, int(j.held.Load())
 	if s.asking.Load() == 0 || held == 0 && n == 1 {
 		got = j.pool.take(n, j.poolPlaces)
-	} else if !s.mu.TryLock() { // to wait would make a crowd of jobs slower, and so larger
-		if held == 0 {
-			got = j.pool.take(1, j.poolPlaces)
-		}
 	} else {
+		s.mu.Lock()
 		for free := j.freePlaces(); got < n && !s.owe(held+got, free-got-1, j); {
 			got++
 		}

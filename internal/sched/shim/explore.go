@@ -25,14 +25,6 @@ func (m *Mutex) Lock() {
 	m.held = true
 }
 
-// TryLock takes m if it is free.
-func (m *Mutex) TryLock() bool {
-	explore.Yield()
-	wasFree := !m.held
-	m.held = true
-	return wasFree
-}
-
 // Unlock frees m.
 func (m *Mutex) Unlock() {
 	if !m.held {
