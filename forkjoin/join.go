@@ -78,7 +78,7 @@ func Do(w *Worker, fs ...func(*Worker)) {
 type computeFunc[R any, T Task[R]] func(*sched.Worker, T) R
 
 func publishTasks[R any, T Task[R]](w *sched.Worker, a, b T) (R, R) {
-	f := sched.Memo[computeFunc[R, T]](w)
+	f := sched.Local[computeFunc[R, T]](w)
 	if *f == nil {
 		*f = func(w *sched.Worker, task T) R { return task.Compute(public(w)) }
 	}

@@ -111,10 +111,10 @@ func (j *job) ask() (helpers int) {
 	return helpers
 }
 
-// ration returns how many of n helpers may start now. While very many tasks are
-// blocked, and j has its part in that, spares start slowly, so that a million blocking items do not become a
-// million goroutines. They never stop starting, since the blocked tasks may be
-// waiting for one that has not started.
+// ration returns how many of n helpers may start now. While very many tasks are blocked,
+// j's among them, spares start slowly, so that a million blocking items do not become a
+// million goroutines. They never stop starting, since the blocked tasks may be waiting
+// for one that has not started.
 func (j *job) ration(n int) int {
 	rationed := j.blocked > j.width && j.pool.blocked.Load() > freeSpares
 	if rationed != j.rationed.Load() {

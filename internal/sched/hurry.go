@@ -7,7 +7,8 @@ import (
 )
 
 // This file shortens the time that Go's scheduler takes to get a new helper onto
-// another core. Nothing here bears on correctness.
+// another core. Without hurry or standBy, loops of 10 to 200 µs take 40% to 85% longer.
+// Nothing here bears on correctness.
 
 var standby struct {
 	_       cpu.CacheLinePad

@@ -31,9 +31,9 @@ func enterNarrower(in *Worker, limit int, f func(*Worker)) {
 // room returns how many more workers j's own limit allows.
 func (j *job) room() int { return j.width - j.active - j.guests }
 
-// reserve returns how many of n more workers the outer jobs allow. settleOuter gives
+// allowedByOuter returns how many of n more workers the outer jobs allow. settleOuter gives
 // back what is not used.
-func (j *job) reserve(n int) int {
+func (j *job) allowedByOuter(n int) int {
 	outer := j.outer
 	if outer == nil || n == 0 {
 		return n
@@ -44,7 +44,7 @@ func (j *job) reserve(n int) int {
 	}
 	outer.mu.Lock()
 	defer outer.mu.Unlock()
-	more := outer.reserve(min(n-own, max(0, outer.room())))
+	more := outer.allowedByOuter(min(n-own, max(0, outer.room())))
 	outer.guests += more
 	j.asGuests += more
 	return own + more

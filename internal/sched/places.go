@@ -66,7 +66,7 @@ func (j *job) staff(wanted int) (helpers int) {
 	room := max(0, j.room())
 	resumed := min(len(j.aside.workers), room)
 	wanted = min(wanted, room-resumed)
-	got := j.takePlaces(j.reserve(resumed + j.ration(wanted)))
+	got := j.takePlaces(j.allowedByOuter(resumed + j.ration(wanted)))
 	resumed = min(resumed, got)
 	j.resume(resumed)
 	if helpers = got - resumed; helpers > 0 {

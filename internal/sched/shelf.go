@@ -56,9 +56,9 @@ func (w *Worker) trimShelves() {
 	}
 }
 
-// Memo returns w's own variable of type T, which outlasts the job. Generic code
+// Local returns w's own variable of type T, which outlasts the job. Generic code
 // keeps func values there, because making one from a generic function allocates.
-func Memo[T any](w *Worker) *T {
+func Local[T any](w *Worker) *T {
 	s := shelfOf[T](w)
 	if len(s.items) == 0 {
 		s.items = []*T{new(T)}
