@@ -23,11 +23,11 @@ func MergeFunc[S ~[]E, E any](a, b S, cmp func(a, b E) int, opts ...Option) S {
 
 func merge[E any](a, b []E, order runs.Order[E], opts []Option) []E {
 	merged := sortkit.Uncleared[E](len(a) + len(b))
-	if len(merged) <= runs.MergeBlock {
+	if len(merged) <= runs.Block {
 		defer sched.WrapPanic()
-		runs.Merge(nil, merged, a, b, runs.MergeBlock, order)
+		runs.Merge(nil, merged, a, b, runs.Block, order)
 	} else {
-		run(opts, func(w *sched.Worker) { runs.Merge(w, merged, a, b, runs.MergeBlock, order) })
+		run(opts, func(w *sched.Worker) { runs.Merge(w, merged, a, b, runs.Block, order) })
 	}
 	return merged
 }

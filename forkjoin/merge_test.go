@@ -17,7 +17,7 @@ import (
 // drawHalves draws one of the shapes, cut in two and with each part sorted.
 func drawHalves[E any](t *rapid.T, shapes []sortinput.Shape[E], compare func(a, b E) int) (a, b []E) {
 	shape, _ := sortinput.Find(shapes, rapid.SampledFrom(sortinput.Names(shapes)).Draw(t, "shape"))
-	xs := shape.Make(drawLengthBeside(t, 300, runs.MergeBlock, 16, 2, 2*runs.MergeBlock), rapid.Uint64().Draw(t, "seed"))
+	xs := shape.Make(drawLengthBeside(t, 300, runs.Block, 16, 2, 2*runs.Block), rapid.Uint64().Draw(t, "seed"))
 	cut := len(xs) * rapid.SampledFrom([]int{50, 1, 99, 30, 0, 100}).Draw(t, "percent in a") / 100
 	forkjoin.SortStableFunc(xs[:cut], compare)
 	forkjoin.SortStableFunc(xs[cut:], compare)
@@ -58,7 +58,7 @@ func TestMergeFuncIsStable(t *testing.T) {
 }
 
 func TestMergeOfUnsortedInputLosesNothing(t *testing.T) {
-	const n = 3 * runs.MergeBlock
+	const n = 3 * runs.Block
 	xs := sortinput.Pairs()[0].Make(n, 1)
 	requirePermutation(t, forkjoin.MergeFunc(xs[:n/3], xs[n/3:], scrambledOrder), placeOfPair)
 
@@ -68,7 +68,7 @@ func TestMergeOfUnsortedInputLosesNothing(t *testing.T) {
 }
 
 func TestPanicInMergeFuncReachesCaller(t *testing.T) {
-	for _, n := range []int{1, runs.MergeBlock} {
+	for _, n := range []int{1, runs.Block} {
 		xs := make([]int, n)
 		caught := panicOf(t, func() { forkjoin.MergeFunc(xs, xs, func(_, _ int) int { panic(errBoom) }) })
 		require.Equal(t, errBoom, caught.Value)

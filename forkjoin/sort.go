@@ -8,6 +8,7 @@ import (
 
 	"github.com/magpie/magpie/internal/sched"
 	"github.com/magpie/magpie/internal/sort/numsort"
+	"github.com/magpie/magpie/internal/sort/sortkit"
 	"github.com/magpie/magpie/internal/sort/strsort"
 )
 
@@ -51,7 +52,7 @@ func isString[E cmp.Ordered]() bool {
 // parallelSortMin returns the length from which a sort by E repays starting a job.
 func parallelSortMin[E cmp.Ordered]() int {
 	if isString[E]() {
-		return strsort.ParallelMin
+		return sortkit.ParallelMin
 	}
 	return numsort.ParallelMin
 }

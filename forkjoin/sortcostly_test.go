@@ -86,7 +86,7 @@ func costlyKeysAreShared[K cmp.Ordered](t *testing.T, key func(int) K) {
 		err := forkjoin.SortByKeyContext(ctx, xs, func(i int) K { c.pay(); return key(i) }, onPool(t, 4))
 		cancel()
 		require.ErrorIs(t, err, context.DeadlineExceeded)
-		require.Less(t, c.calls.Load(), int64(100))
+		require.LessOrEqual(t, c.calls.Load(), int64(4*31), "four workers start a call each second until the deadline")
 		require.Equal(t, indexesBelow(n), xs)
 	}
 }

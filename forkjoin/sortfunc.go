@@ -5,6 +5,7 @@ import (
 
 	"github.com/magpie/magpie/internal/sched"
 	"github.com/magpie/magpie/internal/sort/cmpsort"
+	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
 // SortFunc is a parallel [slices.SortFunc]: it sorts xs in ascending order as cmp
@@ -64,7 +65,7 @@ func sortFuncContext[E any](ctx context.Context, xs []E, cmp func(a, b E) int, s
 // sortedAlone sorts xs on the caller and reports true, unless a job would pay.
 func sortedAlone[E any](xs []E, cmp func(a, b E) int, stability cmpsort.Stability) bool {
 	defer sched.WrapPanic()
-	if len(xs) >= cmpsort.ParallelMin || cmpsort.Costly(xs, cmp) {
+	if len(xs) >= sortkit.ParallelMin || cmpsort.Costly(xs, cmp) {
 		return false
 	}
 	cmpsort.Sort(nil, xs, cmp, stability)

@@ -16,7 +16,7 @@ import (
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/internal/bench/sortinput"
 	"github.com/magpie/magpie/internal/check/seeded"
-	"github.com/magpie/magpie/internal/sort/cmpsort"
+	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
 func indexesBelow(n int) []int { return slices.AppendSeq(make([]int, 0, n), upTo(n)) }
@@ -180,7 +180,7 @@ func TestComparatorSortsMatchSlicesInEveryOrder(t *testing.T) {
 	}
 	seeded.CheckFew(t, 70, func(t *rapid.T) {
 		compare := orders[rapid.SampledFrom(slices.Sorted(maps.Keys(orders))).Draw(t, "order")]
-		n := drawLengthBeside(t, 2048, 256, cmpsort.ParallelMin, 2, 700)
+		n := drawLengthBeside(t, 2048, 256, sortkit.ParallelMin, 2, 700)
 		spread := rapid.SampledFrom([]int64{1 << 62, 3, 100, 5000}).Draw(t, "spread")
 		xs := makeFlats(n, spread, rapid.Uint64().Draw(t, "seed"))
 		addRuns(t, xs, compare)
@@ -203,7 +203,7 @@ func comparatorSortsMatchSlicesAroundEveryThreshold(t *testing.T) {
 	seeded.CheckFew(t, 15, func(t *rapid.T) {
 		shapes := sortinput.Pairs()
 		shape, _ := sortinput.Find(shapes, rapid.SampledFrom(sortinput.Names(shapes)).Draw(t, "shape"))
-		xs := shape.Make(drawLengthBeside(t, 1<<14, 2048, cmpsort.ParallelMin, 256, 1<<15, 2), rapid.Uint64().Draw(t, "seed"))
+		xs := shape.Make(drawLengthBeside(t, 1<<14, 2048, sortkit.ParallelMin, 256, 1<<15, 2), rapid.Uint64().Draw(t, "seed"))
 		addRuns(t, xs, sortinput.ComparePairs)
 		for i := range xs {
 			xs[i].Value = uint64(i)

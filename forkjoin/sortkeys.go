@@ -45,7 +45,7 @@ func SortedIndexes(n int, key func(k *Key, i int), opts ...Option) (order []int)
 
 func sortByFields[E any](xs []E, key func(k *Key, i int), opts []Option) {
 	by := strsort.Keys{Load: func(keys []string, first int) { encodeKeys(keys, first, key) }, MaybeNumbers: true}
-	if len(xs) < strsort.ParallelMin {
+	if len(xs) < sortkit.ParallelMin {
 		defer sched.WrapPanic()
 		strsort.SortByKey(nil, func(keys func(*sched.Worker)) { run(opts, keys) }, xs, by)
 		return

@@ -17,7 +17,6 @@ import (
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/internal/check/seeded"
 	"github.com/magpie/magpie/internal/sort/sortkit"
-	"github.com/magpie/magpie/internal/sort/strsort"
 )
 
 // A keyColumn is one field of every item's key.
@@ -76,7 +75,7 @@ func TestCompoundKeysGiveTheStableOrderOfTheirFields(t *testing.T) {
 
 func compoundKeysGiveTheStableOrder(t *testing.T) {
 	seeded.CheckFew(t, 20, func(t *rapid.T) {
-		n := drawLengthBeside(t, 300, 16, sortkit.MaxWords, 2, strsort.ParallelMin, 33_000)
+		n := drawLengthBeside(t, 300, 16, sortkit.MaxWords, 2, 2*sortkit.MaxWords, 33_000)
 		columns := make([]keyColumn, rapid.SampledFrom([]int{2, 1, 3, 1, 0, 5}).Draw(t, "fields"))
 		for c := range columns {
 			up := drawKeyColumn(t, n)

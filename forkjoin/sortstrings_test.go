@@ -15,7 +15,6 @@ import (
 	"github.com/magpie/magpie/internal/bench/sortinput"
 	"github.com/magpie/magpie/internal/check/seeded"
 	"github.com/magpie/magpie/internal/sort/sortkit"
-	"github.com/magpie/magpie/internal/sort/strsort"
 )
 
 // requireStringsSort checks Sort, and that SortByKey gives the stable order.
@@ -61,7 +60,7 @@ func TestStringSortsMatchSlices(t *testing.T) {
 
 func stringSortsMatchSlices(t *testing.T) {
 	seeded.CheckFew(t, 25, func(t *rapid.T) {
-		n := drawLengthBeside(t, strsort.ParallelMin, sortkit.MaxWords, 512, 16, 20_000, 2)
+		n := drawLengthBeside(t, 2*sortkit.MaxWords, sortkit.MaxWords, 512, 16, 20_000, 2)
 		xs := drawTexts(t, n)
 		addRuns(t, xs, strings.Compare)
 		requireStringsSort(t, xs, drawSortPool(t))
@@ -88,7 +87,7 @@ func TestStringSortsFinishAStaircaseOfPrefixes(t *testing.T) {
 
 func TestStringSortsTakeVeryLongStrings(t *testing.T) {
 	long := strings.Repeat("x", 4<<20) + "yx"
-	xs := sortinput.Strings()[0].Make(strsort.ParallelMin, 1)
+	xs := sortinput.Strings()[0].Make(2*sortkit.MaxWords, 1)
 	for i := range 12 {
 		xs[i*1000] = long[i%3 : len(long)-i%4]
 	}

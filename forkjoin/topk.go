@@ -7,6 +7,7 @@ import (
 
 	"github.com/magpie/magpie/internal/sched"
 	"github.com/magpie/magpie/internal/sort/cmpsort"
+	"github.com/magpie/magpie/internal/sort/runs"
 	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
@@ -47,8 +48,7 @@ func TopK[S ~[]E, E any](xs S, k int, cmp func(a, b E) int, opts ...Option) (top
 // shortlist returns, in their order, elements of xs that include its first k, and
 // whether they are so much fewer that another round may pay.
 func shortlist[E any](w *sched.Worker, xs []E, k int, cmp func(a, b E) int) (_ []E, fewer bool) {
-	const worthSampling = 32
-	if len(xs)/2 < k || len(xs) < worthSampling {
+	if len(xs)/2 < k {
 		return xs, false
 	}
 	// A bound that lets too few through is rare, and is replaced by a looser one.
@@ -92,8 +92,7 @@ func boundFor[E any](xs []E, k int, deviations float64, cmp func(a, b E) int) (i
 // suitsInsertion reports whether one worker is done with xs before others could
 // help, and moving half of k elements costs no more than a few comparisons.
 func suitsInsertion[E any](xs []E, k int, cmp func(a, b E) int) bool {
-	const longest, mostBytes = 1 << 14, 2048
-	return len(xs) <= longest && k <= fitting[E](mostBytes) && !cmpsort.Costly(xs, cmp)
+	return len(xs) <= runs.Block && k <= fitting[E](cmpsort.TopBytes) && !cmpsort.Costly(xs, cmp)
 }
 
 func topByInsertion[E any](xs []E, k int, cmp func(a, b E) int) []E {

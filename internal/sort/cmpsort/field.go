@@ -21,11 +21,7 @@ type field struct {
 	descending   bool
 }
 
-// fieldsOf lists the first fields of E, which may itself be a number or string.
-func fieldsOf[E any]() []field {
-	return appendFields(make([]field, 0, 4), reflect.TypeFor[E](), 0)
-}
-
+// appendFields lists the first fields of t, which may itself be a number or string.
 func appendFields(fields []field, t reflect.Type, offset uintptr) []field {
 	switch kind := t.Kind(); {
 	case kind >= reflect.Bool && kind <= reflect.Float64, kind == reflect.String:
@@ -107,13 +103,14 @@ func valueAt[T, E any](x *E, offset uintptr) T {
 // evidence is a sample that the comparator has sorted.
 type evidence[E any] struct {
 	sample      []E
+	fields      []field
 	steps       []bool   // whether each comes strictly after the one before
 	unexplained int      // the steps that no chosen field accounts for
 	keys        []uint64 // room for one field of each
 }
 
 func newEvidence[E any](sample []E, steps []bool, keys []uint64, cmp func(a, b E) int) evidence[E] {
-	e := evidence[E]{sample: sample, steps: steps, keys: keys}
+	e := evidence[E]{sample: sample, fields: appendFields(nil, reflect.TypeFor[E](), 0), steps: steps, keys: keys}
 	for i := 1; i < len(sample); i++ {
 		if steps[i] = cmp(sample[i-1], sample[i]) < 0; steps[i] {
 			e.unexplained++
@@ -124,8 +121,8 @@ func newEvidence[E any](sample []E, steps []bool, keys []uint64, cmp func(a, b E
 
 // bestField returns the field that accounts for the most steps, and their number.
 // If tied is not nil, it looks only at the elements that tie with the one before.
-func (e *evidence[E]) bestField(fields []field, tied []bool) (best field, moves int) {
-	for _, f := range fields {
+func (e *evidence[E]) bestField(tied []bool) (best field, moves int) {
+	for _, f := range e.fields {
 		if rises, falls := e.moves(&f, tied); rises+falls > moves {
 			best, moves = f, rises+falls
 			best.descending = falls > 0

@@ -37,16 +37,16 @@ func (g *guide) isText() bool { return g.kind == reflect.String && len(g.leads) 
 // guess returns a guide to the order of xs, or nil. known, if not nil, is the
 // guide of a range around xs.
 func (s *sorter[E]) guess(w *sched.Worker, xs []E, known *guide) *guide {
-	if len(xs) < guessMin || len(s.fields) == 0 {
+	if len(xs) < sortkit.Batch {
 		return nil
 	}
-	var sample [guessSample]E
-	var keys [guessSample]uint64
-	var steps [guessSample]bool
+	var sample [sortkit.FuncSample]E
+	var keys [sortkit.FuncSample]uint64
+	var steps [sortkit.FuncSample]bool
 	sortkit.Sample(sample[:], xs)
 	runs.SortSmall(sample[:], s.cmp)
 	e := newEvidence(sample[:], steps[:], keys[:], s.cmp)
-	best, moves := e.bestField(s.fields, nil)
+	best, moves := e.bestField(nil)
 	alone := moves > e.unexplained/2
 	if known != nil && len(known.leads) > 0 && (!alone || best.kind != reflect.String) {
 		return known
@@ -72,7 +72,7 @@ func (s *sorter[E]) guessLeads(w *sched.Worker, xs []E) *guide {
 	tied, steps := slices.Repeat([]bool{true}, n), e.unexplained
 
 	var g guide
-	for f, moves := e.bestField(s.fields, tied); moves > 0; {
+	for f, moves := e.bestField(tied); moves > 0; {
 		loadField(e.keys, sample, &f)
 		for i := 1; i < n; i++ {
 			tied[i] = tied[i] && e.keys[i] == e.keys[i-1]
@@ -84,7 +84,7 @@ func (s *sorter[E]) guessLeads(w *sched.Worker, xs []E) *guide {
 		if e.unexplained <= 0 || len(g.leads) == maxLeads || len(values) > n/2 {
 			break
 		}
-		if f, moves = e.bestField(s.fields, tied); moves > 0 {
+		if f, moves = e.bestField(tied); moves > 0 {
 			g.leads = append(g.leads, lead{g.field, values, sortkit.NewTree(values)})
 		}
 	}

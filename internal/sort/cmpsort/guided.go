@@ -90,7 +90,7 @@ func (s splitters[E]) guidedBy(g *guide) func(xs []E, ids []uint16) {
 	keys := make([]uint64, len(sorted))
 	loadKeys(keys, sorted, g)
 	if !slices.IsSorted(keys) || len(slices.Compact(slices.Clone(keys))) < len(keys)*3/4 {
-		return s.search
+		return s.search // by keys that mostly tie, URLs take 1.5 times as long
 	}
 	tree := sortkit.NewTree(keys)
 	return func(xs []E, ids []uint16) {

@@ -1,7 +1,6 @@
 package cmpsort
 
 import (
-	"slices"
 	"unsafe"
 
 	"github.com/magpie/magpie/internal/sched"
@@ -14,15 +13,15 @@ import (
 // only where the sorted sides meet. If they overlap there, it merges them.
 func (s *sorter[E]) quickSort(w *sched.Worker, lo, hi int, g *guide) {
 	xs, order := s.buf.Items[lo:hi], runs.Func[E](s.cmp)
-	if len(xs) < guessMin || len(xs) <= sortkit.MaxWords && !g.fewValues || sortkit.Cancelled(w) {
+	if len(xs) < sortkit.Batch || len(xs) <= sortkit.MaxWords && !g.fewValues || sortkit.Cancelled(w) {
 		s.sampleSort(w, lo, hi, g)
 		return
 	}
 	small := 0
 	if pivot, ok := guidePivot(xs, g); ok {
-		pieces := sched.Blocks{N: len(xs), Size: pieceBytes / int(unsafe.Sizeof(xs[0]))}
-		if w != nil && len(xs) > sortkit.Share(w, len(s.buf.Items)) {
-			pieces.Size = min(pieces.Size, sortkit.Pieces(w, len(xs)).Size)
+		pieces := sched.Blocks{N: len(xs), Size: len(xs)}
+		if w != nil && len(xs) > sortkit.Share(w, s.buf.Items) {
+			pieces = sortkit.Pieces(w, len(xs))
 		}
 		small = sortkit.Partition(w, xs, pieces, func(_ *sched.Worker, piece []E) int {
 			return partitionByGuide(piece, g, pivot)
@@ -41,13 +40,13 @@ func (s *sorter[E]) quickSort(w *sched.Worker, lo, hi int, g *guide) {
 // guidePivot returns the key that splits a sample of xs most evenly, and whether
 // that is even enough.
 func guidePivot[E any](xs []E, g *guide) (pivot uint64, ok bool) {
-	var sample [pivotSample]E
-	var keys [pivotSample]uint64
+	var sample [sortkit.NumberSample]E
+	var keys [sortkit.NumberSample]uint64
 	sortkit.Sample(sample[:], xs)
 	loadField(keys[:], sample[:], &g.field)
-	slices.Sort(keys[:])
-	for step := range pivotSample / 3 {
-		for _, i := range [...]int{pivotSample/2 - step, pivotSample/2 + step} {
+	sortkit.InsertionSort(keys[:])
+	for step := range sortkit.NumberSample / 3 {
+		for _, i := range [...]int{sortkit.NumberSample/2 - step, sortkit.NumberSample/2 + step} {
 			if keys[i-1] < keys[i] {
 				return keys[i], true
 			}

@@ -1,7 +1,6 @@
 package cmpsort
 
 import (
-	"math/bits"
 	"reflect"
 	"slices"
 	"unsafe"
@@ -25,16 +24,16 @@ func (s *sorter[E]) sampleSort(w *sched.Worker, lo, hi int, guide *guide) {
 		case !s.stable:
 			slices.SortFunc(xs, s.cmp)
 			return
-		case n <= runs.SmallMax:
+		case n <= sortkit.Batch:
 			runs.SortSmall(xs, s.cmp)
 			return
 		}
 		guide = nil
 	}
 
-	levels := sortkit.SplitLevels(n)
+	levels := sortkit.SplitLevels(n, sortkit.MaxWords)
 	if guide == nil && s.stable {
-		levels = min(bits.Len(uint(n/(runs.SmallMax/2))), unguidedLevels)
+		levels = sortkit.SplitLevels(n, 2*sortkit.Batch)
 	}
 	splitters := s.pickSplitters(w, xs, 1<<levels-1)
 	classify := splitters.search
@@ -48,14 +47,10 @@ func (s *sorter[E]) sampleSort(w *sched.Worker, lo, hi int, guide *guide) {
 	// Odd buckets hold elements equal to a splitter, and are done.
 	sortkit.Each(w, len(bounds)/2, func(w *sched.Worker, i int) {
 		from, to := bounds[2*i], bounds[2*i+1]
-		switch size := to - from; {
-		case size > max(n>>(levels/2), runs.SmallMax):
+		if to-from > max(n>>(levels/2), sortkit.Batch) {
 			// It gained under half the bits paid for, which suggests an adversary.
 			runs.MergeSort(w, s.buf, from, to, s.cmp)
-		case size <= runs.SmallMax && guide == nil && !sortkit.Cancelled(w):
-			warm(s.buf.Items[from:to])
-			runs.SortSmall(s.buf.Items[from:to], s.cmp)
-		case !sortkit.Cancelled(w):
+		} else if !sortkit.Cancelled(w) {
 			s.sampleSort(w, from, to, s.guess(w, s.buf.Items[from:to], guide))
 		}
 	})
@@ -93,7 +88,7 @@ func (s *sorter[E]) sortedSample(w *sched.Worker, xs []E, n int) (sample []E, or
 	sample = make([]E, n)
 	sortkit.Sample(sample, xs)
 	warm(sample)
-	return sample, runs.OrderInTasks(w, sample, sampleBlock, s.cmp)
+	return sample, runs.OrderInTasks(w, sample, sortkit.Batch, s.cmp)
 }
 
 // search finds each element's bucket by binary search. It takes one step for a

@@ -4,18 +4,8 @@ import (
 	"slices"
 
 	"github.com/magpie/magpie/internal/sched"
+	"github.com/magpie/magpie/internal/sort/runs"
 	"github.com/magpie/magpie/internal/sort/sortkit"
-)
-
-const (
-	// selectParallelMin is the length from which a pass with a cheap comparator repays a helper.
-	selectParallelMin = 1 << 14
-	// selectBySortingMax is the longest range that is quicker sorted than split again.
-	selectBySortingMax = 8
-	// bracketMin is the length from which a sample is large enough to bracket a rank.
-	bracketMin = 512
-	// costlyPiece is the length of a task's share of a pass with a costly comparator.
-	costlyPiece = 16
 )
 
 // A strategy is a way to choose the two pivots of a round. A round that sheds too
@@ -43,7 +33,7 @@ type selector[E any] struct {
 }
 
 func (s selector[E]) place(xs []E, k int) {
-	for next := bracketing; len(xs) > selectBySortingMax && next != inconsistent; {
+	for next := bracketing; len(xs) > runs.InsertionMax && next != inconsistent; {
 		low, high, same := s.pivots(xs, k, next)
 		from, to, between := s.narrow(xs, k, low, high)
 		if between && same {
@@ -56,7 +46,7 @@ func (s selector[E]) place(xs []E, k int) {
 		}
 		xs, k = xs[from:to], k-from
 	}
-	if len(xs) <= selectBySortingMax {
+	if len(xs) <= runs.InsertionMax {
 		slices.SortFunc(xs, s.cmp)
 	}
 }
@@ -90,10 +80,13 @@ func (s selector[E]) mediansOfFive(xs []E) []E {
 	groups := len(xs) / 5
 	sortkit.EachBlock(s.w, s.pieces(groups), func(_, lo, hi int) {
 		for first := lo; first < hi; first++ {
-			for next := first + groups; next < 5*groups; next += groups {
-				for i := next; i > first && s.cmp(xs[i], xs[i-groups]) < 0; i -= groups {
-					xs[i], xs[i-groups] = xs[i-groups], xs[i]
-				}
+			var group [5]E
+			for i := range group {
+				group[i] = xs[first+i*groups]
+			}
+			slices.SortFunc(group[:], s.cmp)
+			for i, x := range group {
+				xs[first+i*groups] = x
 			}
 		}
 	})
@@ -124,9 +117,9 @@ func (s selector[E]) narrow(xs []E, k int, low, high E) (from, to int, between b
 
 func (s selector[E]) pieces(n int) sched.Blocks {
 	switch {
-	case s.w != nil && s.costly:
-		return sched.Blocks{N: n, Size: min(max(n/(4*s.w.Width()), costlyPiece), sortkit.Pieces(s.w, n).Size)}
-	case s.w == nil || n < selectParallelMin:
+	case s.w != nil && s.costly && n < runs.Block:
+		return sched.Blocks{N: n, Size: costlyBlock}
+	case s.w == nil || n < runs.Block:
 		return sched.Blocks{N: n, Size: max(n, 1)}
 	}
 	return sortkit.Pieces(s.w, n)

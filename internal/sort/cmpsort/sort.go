@@ -34,31 +34,18 @@ const (
 	Stable   Stability = true
 )
 
-// Sort sorts xs. If xs is shorter than ParallelMin, w should be nil unless cmp is
+// Sort sorts xs. If xs is shorter than [sortkit.ParallelMin], w should be nil unless cmp is
 // [Costly].
 func Sort[E any](w *sched.Worker, xs []E, cmp func(a, b E) int, stability Stability) {
 	switch {
 	case w == nil && stability == Unstable && len(xs) < unstableMin:
 		slices.SortFunc(xs, cmp)
-	case w == nil && len(xs) < stableMin:
+	case w == nil && len(xs) < sortkit.Batch:
 		slices.SortStableFunc(xs, cmp)
+	case stability == Stable:
+		runs.Sort(w, sortkit.NewBuffer(xs), 0, len(xs), runs.Func[E](cmp), sorter[E]{cmp: cmp, stable: true}.sort)
 	default:
-		sortLarge(w, xs, cmp, stability)
-	}
-}
-
-func sortLarge[E any](w *sched.Worker, xs []E, cmp func(a, b E) int, stability Stability) {
-	sortRest := func(w *sched.Worker, buf *sortkit.Buffer[E], lo, hi int) {
-		if hi-lo >= guessMin || w != nil && len(xs) < ParallelMin {
-			(&sorter[E]{buf, cmp, fieldsOf[E](), stability == Stable}).sort(w, lo, hi)
-		} else if !sortkit.Cancelled(w) {
-			runs.SortSmall(xs[lo:hi], cmp)
-		}
-	}
-	if buf := sortkit.NewBuffer(xs); stability == Stable {
-		runs.Sort(w, buf, 0, len(xs), runs.Func[E](cmp), sortRest)
-	} else {
-		runs.SortUnstable(w, buf, 0, len(xs), runs.Func[E](cmp), sortRest)
+		runs.SortUnstable(w, sortkit.NewBuffer(xs), 0, len(xs), runs.Func[E](cmp), sorter[E]{cmp: cmp}.sort)
 	}
 }
 
@@ -66,30 +53,28 @@ func sortLarge[E any](w *sched.Worker, xs []E, cmp func(a, b E) int, stability S
 type sorter[E any] struct {
 	buf    *sortkit.Buffer[E]
 	cmp    func(a, b E) int
-	fields []field
 	stable bool
 }
 
 // sort picks the method for a range without long runs.
-func (s *sorter[E]) sort(w *sched.Worker, lo, hi int) {
+func (s sorter[E]) sort(w *sched.Worker, buf *sortkit.Buffer[E], lo, hi int) {
+	s.buf = buf
 	xs := s.buf.Items[lo:hi]
 	g := s.guess(w, xs, nil)
-	switch unstableGuided := !s.stable && g != nil; {
-	case w != nil && len(s.buf.Items) < ParallelMin:
+	switch {
+	case w != nil && len(s.buf.Items) < sortkit.ParallelMin:
 		// The comparator is costly, and a merge sort makes nearly the fewest calls.
 		if g == nil || !sortByGuide(xs, g, s.cmp) {
 			sortkit.Permute(xs, runs.OrderInTasks(w, xs, costlyBlock, s.cmp))
 		}
-	case unstableGuided && g.kind != reflect.String && len(g.leads) == 0 && unsafe.Sizeof(xs[0]) <= inPlaceMax:
+	case !s.stable && g != nil && g.kind != reflect.String && len(g.leads) == 0 && unsafe.Sizeof(xs[0]) <= inPlaceMax:
 		s.quickSort(w, lo, hi, g)
-	case unstableGuided && g.fewValues && len(xs) < 2*ParallelMin:
-		slices.SortFunc(xs, s.cmp)
 	default:
 		s.sampleSort(w, lo, hi, g)
 	}
 }
 
-// Costly reports whether cmp is so slow that xs, though shorter than ParallelMin,
+// Costly reports whether cmp is so slow that xs, though shorter than sortkit.ParallelMin,
 // repays a job.
 func Costly[E any](xs []E, cmp func(a, b E) int) bool {
 	n := len(xs)

@@ -19,8 +19,8 @@ import (
 //
 // It sorts the items' indexes, and then moves each item once.
 func SortByKey[E any, K cmp.Ordered](w *sched.Worker, start sortkit.Starter, xs []E, key func(E) K) {
-	if len(xs) <= insertByKeyMax {
-		var words [insertByKeyMax]uint64
+	if len(xs) <= sortkit.InsertionMax {
+		var words [sortkit.InsertionMax]uint64
 		encodeKeys(words[:len(xs)], xs, key)
 		insertByWords(xs, words[:])
 		return
@@ -35,7 +35,7 @@ func SortByKey[E any, K cmp.Ordered](w *sched.Worker, start sortkit.Starter, xs 
 	if !sortkit.EachKey(nil, start, len(xs), func(lo, hi int) { encodeKeys(words[lo:hi], xs[lo:hi], key) }) {
 		return
 	}
-	if sorted := runs.SortedPrefix(words); len(xs)-sorted > len(xs)/tailShare {
+	if sorted := runs.SortedPrefix(words); len(xs)-sorted > len(xs)/runs.StrayShare {
 		SortByWords(nil, xs, words)
 	} else if sorted < len(xs) {
 		mergeTail(xs, words, sorted)
@@ -64,7 +64,7 @@ func encodeInParallel[E any, K cmp.Ordered](w *sched.Worker, words []uint64, xs 
 // mergeTail sorts xs by its encoded keys, of which the first sorted are in order.
 func mergeTail[E any](xs []E, words []uint64, sorted int) {
 	tail, tailWords := slices.Clone(xs[sorted:]), words[sorted:]
-	if len(tail) <= insertByKeyMax {
+	if len(tail) <= sortkit.InsertionMax {
 		insertByWords(tail, tailWords)
 	} else {
 		SortByWords(nil, tail, slices.Clone(tailWords))

@@ -59,7 +59,7 @@ func (s indexSort) sort(w *sched.Worker, words []uint64, cut int) {
 // breakTies sorts each group of words that hold the same bits of their keys.
 func (s indexSort) breakTies(w *sched.Worker, words []uint64) {
 	mask := s.mask()
-	if w == nil || len(words) < forkMin {
+	if w == nil || len(words) < sortkit.MinBlock {
 		for lo, hi := 0, 1; hi < len(words); lo, hi = hi, hi+1 {
 			for hi < len(words) && words[hi]^words[lo] <= mask {
 				hi++

@@ -28,7 +28,7 @@ type integer = sortkit.Integer
 // Sort sorts xs, whose items must be numbers, as slices.Sort does. If w's job
 // is cancelled it stops early and leaves a permutation of xs.
 func Sort[E cmp.Ordered](w *sched.Worker, xs []E) {
-	sortKind(w, kindOf[E](), unsafe.Pointer(unsafe.SliceData(xs)), len(xs))
+	byKind(w, kindOf[E](), unsafe.Pointer(unsafe.SliceData(xs)), len(xs), everyRank)
 }
 
 // kindOf returns E's kind, naming the size of int, uint and uintptr.
@@ -43,33 +43,44 @@ func kindOf[E cmp.Ordered]() reflect.Kind {
 	return kind
 }
 
-// sortKind is not generic, so the kernels are compiled here once. Generic code
-// must reach them through it: a copy compiled in the user's package loses its
-// inlining, and the linker may keep that copy for everyone.
-func sortKind(w *sched.Worker, kind reflect.Kind, items unsafe.Pointer, n int) {
+// everyRank, in place of the rank to select, asks for a sort.
+const everyRank = -1
+
+// byKind puts the item of rank k in its place. It is not generic, so the kernels
+// are compiled here once. Generic code must reach them through it: a copy compiled
+// in the user's package loses its inlining, and the linker may keep that copy for everyone.
+func byKind(w *sched.Worker, kind reflect.Kind, items unsafe.Pointer, n, k int) {
 	switch kind {
 	case reflect.Int8:
-		sortNumbers(w, unsafe.Slice((*int8)(items), n), sortIntegers)
+		sortOrSelect(w, unsafe.Slice((*int8)(items), n), k, sortIntegers, selectInteger)
 	case reflect.Int16:
-		sortNumbers(w, unsafe.Slice((*int16)(items), n), sortIntegers)
+		sortOrSelect(w, unsafe.Slice((*int16)(items), n), k, sortIntegers, selectInteger)
 	case reflect.Int32:
-		sortNumbers(w, unsafe.Slice((*int32)(items), n), sortIntegers)
+		sortOrSelect(w, unsafe.Slice((*int32)(items), n), k, sortIntegers, selectInteger)
 	case reflect.Int64:
-		sortNumbers(w, unsafe.Slice((*int64)(items), n), sortIntegers)
+		sortOrSelect(w, unsafe.Slice((*int64)(items), n), k, sortIntegers, selectInteger)
 	case reflect.Uint8:
-		sortNumbers(w, unsafe.Slice((*uint8)(items), n), sortIntegers)
+		sortOrSelect(w, unsafe.Slice((*uint8)(items), n), k, sortIntegers, selectInteger)
 	case reflect.Uint16:
-		sortNumbers(w, unsafe.Slice((*uint16)(items), n), sortIntegers)
+		sortOrSelect(w, unsafe.Slice((*uint16)(items), n), k, sortIntegers, selectInteger)
 	case reflect.Uint32:
-		sortNumbers(w, unsafe.Slice((*uint32)(items), n), sortIntegers)
+		sortOrSelect(w, unsafe.Slice((*uint32)(items), n), k, sortIntegers, selectInteger)
 	case reflect.Uint64:
-		sortNumbers(w, unsafe.Slice((*uint64)(items), n), sortIntegers)
+		sortOrSelect(w, unsafe.Slice((*uint64)(items), n), k, sortIntegers, selectInteger)
 	case reflect.Float32:
-		sortNumbers(w, unsafe.Slice((*float32)(items), n), sortFloats[float32, int32])
+		sortOrSelect(w, unsafe.Slice((*float32)(items), n), k, sortFloats[float32, int32], selectFloat[float32, int32])
 	case reflect.Float64:
-		sortNumbers(w, unsafe.Slice((*float64)(items), n), sortFloats[float64, int64])
+		sortOrSelect(w, unsafe.Slice((*float64)(items), n), k, sortFloats[float64, int64], selectFloat[float64, int64])
 	default:
 		panic("numsort: cannot sort items of kind " + kind.String())
+	}
+}
+
+func sortOrSelect[E cmp.Ordered](w *sched.Worker, xs []E, k int, sort func(*sched.Worker, []E), place func(*sched.Worker, []E, int)) {
+	if k == everyRank {
+		sortNumbers(w, xs, sort)
+	} else {
+		place(w, xs, k)
 	}
 }
 
@@ -87,7 +98,7 @@ func sortNumbers[E cmp.Ordered](w *sched.Worker, xs []E, sort func(*sched.Worker
 // mend: the negative items are in reverse, and positive NaNs are last.
 func sortFloats[F float32 | float64, I int32 | int64](w *sched.Worker, xs []F) {
 	ints := unsafe.Slice((*I)(unsafe.Pointer(unsafe.SliceData(xs))), len(xs))
-	if !vector.Sorts[I]() && sortkit.InsertionMax < len(xs) && len(xs) <= largeScratch {
+	if !vector.Sorts[I]() && sortkit.InsertionMax < len(xs) && len(xs) <= sortkit.InCache {
 		// The signs are so far apart that a radix pass would do no more than this.
 		// Without it, 1,000 floats take 1.7 times as long.
 		negative := partitionSerial(ints, 0)

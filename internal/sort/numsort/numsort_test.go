@@ -10,13 +10,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/magpie/magpie/internal/bench/sortinput"
+	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
 // The sorts' results are tested through package forkjoin. These tests are for
 // what cannot be seen from there.
 
 func TestAdversaryCannotForceManyPasses(t *testing.T) {
-	p := whole(sortinput.Numbers[uint64]()[0].Make(forkMin-1, 1))
+	p := whole(sortinput.Numbers[uint64]()[0].Make(sortkit.MinBlock-1, 1))
 	passes := 0
 	for ; len(p.xs) > 200; passes++ {
 		// Put the least items wherever the pivot is sampled.
@@ -47,7 +48,7 @@ func TestHalvingSplitsAnyRangeStrictly(t *testing.T) {
 	}
 }
 
-// A copy compiled there is several times slower; see sortKind.
+// A copy compiled there is several times slower; see byKind.
 func TestKernelsAreNotCompiledInTheUsersPackage(t *testing.T) {
 	listing, err := exec.Command("go", "build", "-gcflags=-S", "../../../forkjoin/testdata/user").CombinedOutput()
 	require.NoError(t, err, "%s", listing)

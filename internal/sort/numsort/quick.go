@@ -25,7 +25,7 @@ func sortIntegers[E integer](w *sched.Worker, xs []E) {
 	if w == nil {
 		p.sortSerial()
 	} else {
-		p.sortParallel(w, min(sortkit.Share(w, len(xs)), passMax))
+		p.sortParallel(w, sortkit.Share(w, xs))
 	}
 }
 
@@ -34,7 +34,7 @@ func (p part[E]) sortParallel(w *sched.Worker, share int) {
 	if p.lo == p.hi || w.Err() != nil {
 		return
 	}
-	if len(p.xs) < forkMin {
+	if len(p.xs) < sortkit.MinBlock {
 		p.sortSerial()
 		return
 	}
@@ -122,7 +122,7 @@ func (p part[E]) cut(pivot E, small int) (left, right part[E]) {
 
 // samplePivot estimates the median of xs. flat hints that all items are equal.
 func samplePivot[E integer](xs []E) (pivot E, flat bool) {
-	if len(xs) >= forkMin {
+	if len(xs) >= sortkit.MinBlock {
 		return medianOfSample(xs)
 	}
 	step := len(xs) / 9
@@ -136,7 +136,7 @@ func samplePivot[E integer](xs []E) (pivot E, flat bool) {
 func median[E integer](a, b, c E) E { return max(min(a, b), min(max(a, b), c)) }
 
 func medianOfSample[E integer](xs []E) (pivot E, flat bool) {
-	var sample [pivotSample]E
+	var sample [sortkit.NumberSample]E
 	sortkit.Sample(sample[:], xs)
 	if vector.Sorts[E]() {
 		vector.Sort(sample[:])

@@ -3,7 +3,6 @@ package numsort
 import (
 	"cmp"
 	"math"
-	"reflect"
 	"sort"
 	"unsafe"
 
@@ -12,45 +11,10 @@ import (
 	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
-const (
-	// SelectParallelMin is the length below which a pass is over before a helper is awake.
-	SelectParallelMin = 1 << 17
-	// selectBySortingMax is the longest part that is quicker sorted than split again.
-	selectBySortingMax = 32
-)
-
 // Select puts the item of rank k at xs[k], with none greater before it and none
 // less after it. The items must be numbers.
 func Select[E cmp.Ordered](w *sched.Worker, xs []E, k int) {
-	selectKind(w, kindOf[E](), unsafe.Pointer(unsafe.SliceData(xs)), len(xs), k)
-}
-
-// selectKind is not generic, for the same reason as sortKind.
-func selectKind(w *sched.Worker, kind reflect.Kind, items unsafe.Pointer, n, k int) {
-	switch kind {
-	case reflect.Int8:
-		selectInteger(w, unsafe.Slice((*int8)(items), n), k)
-	case reflect.Int16:
-		selectInteger(w, unsafe.Slice((*int16)(items), n), k)
-	case reflect.Int32:
-		selectInteger(w, unsafe.Slice((*int32)(items), n), k)
-	case reflect.Int64:
-		selectInteger(w, unsafe.Slice((*int64)(items), n), k)
-	case reflect.Uint8:
-		selectInteger(w, unsafe.Slice((*uint8)(items), n), k)
-	case reflect.Uint16:
-		selectInteger(w, unsafe.Slice((*uint16)(items), n), k)
-	case reflect.Uint32:
-		selectInteger(w, unsafe.Slice((*uint32)(items), n), k)
-	case reflect.Uint64:
-		selectInteger(w, unsafe.Slice((*uint64)(items), n), k)
-	case reflect.Float32:
-		selectFloat(w, unsafe.Slice((*int32)(items), n), k, int32(math.Float32bits(float32(math.Inf(1)))))
-	case reflect.Float64:
-		selectFloat(w, unsafe.Slice((*int64)(items), n), k, int64(math.Float64bits(math.Inf(1))))
-	default:
-		panic("numsort: cannot select among items of kind " + kind.String())
-	}
+	byKind(w, kindOf[E](), unsafe.Pointer(unsafe.SliceData(xs)), len(xs), k)
 }
 
 // teamFor returns w if a pass over n items is worth sharing.
@@ -65,7 +29,7 @@ func teamFor(w *sched.Worker, n int) *sched.Worker {
 // followed by one that halves the range of values, which keeps it linear.
 func selectInteger[E integer](w *sched.Worker, xs []E, k int) {
 	p := whole(xs)
-	for len(p.xs) > selectBySortingMax && p.lo != p.hi {
+	for len(p.xs) > sortkit.InsertionMax && p.lo != p.hi {
 		team := teamFor(w, len(p.xs))
 		guess, flat := p.guessNear(k)
 		if flat || p.unlucky {
@@ -87,7 +51,7 @@ func selectInteger[E integer](w *sched.Worker, xs []E, k int) {
 // guessNear returns a pivot a little past rank k, on the side that has more to
 // shed, so that two passes leave only the items near k. flat hints that all are equal.
 func (p part[E]) guessNear(k int) (guess E, flat bool) {
-	if len(p.xs) < forkMin {
+	if len(p.xs) < sortkit.MinBlock {
 		return samplePivot(p.xs)
 	}
 	sample := make([]E, sortkit.SampleSize(len(p.xs)))
@@ -111,23 +75,23 @@ func (p part[E]) guessNear(k int) (guess E, flat bool) {
 
 // partitionInCache is partition for passes that wait for memory. It guesses the
 // boundary, and pairs the blocks before that with those after it, so that most
-// items on the wrong side are swapped while they are still in cache.
+// items on the wrong side are swapped while they are still in cache. With partition,
+// the median of 10 million takes 1.06 times as long.
 func partitionInCache[E integer](w *sched.Worker, xs []E, pivot E) int {
-	const blockBytes, sampled = 1 << 18, 512 // a median of 10⁷ took 15% longer with blocks of 64 KiB, and 8% with 512
 	if w == nil {
 		return partition(nil, xs, pivot)
 	}
 	tasks, small := sortkit.Pieces(w, len(xs)).Count(), 0
-	blocks := sched.Blocks{N: len(xs), Size: min(blockBytes/int(unsafe.Sizeof(pivot)), 1+len(xs)/tasks/4)}
-	for i := range sampled {
-		small += sortkit.One(xs[sortkit.Pick(len(xs), sampled, i)] < pivot)
+	blocks := sched.Blocks{N: len(xs), Size: min(sortkit.MaxBlock, 1+len(xs)/tasks/4)}
+	for i := range sortkit.Batch {
+		small += sortkit.One(xs[sortkit.Pick(len(xs), sortkit.Batch, i)] < pivot)
 	}
 	split := func(b int) (small, large []E) {
 		lo, hi := blocks.Bounds(b)
 		mid := lo + partition(nil, xs[lo:hi], pivot)
 		return xs[lo:mid], xs[mid:hi]
 	}
-	before := blocks.Count() * small / sampled
+	before := blocks.Count() * small / sortkit.Batch
 	after := blocks.Count() - before
 	sortkit.Each(w, tasks, func(_ *sched.Worker, task int) {
 		front, frontEnd := before*task/tasks, before*(task+1)/tasks
@@ -154,8 +118,9 @@ func partitionInCache[E integer](w *sched.Worker, xs []E, pivot E) int {
 
 // selectFloat selects among floats by their bits. As signed integers those are in
 // order, except that the negative ones are reversed and positive NaNs are last.
-func selectFloat[I int32 | int64](w *sched.Worker, xs []I, k int, infinity I) {
-	var sample [32]I
+func selectFloat[F float32 | float64, I int32 | int64](w *sched.Worker, floats []F, k int) {
+	xs, infinity := unsafe.Slice((*I)(unsafe.Pointer(&floats[0])), len(floats)), I(bitsOf(F(math.Inf(1))))
+	var sample [sortkit.NumberSample]I
 	sortkit.Sample(sample[:min(len(sample), len(xs))], xs)
 	if w = teamFor(w, len(xs)); inOrderAsIntegers(nil, sample[:], infinity) {
 		if selectInteger(w, xs, k); inOrderAsIntegers(w, xs[k:], infinity) {
@@ -169,7 +134,7 @@ func selectFloat[I int32 | int64](w *sched.Worker, xs []I, k int, infinity I) {
 		front, back := xs[:min(numbers, nans)], xs[max(numbers, nans):]
 		sortkit.Pass(w, len(front), func(lo, hi int) { sortkit.Swap(front[lo:hi], back[lo:hi]) })
 		if k >= nans {
-			selectFloat(w, xs[nans:], k-nans, infinity)
+			selectFloat[F, I](w, floats[nans:], k-nans)
 		}
 	} else if k >= negatives {
 		selectInteger(w, xs[negatives:], k-negatives)

@@ -24,10 +24,10 @@ func sortShort[E integer](xs []E) bool {
 	switch {
 	case len(xs) <= sortkit.InsertionMax:
 		sortkit.InsertionSort(xs)
-	case len(xs) <= largeScratch && !vector.Sorts[int32]() && sortAroundRepeats(xs):
-	case len(xs) <= smallScratch:
+	case len(xs) <= sortkit.InCache && !vector.Sorts[int32]() && sortAroundRepeats(xs):
+	case len(xs) <= sortkit.Batch:
 		sortWithSmallScratch(xs)
-	case len(xs) <= largeScratch:
+	case len(xs) <= sortkit.InCache:
 		sortWithLargeScratch(xs)
 	default:
 		return false
@@ -69,18 +69,18 @@ func sortAroundRepeats[E integer](xs []E) bool {
 //go:noinline
 func sortWithSmallScratch[E integer](xs []E) {
 	if vector.Sorts[int32]() {
-		sortWidened(xs, make([]int32, smallScratch))
+		sortWidened(xs, make([]int32, sortkit.Batch))
 	} else {
-		sortkit.RadixSort(xs, make([]E, smallScratch), make([]uint16, smallScratch), 0)
+		sortkit.RadixSort(xs, make([]E, sortkit.Batch), make([]uint16, sortkit.Batch), 0)
 	}
 }
 
 //go:noinline
 func sortWithLargeScratch[E integer](xs []E) {
 	if vector.Sorts[int32]() {
-		sortWidened(xs, make([]int32, largeScratch))
+		sortWidened(xs, make([]int32, sortkit.InCache))
 	} else {
-		sortkit.RadixSort(xs, make([]E, largeScratch), make([]uint16, sortkit.RadixBuckets), 0)
+		sortkit.RadixSort(xs, make([]E, sortkit.InCache), make([]uint16, sortkit.InCache), 0)
 	}
 }
 

@@ -32,10 +32,10 @@ func SortUnstable[E any](w *sched.Worker, buf *sortkit.Buffer[E], lo, hi int, or
 // sortAround sorts xs by moving the elements that differ from common to its front,
 // and calling sortFront with their number.
 func sortAround[E any](w *sched.Worker, xs []E, common E, order Order[E], sortFront func(others int)) {
-	if isSorted(w, xs, order) {
+	if w != nil && isSorted(w, xs, order) {
 		return
 	}
-	others := sortkit.Partition(w, xs, sched.Blocks{N: len(xs), Size: scanBlock}, func(w *sched.Worker, block []E) int {
+	others := sortkit.Partition(w, xs, sched.Blocks{N: len(xs), Size: Block}, func(w *sched.Worker, block []E) int {
 		if sortkit.Cancelled(w) {
 			return 0
 		}
@@ -52,14 +52,14 @@ func sortAround[E any](w *sched.Worker, xs []E, common E, order Order[E], sortFr
 
 // commonValue looks for a value that fills enough of a sample to be set aside.
 func commonValue[E any](xs []E, order Order[E]) (common E, ok bool) {
-	if len(xs) < commonMin {
+	if len(xs) < sortkit.Batch {
 		return common, false
 	}
 	enough := commonByNature
 	if _, calls := order.(Func[E]); calls {
 		enough = commonByFunc
 	}
-	var sample [commonSample]E
+	var sample [sortkit.FuncSample]E
 	sortkit.Sample(sample[:], xs)
 	slices.SortFunc(sample[:], func(a, b E) int { return -sortkit.One(order.less(a, b)) })
 	for i := range len(sample) - enough + 1 {

@@ -1,7 +1,6 @@
 package runs
 
 import (
-	"math"
 	"slices"
 	"sort"
 
@@ -38,12 +37,8 @@ func Sort[E any](w *sched.Worker, buf *sortkit.Buffer[E], lo, hi int, order Orde
 
 // isSorted reports whether xs is sorted. It reports false if w's job is cancelled.
 func isSorted[E any](w *sched.Worker, xs []E, order Order[E]) bool {
-	if w == nil {
-		n, dir := order.firstRun(xs)
-		return n == len(xs) && dir == rising
-	}
 	var falls shim.Bool
-	steps := sched.Blocks{N: max(0, len(xs)-1), Size: scanBlock}
+	steps := sched.Blocks{N: max(0, len(xs)-1), Size: Block}
 	sortkit.Each(w, steps.Count(), func(w *sched.Worker, b int) {
 		if lo, hi := steps.Bounds(b); !falls.Load() && !sortkit.Cancelled(w) {
 			if n, dir := order.firstRun(xs[lo : hi+1]); n <= hi-lo || dir == falling {
@@ -58,11 +53,10 @@ func isSorted[E any](w *sched.Worker, xs []E, order Order[E]) bool {
 // runs would cover under half of it.
 func find[E any](w *sched.Worker, xs []E, lo int, order Order[E]) (runs []run) {
 	n := len(xs) - lo
-	shortest := max(minRun, int(math.Sqrt(float64(n)))/16) // √n swaps leave runs of about √n/2
-	if n <= scanBlock {
-		runs = scan(xs, lo, shortest, order)
+	if n <= Block {
+		runs = scan(xs, lo, order)
 	} else {
-		runs = scanBlocks(w, xs, lo, shortest, order)
+		runs = scanBlocks(w, xs, lo, order)
 	}
 	ordered := 0
 	for _, r := range runs {
@@ -78,14 +72,14 @@ func find[E any](w *sched.Worker, xs []E, lo int, order Order[E]) (runs []run) {
 
 // scanBlocks scans in parallel. Each block begins with the last element of the one
 // before, so runs of one direction that meet there are one run.
-func scanBlocks[E any](w *sched.Worker, xs []E, lo, shortest int, order Order[E]) []run {
-	steps := sched.Blocks{N: len(xs) - lo - 1, Size: scanBlock}
+func scanBlocks[E any](w *sched.Worker, xs []E, lo int, order Order[E]) []run {
+	steps := sched.Blocks{N: len(xs) - lo - 1, Size: Block}
 	found := make([][]run, steps.Count())
 	sortkit.Each(w, len(found), func(w *sched.Worker, b int) {
 		if from, to := steps.Bounds(b); sortkit.Cancelled(w) {
 			found[b] = []run{{lo + from, lo + to + 1, unsorted}}
 		} else {
-			found[b] = scan(xs[:lo+to+1], lo+from, shortest, order)
+			found[b] = scan(xs[:lo+to+1], lo+from, order)
 		}
 	})
 	runs := slices.Grow(found[0], len(found))
@@ -102,16 +96,16 @@ func scanBlocks[E any](w *sched.Worker, xs []E, lo, shortest int, order Order[E]
 
 // scan returns the runs of xs[lo:]. Where it finds a short one it skips ahead, and
 // the further the longer it has found nothing.
-func scan[E any](xs []E, lo, shortest int, order Order[E]) (runs []run) {
+func scan[E any](xs []E, lo int, order Order[E]) (runs []run) {
 	for lo < len(xs) {
 		n, dir := order.firstRun(xs[lo:])
 		switch last := len(runs) - 1; {
-		case n >= shortest || lo+n == len(xs):
+		case n >= minRun || lo+n == len(xs):
 			runs = append(runs, run{lo, lo + n, dir})
 		case last >= 0 && runs[last].dir == unsorted:
-			runs[last].hi = lo + min(shortest+runs[last].len()/skipShare, len(xs)-lo)
+			runs[last].hi = lo + min(minRun+runs[last].len()/skipShare, len(xs)-lo)
 		default:
-			runs = append(runs, run{lo, lo + min(shortest, len(xs)-lo), unsorted})
+			runs = append(runs, run{lo, lo + min(minRun, len(xs)-lo), unsorted})
 		}
 		lo = runs[len(runs)-1].hi
 	}
@@ -147,7 +141,7 @@ func (m *runMerger[E]) sort(w *sched.Worker, runs []run) {
 	// Cutting nearest the middle element keeps long runs near the root, where they
 	// take part in few merges.
 	cut := 1 + sort.Search(len(runs)-2, func(i int) bool { return runs[i+1].lo+runs[i+1].len()/2 > lo+(hi-lo)/2 })
-	if w == nil || hi-lo < forkMin {
+	if w == nil || hi-lo < sortkit.MinBlock {
 		m.sort(w, runs[:cut])
 		m.sort(w, runs[cut:])
 	} else {

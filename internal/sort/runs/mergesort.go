@@ -8,7 +8,7 @@ import (
 // MergeSort sorts the range lo…hi of buf.Items stably, with O(n log n)
 // comparisons on any input. Sorts fall back on it when they make poor progress.
 func MergeSort[E any](w *sched.Worker, buf *sortkit.Buffer[E], lo, hi int, cmp func(a, b E) int) {
-	blocks := sched.Blocks{N: hi - lo, Size: SmallMax}
+	blocks := sched.Blocks{N: hi - lo, Size: sortkit.Batch}
 	runs := make([]run, blocks.Count())
 	for b := range runs {
 		from, to := blocks.Bounds(b)
@@ -21,10 +21,10 @@ func MergeSort[E any](w *sched.Worker, buf *sortkit.Buffer[E], lo, hi int, cmp f
 	}).sort(w, runs)
 }
 
-// SortSmall sorts at most SmallMax elements. It sorts their indexes, so that
+// SortSmall sorts at most [sortkit.Batch] elements. It sorts their indexes, so that
 // large elements move only once.
 func SortSmall[E any](xs []E, cmp func(a, b E) int) {
-	var order, spare [SmallMax]uint16
+	var order, spare [sortkit.Batch]uint16
 	SortIndexes(xs, identity(order[:len(xs)]), spare[:], cmp)
 	sortkit.Permute(xs, order[:len(xs)])
 }
@@ -66,7 +66,7 @@ func identity(order []uint16) []uint16 {
 
 // SortIndexes is a stable merge sort of indexes into xs. It needs half as many spare.
 func SortIndexes[E any](xs []E, order, spare []uint16, cmp func(a, b E) int) {
-	if len(order) <= insertionMax {
+	if len(order) <= InsertionMax {
 		for i := 1; i < len(order); i++ {
 			index, at := order[i], i
 			for ; at > 0 && cmp(xs[index], xs[order[at-1]]) < 0; at-- {

@@ -32,14 +32,14 @@ func SortNumbers[E cmp.Ordered](w *sched.Worker, xs []E, mostRuns int, sort func
 		case len(xs) < sampleMin:
 			sort(w, xs)
 			return
-		case dir == rising && len(xs)-n <= len(xs)/strayShare:
+		case dir == rising && len(xs)-n <= len(xs)/StrayShare:
 			mergeStrays(nil, xs, []run{{0, n, rising}}, sort) // sifting first takes twice as long
 			return
 		}
 	}
-	var sample [samples]E
-	stride := (len(xs) - 2) / (samples/2 - 1)
-	for i := range samples / 2 { // neighbours, since input may be ordered from afar and not from close by
+	var sample [sortkit.NumberSample]E
+	stride := (len(xs) - 2) / (sortkit.NumberSample/2 - 1)
+	for i := range sortkit.NumberSample / 2 { // neighbours, since input may be ordered from afar and not from close by
 		sample[2*i], sample[2*i+1] = xs[i*stride], xs[i*stride+1]
 	}
 	if common, ok := dominant(&sample); ok {
@@ -77,7 +77,7 @@ func mergeInPlace[E cmp.Ordered](w *sched.Worker, xs []E, mid int) {
 	if mid == 0 || mid == len(xs) || !less(xs[mid], xs[mid-1]) || sortkit.Cancelled(w) {
 		return
 	}
-	if len(xs) <= stackMerge {
+	if len(xs) <= sortkit.InCache {
 		mergeOnStack(xs, mid)
 		return
 	}
@@ -108,15 +108,15 @@ func mergeInPlace[E cmp.Ordered](w *sched.Worker, xs []E, mid int) {
 //
 //go:noinline
 func mergeOnStack[E cmp.Ordered](xs []E, mid int) {
-	var both [stackMerge]E
+	var both [sortkit.InCache]E
 	copy(both[:], xs)
 	Natural[E]{}.merge(xs, both[:mid], both[mid:len(xs)])
 }
 
 // dominant reports whether one value fills three quarters of a sample. It tries
 // only the likeliest of three items.
-func dominant[E cmp.Ordered](sample *[samples]E) (common E, ok bool) {
-	a, b, c := sample[samples/4], sample[samples/2], sample[samples*3/4]
+func dominant[E cmp.Ordered](sample *[sortkit.NumberSample]E) (common E, ok bool) {
+	a, b, c := sample[sortkit.NumberSample/4], sample[sortkit.NumberSample/2], sample[sortkit.NumberSample*3/4]
 	if common = a; a != b {
 		common = c
 	}
@@ -124,14 +124,14 @@ func dominant[E cmp.Ordered](sample *[samples]E) (common E, ok bool) {
 	for _, x := range sample {
 		copies += sortkit.One(x == common)
 	}
-	return common, copies >= samples*3/4
+	return common, copies >= sortkit.NumberSample*3/4
 }
 
 // guessOrder counts the runs in a sample, and gives its direction if it has one
 // but for a few strays.
-func guessOrder[E cmp.Ordered](sample [samples]E) (dir direction, runs int) {
+func guessOrder[E cmp.Ordered](sample [sortkit.NumberSample]E) (dir direction, runs int) {
 	for rest := sample[:]; len(rest) > 0; runs++ {
-		if runs == fewRuns {
+		if runs > sortkit.NumberSample/StrayShare {
 			return unsorted, math.MaxInt
 		}
 		n, _ := Natural[E]{}.firstRun(rest)
@@ -141,7 +141,7 @@ func guessOrder[E cmp.Ordered](sample [samples]E) (dir direction, runs int) {
 	slices.Reverse(sample[:])
 	up, down := siftBlock(forwards[:], 0, 0), siftBlock(sample[:], 0, 0)
 	switch {
-	case max(up, down) < samples-2*samples/strayShare:
+	case max(up, down) < sortkit.NumberSample-2*sortkit.NumberSample/StrayShare:
 		return unsorted, runs
 	case down > up:
 		return falling, runs
@@ -157,8 +157,8 @@ func reverse[E cmp.Ordered](w *sched.Worker, xs []E) (sorted bool) {
 	var falls shim.Bool
 	pieces := sortkit.Pieces(w, half)
 	sortkit.EachBlock(w, pieces, func(_, lo, hi int) {
-		for at := lo; at < hi; at += cacheBlock {
-			end := min(at+cacheBlock, hi)
+		for at := lo; at < hi; at += sortkit.InCache {
+			end := min(at+sortkit.InCache, hi)
 			sortkit.Mirror(nil, xs[at:n-at], end-at)
 			from := max(lo, at-1)
 			if !falls.Load() && (!ascends(xs[from:end]) || !ascends(xs[n-end:n-from])) {

@@ -23,7 +23,7 @@ func TestOnlyStraysReachTheGeneralSort(t *testing.T) {
 				slices.Reverse(xs)
 			}
 			handedOn := 0
-			SortNumbers(nil, xs, fewRuns, func(_ *sched.Worker, rest []float64) {
+			SortNumbers(nil, xs, 8, func(_ *sched.Worker, rest []float64) {
 				handedOn += len(rest)
 				slices.Sort(rest)
 			})

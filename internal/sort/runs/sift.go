@@ -13,7 +13,7 @@ import (
 // another, with strays between them. It gives up if there are too many strays.
 func siftPieces[E cmp.Ordered](w *sched.Worker, xs []E) (runs []run, ok bool) {
 	var allowed shim.Int64
-	allowed.Store(int64(len(xs) / strayShare))
+	allowed.Store(int64(len(xs) / StrayShare))
 	pieces := sortkit.Pieces(w, len(xs))
 	runs = make([]run, pieces.Count())
 	// The runs' ends are gathered in parallel, as each is a cache miss.
@@ -35,7 +35,7 @@ func siftPieces[E cmp.Ordered](w *sched.Worker, xs []E) (runs []run, ok bool) {
 func sift[E cmp.Ordered](xs []E, allowed *shim.Int64) int {
 	kept := SortedPrefix(xs)
 	for next := kept; next < len(xs); {
-		end, before := min(next+cacheBlock, len(xs)), next-kept
+		end, before := min(next+sortkit.InCache, len(xs)), next-kept
 		kept, next = siftBlock(xs[:end], kept, next), end
 		if dropped := next - kept - before; dropped > 0 && allowed.Add(int64(-dropped)) < 0 {
 			break

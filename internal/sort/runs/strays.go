@@ -83,7 +83,7 @@ func (m *merge[E]) do() {
 // shiftLarger copies the items of sorted that exceed x to the same indexes of
 // to, and returns the number of the others.
 func shiftLarger[E cmp.Ordered](sorted, to []E, x E) int {
-	const leap = 16
+	const leap = 2 * streak
 	n := len(sorted)
 	to = to[:n]
 	for n >= leap && less(x, sorted[n-leap]) {

@@ -39,7 +39,7 @@ func NewBuffer[E any](items []E) *Buffer[E] {
 
 // blockSize returns a size for the blocks of n elements. It is a power of two, so
 // a block of a short range never crosses one of a longer range around it.
-func blockSize(n int) int { return min(max(1<<bits.Len(uint(n/blocksWanted))/2, minBlock), maxBlock) }
+func blockSize(n int) int { return min(max(1<<bits.Len(uint(n/blocksWanted))/2, MinBlock), MaxBlock) }
 
 // Spare returns the spare slots from lo up to hi or the end of lo's block,
 // whichever comes first.
@@ -67,7 +67,7 @@ func (b *Buffer[E]) Middle(lo, hi int) int {
 
 // Commit copies the spare slots lo…hi back to Items.
 func (b *Buffer[E]) Commit(w *sched.Worker, lo, hi int) {
-	if w == nil || hi-lo <= maxBlock {
+	if w == nil || hi-lo <= MaxBlock {
 		for lo < hi {
 			lo += copy(b.Items[lo:], b.Spare(lo, hi))
 		}

@@ -36,7 +36,7 @@ func (b *Buffer[E]) Distribute(w *sched.Worker, lo, hi, buckets int, classify fu
 
 	// One task copies back a band of neighbouring blocks. For each band and bucket,
 	// next holds first the size of its share, and then where that share goes.
-	bands := sched.Blocks{N: blocks, Size: min(blocks/Pieces(w, hi-lo).Count()+1, maxBand)}
+	bands := sched.Blocks{N: blocks, Size: (blocks-1)/Pieces(w, hi-lo).Count() + 1}
 	next := Uncleared[int](bands.Count() * buckets)
 	EachBlock(w, bands, func(band, first, end int) {
 		sizes := next[band*buckets:][:buckets]
@@ -48,7 +48,7 @@ func (b *Buffer[E]) Distribute(w *sched.Worker, lo, hi, buckets int, classify fu
 		}
 	})
 	bounds = make([]int, width)
-	EachBlock(w, sched.Blocks{N: buckets, Size: max(minColumns, minBlock/bands.Count())}, func(_, first, end int) {
+	EachBlock(w, sched.Blocks{N: buckets, Size: MinBlock/bands.Count() + 1}, func(_, first, end int) {
 		totals := bounds[first+1 : end+1]
 		for band := range bands.Count() {
 			for k, size := range next[band*buckets:][first:end] {

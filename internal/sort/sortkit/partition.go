@@ -29,7 +29,7 @@ func Partition[E any](w *sched.Worker, xs []E, blocks sched.Blocks, serial func(
 		late.add(max(lo, boundary), lo+n)
 	}
 	swaps := Pieces(w, early.items())
-	swaps.Size = min(swaps.Size, max(blocks.Size, minBlock))
+	swaps.Size = min(swaps.Size, max(blocks.Size, MinBlock))
 	EachBlock(w, swaps, func(_, next, end int) {
 		for next < end {
 			a, aLen := early.find(next)

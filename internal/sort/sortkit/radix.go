@@ -114,7 +114,7 @@ func Limits[E Integer]() (lo, hi E) {
 func Extremes[E Integer](xs []E) (lo, hi E) {
 	lo, hi = xs[0], xs[0]
 	for len(xs) >= 4 && (xs[0]^lo)|(xs[1]^lo)|(xs[2]^lo)|(xs[3]^lo) == 0 {
-		xs = xs[4:]
+		xs = xs[4:] // without this, two values take 1.4 to 1.9 times as long to sort
 	}
 	for _, x := range xs {
 		lo, hi = min(lo, x), max(hi, x)

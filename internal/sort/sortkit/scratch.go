@@ -14,11 +14,11 @@ type Scratch struct {
 	textsUsed int
 
 	Words   [MaxWords]uint64
-	Indexes [maxBlock]uint16
+	Indexes [MaxBlock]uint16
 
 	// For a radix sort of Words.
 	SpareWords [MaxWords]uint64
-	Counts     [RadixBuckets]uint16
+	Counts     [InCache]uint16
 }
 
 // scratches holds weak pointers: an idle Scratch is garbage like any other, which

@@ -77,12 +77,12 @@ func (s *sorter[T]) sortRange(w *sched.Worker, lo, hi, depth int, left patience)
 }
 
 func (s *sorter[T]) sortedSample(w *sched.Worker, items []T) []string {
-	sample := make([]T, sortkit.Oversampling<<sortkit.SplitLevels(len(items)))
+	sample := make([]T, sortkit.Oversampling<<sortkit.SplitLevels(len(items), sortkit.MaxWords))
 	sortkit.Sample(sample, items)
 	scratch := sortkit.Borrow()
 	texts := slices.Clone(s.texts(sample, scratch))
 	scratch.Return()
-	sortkit.Permute(texts, runs.OrderInTasks(w, texts, sampleBlock, strings.Compare))
+	sortkit.Permute(texts, runs.OrderInTasks(w, texts, sortkit.Batch, strings.Compare))
 	return texts
 }
 

@@ -96,7 +96,7 @@ func (p *split) addKey(level int, key uint64, sample []string) (outcome uint16) 
 		return p.addBucket(allEqual)
 	}
 	depth := p.keyDepth(level + 1)
-	if len(sample) >= groupMin {
+	if len(sample) >= 2*sortkit.Oversampling { // enough for splitters of their own
 		// More rounds help only if they reach where these strings part or end.
 		shared := commonPrefix(sample[0][depth:], sample[len(sample)-1][depth:])
 		if depth+len(shared) < p.keyDepth(maxRounds) {
