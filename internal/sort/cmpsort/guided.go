@@ -35,7 +35,7 @@ func sortByGuide[E any](xs []E, g *guide, cmp func(a, b E) int) bool {
 			return false
 		}
 	}
-	sortkit.Permute(xs, order)
+	sortkit.PermuteIn(scratch, xs, order)
 	return true
 }
 

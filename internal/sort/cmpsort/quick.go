@@ -28,9 +28,8 @@ func (s *sorter[E]) quickSort(w *sched.Worker, lo, hi int, g *guide) {
 		})
 	}
 	if min(small, len(xs)-small) < len(xs)/sortkit.Lopsided {
-		runs.SortUnstable(w, s.buf, lo, hi, order, func(w *sched.Worker, _ *sortkit.Buffer[E], lo, hi int) {
-			s.sampleSort(w, lo, hi, s.guess(w, s.buf.Items[lo:hi], nil))
-		})
+		again := sorter[E]{cmp: s.cmp, lopsided: true}
+		runs.SortUnstable(w, s.buf, lo, hi, order, again.method())
 		return
 	}
 	sortkit.Halves(w, lo, lo+small, hi, func(w *sched.Worker, lo, hi int) { s.quickSort(w, lo, hi, g) })

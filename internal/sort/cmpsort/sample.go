@@ -20,21 +20,15 @@ func (s *sorter[E]) sampleSort(w *sched.Worker, lo, hi int, guide *guide) {
 		warm(xs)
 		switch {
 		case guide != nil && sortByGuide(xs, guide, s.cmp):
-			return
-		case !s.stable:
-			slices.SortFunc(xs, s.cmp)
-			return
-		case n <= sortkit.Batch:
+		case s.stable:
 			runs.SortSmall(xs, s.cmp)
-			return
+		default:
+			slices.SortFunc(xs, s.cmp)
 		}
-		guide = nil
+		return
 	}
 
-	levels := sortkit.SplitLevels(n, sortkit.MaxWords)
-	if guide == nil && s.stable {
-		levels = sortkit.SplitLevels(n, 2*sortkit.Batch)
-	}
+	levels := sortkit.SplitLevels(n)
 	splitters := s.pickSplitters(w, xs, 1<<levels-1)
 	classify := splitters.search
 	if guide != nil {
@@ -47,7 +41,7 @@ func (s *sorter[E]) sampleSort(w *sched.Worker, lo, hi int, guide *guide) {
 	// Odd buckets hold elements equal to a splitter, and are done.
 	sortkit.Each(w, len(bounds)/2, func(w *sched.Worker, i int) {
 		from, to := bounds[2*i], bounds[2*i+1]
-		if to-from > max(n>>(levels/2), sortkit.Batch) {
+		if to-from > max(n>>(levels/2), sortkit.MaxWords) {
 			// It gained under half the bits paid for, which suggests an adversary.
 			runs.MergeSort(w, s.buf, from, to, s.cmp)
 		} else if !sortkit.Cancelled(w) {
@@ -119,7 +113,7 @@ func searchStep[E any](xs []E, ids []uint16, middles []E, stride uint16, cmp fun
 
 // warm starts to fetch what xs point to, if they are pointers. The comparator
 // would wait for one cache miss after another, since its branches keep the CPU
-// from looking ahead. Without this, 300,000 pointers take 1.1 times as long.
+// from looking ahead. Without this, 300,000 pointers to two strings take 1.15 times as long.
 func warm[E any](xs []E) {
 	if reflect.TypeFor[E]().Kind() == reflect.Pointer {
 		prefetch(unsafe.Slice((*unsafe.Pointer)(unsafe.Pointer(unsafe.SliceData(xs))), len(xs)))

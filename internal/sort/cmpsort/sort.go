@@ -43,17 +43,22 @@ func Sort[E any](w *sched.Worker, xs []E, cmp func(a, b E) int, stability Stabil
 	case w == nil && len(xs) < sortkit.Batch:
 		slices.SortStableFunc(xs, cmp)
 	case stability == Stable:
-		runs.Sort(w, sortkit.NewBuffer(xs), 0, len(xs), runs.Func[E](cmp), sorter[E]{cmp: cmp, stable: true}.sort)
+		runs.Sort(w, sortkit.NewBuffer(xs), 0, len(xs), runs.Func[E](cmp), sorter[E]{cmp: cmp, stable: true}.method())
 	default:
-		runs.SortUnstable(w, sortkit.NewBuffer(xs), 0, len(xs), runs.Func[E](cmp), sorter[E]{cmp: cmp}.sort)
+		runs.SortUnstable(w, sortkit.NewBuffer(xs), 0, len(xs), runs.Func[E](cmp), sorter[E]{cmp: cmp}.method())
 	}
 }
 
 // A sorter holds what the tasks of one sort share.
 type sorter[E any] struct {
-	buf    *sortkit.Buffer[E]
-	cmp    func(a, b E) int
-	stable bool
+	buf      *sortkit.Buffer[E]
+	cmp      func(a, b E) int
+	stable   bool
+	lopsided bool // a quicksort has split the range badly, and must not try again
+}
+
+func (s sorter[E]) method() runs.Method[E] {
+	return runs.Method[E]{Sort: s.sort, IsQuick: func(xs []E) bool { return s.guess(nil, xs, nil) != nil }}
 }
 
 // sort picks the method for a range without long runs.
@@ -67,7 +72,7 @@ func (s sorter[E]) sort(w *sched.Worker, buf *sortkit.Buffer[E], lo, hi int) {
 		if g == nil || !sortByGuide(xs, g, s.cmp) {
 			sortkit.Permute(xs, runs.OrderInTasks(w, xs, costlyBlock, s.cmp))
 		}
-	case !s.stable && g != nil && g.kind != reflect.String && len(g.leads) == 0 && unsafe.Sizeof(xs[0]) <= inPlaceMax:
+	case !s.stable && !s.lopsided && g != nil && g.kind != reflect.String && len(g.leads) == 0 && unsafe.Sizeof(xs[0]) <= inPlaceMax:
 		s.quickSort(w, lo, hi, g)
 	default:
 		s.sampleSort(w, lo, hi, g)

@@ -14,7 +14,7 @@ func SortWords(words []uint64, scratch *sortkit.Scratch) {
 	if vector.Sorts[uint64]() {
 		sortIntegers(nil, words)
 	} else {
-		sortkit.RadixSort(words, scratch.SpareWords[:], scratch.Counts[:], sortkit.IndexBits)
+		sortkit.RadixSort(words, scratch.Words[sortkit.MaxWords:], scratch.Counts[:], sortkit.IndexBits)
 	}
 }
 

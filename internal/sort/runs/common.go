@@ -10,21 +10,21 @@ import (
 
 // SortUnstable is [Sort] for when equal elements may end in any order. If one value
 // is very common, it first gathers the others in place, and sorts only those.
-func SortUnstable[E any](w *sched.Worker, buf *sortkit.Buffer[E], lo, hi int, order Order[E], sortRest RangeSort[E]) {
+func SortUnstable[E any](w *sched.Worker, buf *sortkit.Buffer[E], lo, hi int, order Order[E], rest Method[E]) {
 	xs := buf.Items[lo:hi]
 	if len(xs) < 2 || sortkit.Cancelled(w) {
 		return
 	}
 	common, ok := commonValue(xs, order)
 	if !ok {
-		Sort(w, buf, lo, hi, order, sortRest)
+		Sort(w, buf, lo, hi, order, rest)
 		return
 	}
 	sortAround(w, xs, common, order, func(others int) {
 		if others > len(xs)-len(xs)/4 {
-			Sort(w, buf, lo, lo+others, order, sortRest) // the sample misled, and must not do so for ever
+			Sort(w, buf, lo, lo+others, order, rest) // the sample misled, and must not do so for ever
 		} else {
-			SortUnstable(w, buf, lo, lo+others, order, sortRest)
+			SortUnstable(w, buf, lo, lo+others, order, rest)
 		}
 	})
 }

@@ -25,14 +25,32 @@ type run struct {
 
 func (r run) len() int { return r.hi - r.lo }
 
+// needsCopy reports whether sorting r would take spare slots.
+func (r run) needsCopy() bool { return r.dir == unsorted && r.len() > sortkit.MaxWords }
+
 // A RangeSort sorts the range lo…hi of buf.Items.
 type RangeSort[E any] func(w *sched.Worker, buf *sortkit.Buffer[E], lo, hi int)
 
-// Sort sorts the range lo…hi of buf.Items by merging its long runs. It calls
-// sortRest for what lies between them, and is stable if that and the order are.
+// A Method sorts what has no long runs.
+type Method[E any] struct {
+	Sort RangeSort[E]
+	// IsQuick reports whether Sort costs xs only a few comparisons an element, and so
+	// less than several rounds of merging.
+	IsQuick func(xs []E) bool
+}
+
+// Sort sorts the range lo…hi of buf.Items by merging its long runs. It leaves what
+// lies between them to rest, and is stable if that and the order are.
 // It costs next to nothing on input without long runs.
-func Sort[E any](w *sched.Worker, buf *sortkit.Buffer[E], lo, hi int, order Order[E], sortRest RangeSort[E]) {
-	bufferedMerger(buf, order, sortRest).sort(w, find(w, buf.Items[:hi], lo, order))
+func Sort[E any](w *sched.Worker, buf *sortkit.Buffer[E], lo, hi int, order Order[E], rest Method[E]) {
+	switch runs := find(w, buf.Items[:hi], lo, order); {
+	case !interleave(buf.Items, runs, order) || !rest.IsQuick(buf.Items[lo:hi]):
+		bufferedMerger(buf, order, rest.Sort).sort(w, runs)
+	case w != nil && len(runs) <= sortkit.Batch && !slices.ContainsFunc(runs, run.needsCopy):
+		weave(w, buf.Items[:hi], runs, order, rest.Sort)
+	default:
+		rest.Sort(w, buf, lo, hi)
+	}
 }
 
 // isSorted reports whether xs is sorted. It reports false if w's job is cancelled.

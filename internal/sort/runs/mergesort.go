@@ -8,7 +8,7 @@ import (
 // MergeSort sorts the range lo…hi of buf.Items stably, with O(n log n)
 // comparisons on any input. Sorts fall back on it when they make poor progress.
 func MergeSort[E any](w *sched.Worker, buf *sortkit.Buffer[E], lo, hi int, cmp func(a, b E) int) {
-	blocks := sched.Blocks{N: hi - lo, Size: sortkit.Batch}
+	blocks := sched.Blocks{N: hi - lo, Size: sortkit.MaxWords}
 	runs := make([]run, blocks.Count())
 	for b := range runs {
 		from, to := blocks.Bounds(b)
@@ -21,12 +21,14 @@ func MergeSort[E any](w *sched.Worker, buf *sortkit.Buffer[E], lo, hi int, cmp f
 	}).sort(w, runs)
 }
 
-// SortSmall sorts at most [sortkit.Batch] elements. It sorts their indexes, so that
-// large elements move only once.
+// SortSmall sorts at most [sortkit.MaxWords] elements stably. It sorts their indexes,
+// so that large elements move only once.
 func SortSmall[E any](xs []E, cmp func(a, b E) int) {
-	var order, spare [sortkit.Batch]uint16
-	SortIndexes(xs, identity(order[:len(xs)]), spare[:], cmp)
-	sortkit.Permute(xs, order[:len(xs)])
+	scratch := sortkit.Borrow()
+	defer scratch.Return()
+	order := identity(scratch.Indexes[:len(xs)])
+	SortIndexes(xs, order, scratch.Indexes[len(xs):], cmp)
+	sortkit.PermuteIn(scratch, xs, order)
 }
 
 // OrderInTasks returns the indexes of xs in stable sorted order, or in any order
@@ -79,6 +81,9 @@ func SortIndexes[E any](xs []E, order, spare []uint16, cmp func(a, b E) int) {
 	mid := len(order) / 2
 	SortIndexes(xs, order[:mid], spare, cmp)
 	SortIndexes(xs, order[mid:], spare, cmp)
+	if cmp(xs[order[mid]], xs[order[mid-1]]) >= 0 {
+		return
+	}
 	left := spare[:copy(spare, order[:mid])]
 	i, j := 0, mid
 	for i < len(left) && j < len(order) {

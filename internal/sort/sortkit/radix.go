@@ -116,6 +116,9 @@ func Extremes[E Integer](xs []E) (lo, hi E) {
 	for len(xs) >= 4 && (xs[0]^lo)|(xs[1]^lo)|(xs[2]^lo)|(xs[3]^lo) == 0 {
 		xs = xs[4:] // without this, two values take 1.4 to 1.9 times as long to sort
 	}
+	for ; len(xs) >= 4; xs = xs[4:] {
+		lo, hi = min(lo, min(min(xs[0], xs[1]), min(xs[2], xs[3]))), max(hi, max(max(xs[0], xs[1]), max(xs[2], xs[3])))
+	}
 	for _, x := range xs {
 		lo, hi = min(lo, x), max(hi, x)
 	}

@@ -1,6 +1,8 @@
 package sortkit
 
 import (
+	"reflect"
+	"unsafe"
 	"weak"
 
 	"github.com/magpie/magpie/internal/sched/shim"
@@ -13,12 +15,9 @@ type Scratch struct {
 	texts     [MaxWords]string // early, so that the collector scans no further
 	textsUsed int
 
-	Words   [MaxWords]uint64
+	Words   [2 * MaxWords]uint64 // the second half is spare room for a radix sort
 	Indexes [MaxBlock]uint16
-
-	// For a radix sort of Words.
-	SpareWords [MaxWords]uint64
-	Counts     [InCache]uint16
+	Counts  [InCache]uint16
 }
 
 // scratches holds weak pointers: an idle Scratch is garbage like any other, which
@@ -58,6 +57,20 @@ func (s *Scratch) Order(words []uint64) []uint16 {
 		order[i] = uint16(word & IndexMask)
 	}
 	return order
+}
+
+// PermuteIn is [Permute], through a copy in s.Words where that can hold one. A step
+// of Permute waits for the one before, so SortFunc of pairs takes 1.1 times as long.
+func PermuteIn[E any](s *Scratch, xs []E, order []uint16) {
+	if uintptr(len(xs))*unsafe.Sizeof(xs[0]) > unsafe.Sizeof(s.Words) || HasPointers(reflect.TypeFor[E]()) {
+		Permute(xs, order)
+		return
+	}
+	before := unsafe.Slice((*E)(unsafe.Pointer(&s.Words)), len(xs))
+	copy(before, xs)
+	for i, from := range order {
+		xs[i] = before[from]
+	}
 }
 
 // Permute rearranges xs in place, so that its i-th element is the one that was

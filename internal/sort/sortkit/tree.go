@@ -2,9 +2,9 @@ package sortkit
 
 import "math/bits"
 
-// SplitLevels returns the depth of a tree that cuts n elements into parts of which
-// nearly all are at most leaf long, or else the greatest depth that pays.
-func SplitLevels(n, leaf int) int { return min(bits.Len(uint(n/(leaf/4))), maxSplitLevels) }
+// SplitLevels returns the depth of a tree that cuts n elements into parts which
+// nearly all fit in MaxWords, or else the greatest depth that pays.
+func SplitLevels(n int) int { return min(bits.Len(uint(n/(MaxWords/4))), maxSplitLevels) }
 
 // A Tree searches sorted keys without a branch that depends on them.
 type Tree struct {

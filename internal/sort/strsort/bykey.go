@@ -35,12 +35,12 @@ func SortByKey[E any](w *sched.Worker, start sortkit.Starter, xs []E, by Keys) {
 		}
 		return
 	}
-	keys, complete := loadTable(w, len(xs), by)
-	if !complete {
+	keys := make([]string, len(xs))
+	if !sortkit.EachKey(w, nil, len(xs), func(lo, hi int) { by.Load(keys[lo:hi], lo) }) {
 		return
 	}
 	if by.MaybeNumbers {
-		if words := keys.numbers(w, len(xs)); words != nil {
+		if words := asNumbers(w, keys); words != nil {
 			numsort.SortByWords(w, xs, words)
 			return
 		}
@@ -53,18 +53,18 @@ func SortByKey[E any](w *sched.Worker, start sortkit.Starter, xs []E, by Keys) {
 }
 
 // sortByTable sorts the elements' indexes, and then moves each element once.
-func sortByTable[I uint32 | uint, E any](w *sched.Worker, xs []E, keys keyTable) {
+func sortByTable[I uint32 | uint, E any](w *sched.Worker, xs []E, keys []string) {
 	order := sortkit.Uncleared[I](len(xs))
 	sortkit.Pass(w, len(xs), func(lo, hi int) {
 		for i := lo; i < hi; i++ {
 			order[i] = I(i)
 		}
 	})
-	compare := func(a, b I) int { return strings.Compare(keyAt(keys, a), keyAt(keys, b)) }
+	compare := func(a, b I) int { return strings.Compare(keys[a], keys[b]) }
 	texts := func(indexes []I, scratch *sortkit.Scratch) []string {
 		texts := scratch.Texts(len(indexes))
 		for i, index := range indexes {
-			texts[i] = keyAt(keys, index)
+			texts[i] = keys[index]
 		}
 		return texts
 	}
@@ -76,41 +76,20 @@ func sortByTable[I uint32 | uint, E any](w *sched.Worker, xs []E, keys keyTable)
 	})
 }
 
-// A keyTable holds keys in blocks, so that no one goroutine has to clear them all.
-type keyTable [][]string
-
-func keyAt[I int | uint32 | uint](keys keyTable, index I) string {
-	return keys[index/sortkit.MaxBlock][index%sortkit.MaxBlock]
-}
-
-func loadTable(w *sched.Worker, n int, by Keys) (keys keyTable, complete bool) {
-	blocks := sched.Blocks{N: n, Size: sortkit.MaxBlock}
-	table := make(keyTable, blocks.Count())
-	sortkit.EachBlock(w, blocks, func(b, lo, hi int) { table[b] = make([]string, hi-lo) })
-	return table, sortkit.EachKey(w, nil, n, func(lo, hi int) {
-		for lo < hi {
-			part := table[lo/sortkit.MaxBlock][lo%sortkit.MaxBlock:]
-			part = part[:min(len(part), hi-lo)]
-			by.Load(part, lo)
-			lo += len(part)
-		}
-	})
-}
-
-// numbers returns the n keys as words, or nil unless each is eight bytes long.
-func (keys keyTable) numbers(w *sched.Worker, n int) []uint64 {
-	if len(keys[0][0]) != 8 {
+// asNumbers returns the keys as words, or nil unless each is eight bytes long.
+func asNumbers(w *sched.Worker, keys []string) []uint64 {
+	if len(keys[0]) != 8 {
 		return nil
 	}
 	var other shim.Bool
-	words := sortkit.Uncleared[uint64](n)
-	sortkit.Each(w, len(keys), func(_ *sched.Worker, b int) {
-		for i, key := range keys[b] {
+	words := sortkit.Uncleared[uint64](len(keys))
+	sortkit.Pass(w, len(keys), func(lo, hi int) {
+		for i, key := range keys[lo:hi] {
 			if len(key) != 8 {
 				other.Store(true)
 				return
 			}
-			words[b*sortkit.MaxBlock+i] = binary.BigEndian.Uint64([]byte(key))
+			words[lo+i] = binary.BigEndian.Uint64([]byte(key))
 		}
 	})
 	if other.Load() {

@@ -41,9 +41,12 @@ type sorter[T any] struct {
 }
 
 // rangeSort returns a stable sort for items that stand for strings.
-func rangeSort[T any](compare func(a, b T) int, texts textsFunc[T]) runs.RangeSort[T] {
-	return func(w *sched.Worker, buf *sortkit.Buffer[T], lo, hi int) {
-		(&sorter[T]{buf, compare, texts}).sortRange(w, lo, hi, 0, fullPatience)
+func rangeSort[T any](compare func(a, b T) int, texts textsFunc[T]) runs.Method[T] {
+	return runs.Method[T]{
+		Sort: func(w *sched.Worker, buf *sortkit.Buffer[T], lo, hi int) {
+			(&sorter[T]{buf, compare, texts}).sortRange(w, lo, hi, 0, fullPatience)
+		},
+		IsQuick: func([]T) bool { return true },
 	}
 }
 
@@ -77,7 +80,7 @@ func (s *sorter[T]) sortRange(w *sched.Worker, lo, hi, depth int, left patience)
 }
 
 func (s *sorter[T]) sortedSample(w *sched.Worker, items []T) []string {
-	sample := make([]T, sortkit.Oversampling<<sortkit.SplitLevels(len(items), sortkit.MaxWords))
+	sample := make([]T, sortkit.Oversampling<<sortkit.SplitLevels(len(items)))
 	sortkit.Sample(sample, items)
 	scratch := sortkit.Borrow()
 	texts := slices.Clone(s.texts(sample, scratch))
@@ -90,5 +93,5 @@ func (s *sorter[T]) sortedSample(w *sched.Worker, items []T) []string {
 func sortLeaf[T any](items []T, texts textsFunc[T], depth int) {
 	scratch := sortkit.Borrow()
 	defer scratch.Return()
-	sortkit.Permute(items, scratch.Order(SortTexts(scratch, texts(items, scratch), depth)))
+	sortkit.PermuteIn(scratch, items, scratch.Order(SortTexts(scratch, texts(items, scratch), depth)))
 }
