@@ -45,7 +45,7 @@ func loadField[E any](keys []uint64, xs []E, f *field) {
 	switch {
 	case f.kind == reflect.String:
 		for i, c := 0, f.coder(); i < len(xs); i++ {
-			keys[i] = strsort.TextKey(valueAt[string](&xs[i], f.offset), 0) ^ c.flip
+			keys[i] = strsort.TextKey(sortkit.ValueAt[string](&xs[i], f.offset), 0) ^ c.flip
 		}
 	case f.size == 8:
 		loadNumbers[uint64](keys, xs, f.coder())
@@ -82,22 +82,13 @@ type unsigned interface {
 	uint8 | uint16 | uint32 | uint64
 }
 
-// numberKey returns the key of x's field, which is as wide as T.
-func numberKey[T unsigned, E any](x *E, c coder) uint64 {
-	value := *(*T)(unsafe.Add(unsafe.Pointer(x), c.offset))
-	top := uint64(value) << (64 - 8*unsafe.Sizeof(value))
-	return top ^ c.flip ^ c.flipNegative&uint64(int64(top)>>63)
-}
-
+// loadNumbers is loadField for a field that is as wide as T.
 func loadNumbers[T unsigned, E any](keys []uint64, xs []E, c coder) {
 	keys = keys[:len(xs)]
 	for i := range xs {
-		keys[i] = numberKey[T](&xs[i], c)
+		top := uint64(sortkit.ValueAt[T](&xs[i], c.offset)) << (64 - 8*unsafe.Sizeof(T(0)))
+		keys[i] = top ^ c.flip ^ c.flipNegative&uint64(int64(top)>>63)
 	}
-}
-
-func valueAt[T, E any](x *E, offset uintptr) T {
-	return *(*T)(unsafe.Add(unsafe.Pointer(x), offset))
 }
 
 // evidence is a sample that the comparator has sorted.
@@ -141,7 +132,7 @@ func (e *evidence[E]) moves(f *field, tied []bool) (rises, falls int) {
 		}
 		c := cmp.Compare(e.keys[i-1], e.keys[i])
 		if c == 0 && f.kind == reflect.String && tied == nil {
-			c = cmp.Compare(valueAt[string](&e.sample[i-1], f.offset), valueAt[string](&e.sample[i], f.offset))
+			c = cmp.Compare(sortkit.ValueAt[string](&e.sample[i-1], f.offset), sortkit.ValueAt[string](&e.sample[i], f.offset))
 		}
 		rises, falls = rises+sortkit.One(c < 0), falls+sortkit.One(c > 0)
 		if rises > 0 && falls > 0 || c != 0 && !e.steps[i] {

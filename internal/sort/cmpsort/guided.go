@@ -55,7 +55,7 @@ func wordsByNumber[E any](xs []E, g *guide, scratch *sortkit.Scratch) []uint64 {
 func wordsByText[E any](xs []E, f *field, scratch *sortkit.Scratch) []uint64 {
 	texts := scratch.Texts(len(xs))
 	for i := range xs {
-		texts[i] = valueAt[string](&xs[i], f.offset)
+		texts[i] = sortkit.ValueAt[string](&xs[i], f.offset)
 	}
 	if !f.descending {
 		return strsort.SortTexts(scratch, texts, 0)

@@ -42,21 +42,28 @@ func SortByKey[E any, K cmp.Ordered](w *sched.Worker, start sortkit.Starter, xs 
 	}
 }
 
-// encodeInParallel looks at the keys' order while they are still in cache. That
-// leaves only the seams between blocks to look at afterwards.
+// encodeInParallel looks at the keys' order block by block, while they are still in
+// cache. If they are all sorted, words may be left unwritten.
 func encodeInParallel[E any, K cmp.Ordered](w *sched.Worker, words []uint64, xs []E, key func(E) K) (complete, sorted bool) {
 	var falls shim.Bool
 	blocks := sched.Blocks{N: len(xs), Size: len(xs)/keyBlocks + 1}
+	fields, ends := make([]func(E) K, blocks.Count()), make([]uint64, 2*blocks.Count())
 	complete = sortkit.EachKey(w, nil, blocks.Count(), func(first, end int) {
-		lo, hi := first*blocks.Size, min(end*blocks.Size, len(xs))
-		encodeKeys(words[lo:hi], xs[lo:hi], key)
-		if !falls.Load() && runs.SortedPrefix(words[lo:hi]) < hi-lo {
-			falls.Store(true)
+		for b := first; b < end; b++ {
+			lo, hi := blocks.Bounds(b)
+			if fields[b] = encodeUnlessSorted(words[lo:hi], xs[lo:hi], key); fields[b] != nil {
+				encodeKeys(ends[2*b:][:2], []E{xs[lo], xs[hi-1]}, fields[b])
+			} else if ends[2*b], ends[2*b+1] = words[lo], words[hi-1]; runs.SortedPrefix(words[lo:hi]) < hi-lo {
+				falls.Store(true)
+			}
 		}
 	})
-	sorted = !falls.Load()
-	for seam := blocks.Size; seam < len(xs) && sorted; seam += blocks.Size {
-		sorted = words[seam-1] <= words[seam]
+	if sorted = !falls.Load() && slices.IsSorted(ends); complete && !sorted {
+		sortkit.EachBlock(w, blocks, func(b, lo, hi int) {
+			if fields[b] != nil {
+				encodeKeys(words[lo:hi], xs[lo:hi], fields[b])
+			}
+		})
 	}
 	return complete, sorted
 }

@@ -5,6 +5,8 @@ import (
 	"math"
 	"reflect"
 	"unsafe"
+
+	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
 // encodeKeys stores each item's key as a word that compares as the key does.
@@ -23,6 +25,37 @@ func encodeKeys[E any, K cmp.Ordered](words []uint64, xs []E, key func(E) K) {
 	case reflect.Float64:
 		encodeFloats(words, 1<<63, math.Float64bits(math.Inf(1)))
 	}
+}
+
+// encodeUnlessSorted is encodeKeys, but writes nothing if the keys ascend and each
+// equals one field of its item. It then returns a function that reads the field,
+// since key may not be called again.
+func encodeUnlessSorted[E any, K cmp.Ordered](words []uint64, xs []E, key func(E) K) (field func(E) K) {
+	k, offset, n := key(xs[0]), uintptr(0), 0
+	for offset+unsafe.Sizeof(k) <= unsafe.Sizeof(xs[0]) && sortkit.ValueAt[K](&xs[0], offset) != k {
+		offset += unsafe.Alignof(k)
+	}
+	field = func(x E) K { return sortkit.ValueAt[K](&x, offset) }
+	if offset+unsafe.Sizeof(k) <= unsafe.Sizeof(xs[0]) && unsafe.Alignof(xs[0]) >= unsafe.Alignof(k) {
+		if n, k = followField(xs, key, offset); n == len(xs) {
+			return field
+		}
+	}
+	encodeKeys(words[:n], xs, field)
+	encodeKeys(words[n:n+1], xs[n:], func(E) K { return k })
+	encodeKeys(words[n+1:], xs[n+1:], key)
+	return nil
+}
+
+// followField counts the items whose keys ascend and equal the field at offset, as
+// the first one's must. It also returns the last key that it asked for.
+func followField[E any, K cmp.Ordered](xs []E, key func(E) K, offset uintptr) (n int, k K) {
+	for n = 1; n < len(xs); n++ {
+		if k = key(xs[n]); k != sortkit.ValueAt[K](&xs[n], offset) || k < sortkit.ValueAt[K](&xs[n-1], offset) {
+			break
+		}
+	}
+	return n, k
 }
 
 func bitsOf[K cmp.Ordered](k K) uint64 {

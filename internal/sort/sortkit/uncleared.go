@@ -35,6 +35,9 @@ func unclearedBytes(n int) unsafe.Pointer {
 	return unsafe.Pointer(start)
 }
 
+// ValueAt reads the T that lies offset bytes into x.
+func ValueAt[T, E any](x *E, offset uintptr) T { return *(*T)(unsafe.Add(unsafe.Pointer(x), offset)) }
+
 // HasPointers reports whether the collector may look inside a value of type t.
 func HasPointers(t reflect.Type) bool {
 	switch t.Kind() {
