@@ -49,7 +49,7 @@ func (s *sorter[E]) guess(w *sched.Worker, xs []E, known *guide) *guide {
 	best, moves := e.bestField(nil)
 	alone := moves > e.unexplained/2
 	if known != nil && len(known.leads) > 0 && (!alone || best.kind != reflect.String) {
-		return known
+		return known // guessing again takes 1.05 times as long
 	}
 	if 0 < moves && moves < e.unexplained && len(xs) >= leadsMin {
 		if g := s.guessLeads(w, xs); g != nil {

@@ -23,10 +23,10 @@ func sortByGuide[E any](xs []E, g *guide, cmp func(a, b E) int) bool {
 	} else {
 		words = wordsByNumber(xs, g, scratch)
 	}
-	order, spare := scratch.Order(words), scratch.Indexes[len(xs):]
+	order, spare := scratch.Order(words, sortkit.IndexMask), scratch.Indexes[len(xs):]
 	confirmed := firstDisorder(xs, order, cmp)
 	if confirmed < len(order) {
-		for from, to := sortkit.NextTie(words, 0); from < to; from, to = sortkit.NextTie(words, to) {
+		for from, to := sortkit.NextTie(words, 0, sortkit.IndexMask); from < to; from, to = sortkit.NextTie(words, to, sortkit.IndexMask) {
 			if to > confirmed {
 				runs.SortIndexes(xs, order[from:to], spare, cmp)
 			}

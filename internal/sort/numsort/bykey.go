@@ -86,6 +86,13 @@ func mergeTail[E any](xs []E, words []uint64, sorted int) {
 
 // SortByWords sorts xs stably by one word for each item, and overwrites the words.
 func SortByWords[E any](w *sched.Worker, xs []E, words []uint64) {
+	if w == nil && len(xs) <= sortkit.MaxWords {
+		scratch := sortkit.Borrow()
+		defer scratch.Return()
+		indexMask := sortIndexes(nil, words, func() []uint64 { return scratch.Words[:len(xs)] })
+		sortkit.PermuteIn(scratch, xs, scratch.Order(words, indexMask))
+		return
+	}
 	buf := sortkit.NewBuffer(xs)
 	indexMask := sortIndexes(w, words, func() []uint64 {
 		if unsafe.Sizeof(xs[0]) < 8 || sortkit.HasPointers(reflect.TypeFor[E]()) {

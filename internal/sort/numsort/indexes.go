@@ -60,13 +60,8 @@ func (s indexSort) sort(w *sched.Worker, words []uint64, cut int) {
 func (s indexSort) breakTies(w *sched.Worker, words []uint64) {
 	mask := s.mask()
 	if w == nil || len(words) < sortkit.MinBlock {
-		for lo, hi := 0, 1; hi < len(words); lo, hi = hi, hi+1 {
-			for hi < len(words) && words[hi]^words[lo] <= mask {
-				hi++
-			}
-			if hi-lo > 1 {
-				s.sortGroup(nil, words[lo:hi])
-			}
+		for lo, hi := sortkit.NextTie(words, 0, mask); lo < hi; lo, hi = sortkit.NextTie(words, hi, mask) {
+			s.sortGroup(nil, words[lo:hi])
 		}
 		return
 	}

@@ -3,7 +3,6 @@ package numsort
 import (
 	"cmp"
 	"math"
-	"sort"
 	"unsafe"
 
 	"github.com/magpie/magpie/internal/sched"
@@ -38,7 +37,7 @@ func selectInteger[E integer](w *sched.Worker, xs []E, k int) {
 			}
 		}
 		pivot := p.pivot(min(guess, p.hi))
-		left, right := p.cut(pivot, partitionInCache(team, p.xs, pivot))
+		left, right := p.cut(pivot, partition(team, p.xs, pivot))
 		if p = left; k >= len(left.xs) {
 			p, k = right, k-len(left.xs)
 		}
@@ -73,49 +72,6 @@ func (p part[E]) guessNear(k int) (guess E, flat bool) {
 	return sample[at], flat
 }
 
-// partitionInCache is partition for passes that wait for memory. It guesses the
-// boundary, and pairs the blocks before that with those after it, so that most
-// items on the wrong side are swapped while they are still in cache. With partition,
-// the median of 10 million takes 1.06 times as long.
-func partitionInCache[E integer](w *sched.Worker, xs []E, pivot E) int {
-	if w == nil {
-		return partition(nil, xs, pivot)
-	}
-	tasks, small := sortkit.Pieces(w, len(xs)).Count(), 0
-	blocks := sched.Blocks{N: len(xs), Size: min(sortkit.MaxBlock, 1+len(xs)/tasks/4)}
-	for i := range sortkit.Batch {
-		small += sortkit.One(xs[sortkit.Pick(len(xs), sortkit.Batch, i)] < pivot)
-	}
-	split := func(b int) (small, large []E) {
-		lo, hi := blocks.Bounds(b)
-		mid := lo + partition(nil, xs[lo:hi], pivot)
-		return xs[lo:mid], xs[mid:hi]
-	}
-	before := blocks.Count() * small / sortkit.Batch
-	after := blocks.Count() - before
-	sortkit.Each(w, tasks, func(_ *sched.Worker, task int) {
-		front, frontEnd := before*task/tasks, before*(task+1)/tasks
-		back, backEnd := before+after*task/tasks, before+after*(task+1)/tasks
-		var early, late []E // large items of a block in front, and small ones of a block at the back
-		for front < frontEnd || back < backEnd {
-			if front < frontEnd && (len(early) == 0 || back == backEnd) {
-				_, early = split(front)
-				front++
-			} else {
-				late, _ = split(back)
-				back++
-			}
-			n := min(len(early), len(late))
-			sortkit.Swap(early[:n], late[len(late)-n:])
-			early, late = early[n:], late[:len(late)-n]
-		}
-	})
-	// Every block still has its small items first.
-	return sortkit.Partition(w, xs, blocks, func(_ *sched.Worker, block []E) int {
-		return sort.Search(len(block), func(i int) bool { return block[i] >= pivot })
-	})
-}
-
 // selectFloat selects among floats by their bits. As signed integers those are in
 // order, except that the negative ones are reversed and positive NaNs are last.
 func selectFloat[F float32 | float64, I int32 | int64](w *sched.Worker, floats []F, k int) {
@@ -127,7 +83,7 @@ func selectFloat[F float32 | float64, I int32 | int64](w *sched.Worker, floats [
 			return
 		}
 	}
-	negatives := partitionInCache(w, xs, 0)
+	negatives := partition(w, xs, 0)
 	if !inOrderAsIntegers(w, xs[negatives:], infinity) {
 		numbers := negatives + partition(w, xs[negatives:], infinity+1)
 		nans := len(xs) - numbers

@@ -32,7 +32,8 @@ func SortUnstable[E any](w *sched.Worker, buf *sortkit.Buffer[E], lo, hi int, or
 // sortAround sorts xs by moving the elements that differ from common to its front,
 // and calling sortFront with their number.
 func sortAround[E any](w *sched.Worker, xs []E, common E, order Order[E], sortFront func(others int)) {
-	if w != nil && isSorted(w, xs, order) {
+	// If its ends tie, a sorted input is all ties, and one worker sets those aside as quickly.
+	if (w != nil || order.less(xs[0], xs[len(xs)-1])) && isSorted(w, xs, order) {
 		return
 	}
 	others := sortkit.Partition(w, xs, sched.Blocks{N: len(xs), Size: Block}, func(w *sched.Worker, block []E) int {

@@ -1,8 +1,6 @@
 package sortkit
 
 import (
-	"sort"
-
 	"github.com/magpie/magpie/internal/sched"
 )
 
@@ -22,23 +20,23 @@ func Partition[E any](w *sched.Worker, xs []E, blocks sched.Blocks, serial func(
 	for _, n := range fronts {
 		boundary += n
 	}
-	early, late := make(stretches, 0, len(fronts)), make(stretches, 0, len(fronts))
+	// Pair off the stretches that lie on the wrong side, in swaps of at most a block.
+	type swap struct{ early, late, n int }
+	swaps := make([]swap, 0, 2*len(fronts))
+	next, late, lateEnd := boundary/blocks.Size, 0, 0
 	for b, n := range fronts {
 		lo, hi := blocks.Bounds(b)
-		early.add(lo+n, min(hi, boundary))
-		late.add(max(lo, boundary), lo+n)
-	}
-	swaps := Pieces(w, early.items())
-	swaps.Size = min(swaps.Size, max(blocks.Size, MinBlock))
-	EachBlock(w, swaps, func(_, next, end int) {
-		for next < end {
-			a, aLen := early.find(next)
-			b, bLen := late.find(next)
-			n := min(aLen, bLen, end-next)
-			Swap(xs[a:a+n], xs[b:b+n])
-			next += n
+		for early, end := lo+n, min(hi, boundary); early < end; {
+			for ; late >= lateEnd; next++ {
+				start, _ := blocks.Bounds(next)
+				late, lateEnd = max(start, boundary), start+fronts[next]
+			}
+			n := min(end-early, lateEnd-late)
+			swaps = append(swaps, swap{early, late, n})
+			early, late = early+n, late+n
 		}
-	})
+	}
+	Each(w, len(swaps), func(_ *sched.Worker, i int) { Swap(xs[swaps[i].early:][:swaps[i].n], xs[swaps[i].late:]) })
 	return boundary
 }
 
@@ -58,29 +56,4 @@ func Swap[E any](a, b []E) {
 	for i := range a {
 		a[i], b[i] = b[i], a[i]
 	}
-}
-
-// stretches numbers the items of several ranges as if they were one.
-type stretches []struct {
-	end   int // of the range
-	items int // in this range and those before it
-}
-
-func (s stretches) items() int {
-	if len(s) == 0 {
-		return 0
-	}
-	return s[len(s)-1].items
-}
-
-func (s *stretches) add(lo, hi int) {
-	if lo < hi {
-		*s = append(*s, struct{ end, items int }{hi, s.items() + hi - lo})
-	}
-}
-
-// find returns the index of the nth item, and how much of its range is left.
-func (s stretches) find(nth int) (index, left int) {
-	r := s[sort.Search(len(s), func(i int) bool { return s[i].items > nth })]
-	return r.end - (r.items - nth), r.items - nth
 }

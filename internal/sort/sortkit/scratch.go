@@ -51,10 +51,10 @@ func (s *Scratch) Texts(n int) []string {
 }
 
 // Order returns the indexes that words hold, in the front of s.Indexes.
-func (s *Scratch) Order(words []uint64) []uint16 {
+func (s *Scratch) Order(words []uint64, indexMask uint64) []uint16 {
 	order := s.Indexes[:len(words)]
 	for i, word := range words {
-		order[i] = uint16(word & IndexMask)
+		order[i] = uint16(word & indexMask)
 	}
 	return order
 }

@@ -10,10 +10,10 @@ const (
 
 // NextTie finds the first stretch of two or more sorted words with one key, at
 // or after from. It returns an empty range if there is none.
-func NextTie(words []uint64, from int) (lo, hi int) {
+func NextTie(words []uint64, from int, indexMask uint64) (lo, hi int) {
 	for lo = from; lo+1 < len(words); lo++ {
-		if words[lo]^words[lo+1] <= IndexMask {
-			for hi = lo + 2; hi < len(words) && words[lo]^words[hi] <= IndexMask; {
+		if words[lo]^words[lo+1] <= indexMask {
+			for hi = lo + 2; hi < len(words) && words[lo]^words[hi] <= indexMask; {
 				hi++
 			}
 			return lo, hi

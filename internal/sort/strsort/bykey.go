@@ -31,7 +31,7 @@ func SortByKey[E any](w *sched.Worker, start sortkit.Starter, xs []E, by Keys) {
 		defer scratch.Return()
 		keys := scratch.Texts(len(xs))
 		if sortkit.EachKey(nil, start, len(xs), func(lo, hi int) { by.Load(keys[lo:hi], lo) }) && !slices.IsSorted(keys) {
-			sortkit.Permute(xs, scratch.Order(SortTexts(scratch, keys, 0)))
+			sortkit.Permute(xs, scratch.Order(SortTexts(scratch, keys, 0), sortkit.IndexMask))
 		}
 		return
 	}

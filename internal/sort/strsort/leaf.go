@@ -51,7 +51,7 @@ func sortTexts(s *sortkit.Scratch, texts []string, words []uint64, depth int, le
 		words[i] = TextKey(texts[word&sortkit.IndexMask], depth) | word&sortkit.IndexMask
 	}
 	numsort.SortWords(words, s)
-	for lo, hi := sortkit.NextTie(words, 0); lo < hi; lo, hi = sortkit.NextTie(words, hi) {
+	for lo, hi := sortkit.NextTie(words, 0, sortkit.IndexMask); lo < hi; lo, hi = sortkit.NextTie(words, hi, sortkit.IndexMask) {
 		if continues(words[lo]) {
 			sortTexts(s, texts, words[lo:hi], depth+keyBytes, left.after(hi-lo, len(words)))
 		}

@@ -93,5 +93,5 @@ func (s *sorter[T]) sortedSample(w *sched.Worker, items []T) []string {
 func sortLeaf[T any](items []T, texts textsFunc[T], depth int) {
 	scratch := sortkit.Borrow()
 	defer scratch.Return()
-	sortkit.PermuteIn(scratch, items, scratch.Order(SortTexts(scratch, texts(items, scratch), depth)))
+	sortkit.PermuteIn(scratch, items, scratch.Order(SortTexts(scratch, texts(items, scratch), depth), sortkit.IndexMask))
 }
