@@ -86,7 +86,7 @@ func (s *sorter) takeHeader(src *source, text string) (string, error) {
 	for text != "" && len(src.header) < s.Header {
 		var line string
 		line, text = s.framing.cut(text)
-		src.header = append(src.header, line)
+		src.header = append(src.header, strings.Clone(line))
 		src.lines += 1 + strings.Count(line, string(s.framing.end))
 		s.headerLines++
 		if err := s.afford(src.name, 0); err != nil {

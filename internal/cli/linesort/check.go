@@ -40,6 +40,7 @@ func (s *sorter) checkBlocks() error {
 			return err
 		}
 	}
+	s.checked.Detach()
 	s.blocks = nil
 	return nil
 }

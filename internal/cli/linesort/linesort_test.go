@@ -392,3 +392,28 @@ func TestCheckComparesAcrossBlocks(t *testing.T) {
 		require.ErrorContains(t, err, fmt.Sprintf(":%d: disorder", line))
 	}
 }
+
+func TestCheckRemembersTheLastLineWhenItsBufferIsFilledAgain(t *testing.T) {
+	for _, numeric := range []bool{false, true} {
+		for _, width := range []int{8, 9} { // lines end with a buffer, or lie across two
+			var sorted []byte
+			for i := 0; len(sorted) < 4*checkBuffer; i++ {
+				sorted = fmt.Appendf(sorted, "%0*d\n", width-1, i)
+			}
+			check := func(input []byte) error {
+				return Check(t.Context(), Config{Order: by(numeric, false), Files: []string{"-"}, Stdin: strings.NewReader(string(input)), MaxMemory: math.MaxInt32})
+			}
+			require.NoError(t, check(sorted))
+			line := (3*checkBuffer - firstBuffer) / width // the buffers before the first full one add up to a little less
+			copy(sorted[line*width:], sorted[(line-2)*width:][:width])
+			require.ErrorContains(t, check(sorted), fmt.Sprintf(":%d: disorder", line+1))
+		}
+	}
+}
+
+func TestCheckComparesPlainIntegersWithOtherNumbers(t *testing.T) {
+	for input, sorted := range map[string]bool{"1\n2\n3\n3.5\n4\n5\n": true, "1\n2\n3\n2.5\n": false, "1\n2.5\n2\n": false, "1\n10\n9\n": false} {
+		err := Check(t.Context(), Config{Order: by(true, false), Files: []string{tempFile(t, input)}, MaxMemory: math.MaxInt32})
+		require.Equal(t, sorted, err == nil, "%q: %v", input, err)
+	}
+}

@@ -183,6 +183,7 @@ func (s *sorter) readStream(ctx context.Context, src *source, r io.Reader, size 
 	var unfinished []string // the pieces of that line
 	var carried int64       // their length
 	var inQuotes bool
+	var buf []byte
 	largest := fullBuffer
 	if s.checking {
 		largest = checkBuffer
@@ -191,7 +192,10 @@ func (s *sorter) readStream(ctx context.Context, src *source, r io.Reader, size 
 		if err := s.afford(src.name, 2*carried); err != nil {
 			return err
 		}
-		buf := allocate[byte](int(min(int64(size), s.MaxMemory-s.need()-2*carried+1)))
+		// A check keeps only copies of the text, so it can fill the same buffer again.
+		if n := int(min(int64(size), s.MaxMemory-s.need()-2*carried+1)); !s.checking || n != len(buf) {
+			buf = allocate[byte](n)
+		}
 		var filled int
 		var readErr error
 		for filled < len(buf) && readErr == nil {
@@ -221,7 +225,10 @@ func (s *sorter) readStream(ctx context.Context, src *source, r io.Reader, size 
 		if readErr != nil {
 			return readErr
 		}
-		unfinished, carried = append(unfinished, text[whole:]), carried+int64(filled-whole)
+		if text = text[whole:]; s.checking {
+			text = strings.Clone(text)
+		}
+		unfinished, carried = append(unfinished, text), carried+int64(len(text))
 	}
 	return ctx.Err()
 }
@@ -245,5 +252,5 @@ func (s *sorter) join(pieces []string) string {
 	return freeze(line)
 }
 
-// freeze returns b as a string without a copy. Nothing may write to b afterwards.
+// freeze returns b as a string without a copy. Nothing may write to b while the string is in use.
 func freeze(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }

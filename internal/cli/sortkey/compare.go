@@ -11,11 +11,21 @@ import (
 
 // A part is one field of a line's compound key: a word or a text.
 // Sorting and comparing both start from parts, so they cannot disagree.
+// It has only four fields, so that the compiler builds it in registers.
 type part struct {
-	word                  uint64
-	text                  string
-	isText, fold, reverse bool
+	word    uint64
+	text    string
+	kind    partKind
+	reverse bool
 }
+
+type partKind uint8
+
+const (
+	wordPart partKind = iota
+	textPart
+	foldedPart
+)
 
 // fewParts is how many fit on the stack.
 const fewParts = 6
@@ -39,7 +49,11 @@ func (o *Order) appendParts(dst []part, line string) (_ []part, err error) {
 			return nil, err
 		}
 		if !k.isNumber() {
-			dst = append(dst, part{text: r.text[lo:hi], isText: true, fold: k.Fold, reverse: k.Reverse})
+			kind := textPart
+			if k.Fold {
+				kind = foldedPart
+			}
+			dst = append(dst, part{text: r.text[lo:hi], kind: kind, reverse: k.Reverse})
 			continue
 		}
 		number, unit, err := o.number(&r, k, lo, hi)
@@ -52,7 +66,7 @@ func (o *Order) appendParts(dst []part, line string) (_ []part, err error) {
 		word := number.Key()
 		dst = append(dst, part{word: word, reverse: k.Reverse})
 		if !decimal.Exact(word) {
-			dst = append(dst, part{text: number.FullKey(), isText: true, reverse: k.Reverse})
+			dst = append(dst, part{text: number.FullKey(), kind: textPart, reverse: k.Reverse})
 		}
 	}
 	return dst, nil
@@ -92,10 +106,10 @@ func (o *Order) Add(k *forkjoin.Key, line string) error {
 		if p.reverse {
 			k.Desc()
 		}
-		switch {
-		case p.fold:
+		switch p.kind {
+		case foldedPart:
 			addFolded(k, p.text)
-		case p.isText:
+		case textPart:
 			k.String(p.text)
 		default:
 			k.Uint(p.word)
@@ -123,7 +137,7 @@ func upper(c byte) byte {
 func (o *Order) Size(line string) (size int, err error) {
 	parts, err := o.appendParts(make([]part, 0, fewParts), line)
 	for _, p := range parts {
-		if p.isText {
+		if p.kind != wordPart {
 			size += len(p.text) + strings.Count(p.text, "\x00") + 2 // as forkjoin.Key escapes and ends it
 		} else {
 			size += 8
@@ -147,26 +161,58 @@ func (o *Order) Equal(a, b string) bool {
 
 // A Sequence compares each line that it is given with the one before, as the sort would.
 type Sequence struct {
-	order             *Order
-	plain             bool
-	previous, current []part
+	order                  *Order
+	plainText, plainNumber bool
+
+	started     bool
+	last        string
+	lastInteger int64 // the value of last, if isInteger
+	isInteger   bool
+	parts       []part // of last, or empty if they must be found again
+	spare       []part
 }
 
 // NewSequence returns a sequence of no lines.
-func (o *Order) NewSequence() *Sequence { return &Sequence{order: o, plain: o.IsPlainText()} }
+func (o *Order) NewSequence() *Sequence {
+	return &Sequence{order: o, plainText: o.IsPlainText(), plainNumber: o.IsPlainNumber()}
+}
 
 // Next returns a positive number if line sorts after the one before it or is the first, and 0 if they are equal.
-func (s *Sequence) Next(line string) (_ int, err error) {
-	s.previous, s.current = s.current, s.previous[:0]
-	if s.plain {
-		s.current = append(s.current, part{text: line, reverse: s.order.Defaults.Reverse})
-	} else if s.current, err = s.order.appendParts(s.current, line); err != nil {
+func (s *Sequence) Next(line string) (c int, err error) {
+	last, lastInteger, wasInteger := s.last, s.lastInteger, s.isInteger
+	if s.last = line; s.plainNumber {
+		s.lastInteger, s.isInteger = decimal.ParsePlain[int64](line)
+	}
+	switch {
+	case s.plainText && s.started:
+		c = strings.Compare(line, last)
+	case s.isInteger && wasInteger:
+		c, s.parts = cmp.Compare(s.lastInteger, lastInteger), s.parts[:0]
+	default:
+		return s.nextByParts(last, line)
+	}
+	if s.order.Defaults.Reverse {
+		c = -c
+	}
+	return c, nil
+}
+
+// Detach copies what s needs of the last line, whose memory may then be reused.
+func (s *Sequence) Detach() { s.last, s.parts = strings.Clone(s.last), s.parts[:0] }
+
+func (s *Sequence) nextByParts(last, line string) (_ int, err error) {
+	if s.started && len(s.parts) == 0 {
+		s.parts, _ = s.order.appendParts(s.parts, last) // it was read before
+	}
+	s.parts, s.spare = s.spare[:0], s.parts
+	if s.parts, err = s.order.appendParts(s.parts, line); err != nil {
 		return 0, err
 	}
-	if len(s.previous) == 0 {
+	if !s.started {
+		s.started = true
 		return 1, nil
 	}
-	return compareParts(s.current, s.previous), nil
+	return compareParts(s.parts, s.spare), nil
 }
 
 func compareParts(as, bs []part) int {
@@ -175,7 +221,7 @@ func compareParts(as, bs []part) int {
 		if x.reverse {
 			x, y = y, x
 		}
-		if c := cmp.Or(cmp.Compare(x.word, y.word), compareText(x.text, y.text, x.fold)); c != 0 {
+		if c := cmp.Or(cmp.Compare(x.word, y.word), compareText(x.text, y.text, x.kind == foldedPart)); c != 0 {
 			return c
 		}
 	}

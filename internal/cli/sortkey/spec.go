@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -148,8 +147,13 @@ func (o *Order) IsOneNumber() bool { return len(o.keys) == 1 && o.keys[0].Numeri
 
 // Drops reports whether line is left out of the output. A blank line has no number, and an empty one is no CSV record.
 func (o *Order) Drops(line string) bool {
-	if line != "" && (line[0] > ' ' && line[0] < 0x80 || strings.TrimSpace(line) != "") {
+	if line != "" && line[0] > ' ' && line[0] < 0x80 {
 		return false
 	}
-	return o.CSV && line == "" || slices.ContainsFunc(o.keys, func(k key) bool { return k.isNumber() })
+	for i := range o.keys {
+		if o.keys[i].isNumber() {
+			return strings.TrimSpace(line) == ""
+		}
+	}
+	return o.CSV && line == ""
 }
