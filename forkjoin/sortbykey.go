@@ -22,8 +22,8 @@ import (
 // Its extra memory is one copy of xs plus the keys. A number of any size takes 8
 // bytes with its index. Keys that are nearly sorted may take 8 more, and so may
 // 64-bit keys if items hold pointers or are smaller than 8 bytes. A string takes
-// its header and two 4-byte indexes, and the working memory that [SortFunc]
-// describes. Nothing is kept after the call.
+// its header and two 4-byte indexes. String keys and short slices also take the
+// working memory that [SortFunc] describes. Nothing is kept after the call.
 func SortByKey[S ~[]E, E any, K cmp.Ordered](xs S, key func(E) K, opts ...Option) {
 	if len(xs) < parallelSortMin[K]() {
 		defer sched.WrapPanic()

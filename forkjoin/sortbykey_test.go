@@ -75,6 +75,33 @@ func TestSortByKeySeesOneSwapAnywhereInSortedInput(t *testing.T) {
 	}
 }
 
+// Keys that ascend and equal a field are not stored, so they must be read from it again.
+func TestSortByKeyIsRightWhenKeysEqualAFieldOnlyInPlaces(t *testing.T) {
+	type item struct {
+		place int32
+		field float64
+	}
+	const n = numsort.ParallelMin
+	for _, odd := range []int{0, 1, 16, 17, n / 2, n - 1} {
+		for _, oddKey := range []float64{-1, float64(odd/3) + 0.5, 2 * n, math.NaN()} {
+			xs, calls := make([]item, n), make([]int, n)
+			for i := range xs {
+				xs[i] = item{int32(i), float64(i / 3)}
+			}
+			key := func(x item) float64 {
+				if int(x.place) == odd {
+					return oddKey
+				}
+				return x.field
+			}
+			want := slices.SortedStableFunc(slices.Values(xs), func(a, b item) int { return cmp.Compare(key(a), key(b)) })
+			forkjoin.SortByKey(xs, func(x item) float64 { calls[x.place]++; return key(x) })
+			require.True(t, slices.Equal(want, xs), "key %v at %d", oddKey, odd)
+			require.Equal(t, []int{1}, slices.Compact(calls))
+		}
+	}
+}
+
 func TestSortByKeyPutsATailAfterItsEquals(t *testing.T) {
 	tail, _ := sortinput.Find(sortinput.Numbers[int8](), "random-tail")
 	requireStableByKey[int64](t, tail.Make(1000, 1))

@@ -40,7 +40,7 @@ func eachComparatorSort(t *testing.T, test func(t *testing.T, sort func(pairOrde
 		"unstable": forkjoin.SortFunc[[]sortinput.Pair], "stable": forkjoin.SortStableFunc[[]sortinput.Pair],
 	}
 	for name, sort := range sorts {
-		for _, shapeName := range []string{"uniform", "organ-pipe", "dominant95"} {
+		for _, shapeName := range []string{"uniform", "organ-pipe", "few-runs", "dominant95"} {
 			shape, _ := sortinput.Find(sortinput.Pairs(), shapeName)
 			for _, n := range []int{50, costlyLength, 3000, 10_000} {
 				input := shape.Make(n, 1)
@@ -157,7 +157,7 @@ func TestCancelledComparatorSortStopsEarlyAndLeavesAPermutation(t *testing.T) {
 	type sortFunc = func(context.Context, []sortinput.Pair, pairOrder, ...forkjoin.Option) error
 	for _, sort := range []sortFunc{forkjoin.SortFuncContext[[]sortinput.Pair], forkjoin.SortStableFuncContext[[]sortinput.Pair]} {
 		const n = 60_000
-		for shapeName, lateCall := range map[string]int64{"uniform": n / 2, "organ-pipe": n * 3 / 2, "dominant95": n / 2} {
+		for shapeName, lateCall := range map[string]int64{"uniform": n / 2, "organ-pipe": n * 3 / 2, "few-runs": n * 3 / 2, "dominant95": n / 2} {
 			shape, _ := sortinput.Find(sortinput.Pairs(), shapeName)
 			xs := shape.Make(n, 1)
 			for _, calls := range []int64{10, lateCall} {

@@ -262,6 +262,41 @@ func TestComparatorSortUsesExistingOrder(t *testing.T) {
 	}
 }
 
+// Runs that interleave are cut at common values, whose ties lie in every run.
+func TestInterleavingRunsAreSortedStablyInOnePass(t *testing.T) {
+	eight, _ := sortinput.Find(sortinput.Pairs(), "few-runs")
+	require.Less(t, callsAnElement(eight.Make(40_000, 1), sortinput.ComparePairs), 2.5, "merging takes four")
+
+	for _, spread := range []int64{40, 1 << 40} {
+		for _, runs := range []int{3, 8, 300} {
+			for _, name := range []string{"descending int64", "string"} {
+				xs := makeFlats(20_000, spread, 0)
+				for run := range slices.Chunk(xs, len(xs)/runs+1) {
+					slices.SortFunc(run, byField[name])
+				}
+				requireFlatsSort(t, xs, byField[name], onPool(t, 3))
+				cities := make([]string, len(xs))
+				for i, x := range xs {
+					cities[i] = x.city
+				}
+				requireStableByKey[int32](t, cities)
+			}
+		}
+	}
+}
+
+func TestSortFuncWeavesRunsThatACommonValueHid(t *testing.T) {
+	runs, _ := sortinput.Find(sortinput.Pairs(), "few-runs")
+	xs := make([]sortinput.Pair, 10*20_000)
+	for i, x := range runs.Make(len(xs)/10, 1) {
+		xs[10*i].Key = x.Key
+	}
+	for i := range xs {
+		xs[i].Value = uint64(i)
+	}
+	requireFuncSorts(t, xs, placeOfPair, sortinput.ComparePairs, onPool(t, 1))
+}
+
 func TestTiedElementsCostAtMostOneMoreCall(t *testing.T) {
 	shape, _ := sortinput.Find(sortinput.Pairs(), "distinct16")
 	require.Less(t, callsAnElement(shape.Make(40_000, 1), sortinput.ComparePairs), 2.2)

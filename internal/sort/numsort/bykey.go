@@ -47,12 +47,13 @@ func SortByKey[E any, K cmp.Ordered](w *sched.Worker, start sortkit.Starter, xs 
 func encodeInParallel[E any, K cmp.Ordered](w *sched.Worker, words []uint64, xs []E, key func(E) K) (complete, sorted bool) {
 	var falls shim.Bool
 	blocks := sched.Blocks{N: len(xs), Size: len(xs)/keyBlocks + 1}
-	fields, ends := make([]func(E) K, blocks.Count()), make([]uint64, 2*blocks.Count())
+	offsets, ends := make([]int, blocks.Count()), make([]uint64, 2*blocks.Count())
 	complete = sortkit.EachKey(w, nil, blocks.Count(), func(first, end int) {
 		for b := first; b < end; b++ {
 			lo, hi := blocks.Bounds(b)
-			if fields[b] = encodeUnlessSorted(words[lo:hi], xs[lo:hi], key); fields[b] != nil {
-				encodeKeys(ends[2*b:][:2], []E{xs[lo], xs[hi-1]}, fields[b])
+			if offsets[b] = encodeUnlessSorted(words[lo:hi], xs[lo:hi], key); offsets[b] >= 0 {
+				encodeField[K](ends[2*b:][:1], xs[lo:], offsets[b])
+				encodeField[K](ends[2*b+1:][:1], xs[hi-1:], offsets[b])
 			} else if ends[2*b], ends[2*b+1] = words[lo], words[hi-1]; runs.SortedPrefix(words[lo:hi]) < hi-lo {
 				falls.Store(true)
 			}
@@ -60,8 +61,8 @@ func encodeInParallel[E any, K cmp.Ordered](w *sched.Worker, words []uint64, xs 
 	})
 	if sorted = !falls.Load() && slices.IsSorted(ends); complete && !sorted {
 		sortkit.EachBlock(w, blocks, func(b, lo, hi int) {
-			if fields[b] != nil {
-				encodeKeys(words[lo:hi], xs[lo:hi], fields[b])
+			if offsets[b] >= 0 {
+				encodeField[K](words[lo:hi], xs[lo:hi], offsets[b])
 			}
 		})
 	}
@@ -113,6 +114,7 @@ func gather[E any](to, from []E, words []uint64, indexMask uint64) {
 }
 
 // insertByWords sorts a few items stably by their words, which it sorts too.
+// Through sortIndexes and sortkit's insertion sort, 10 pairs take 3.5 times as long.
 func insertByWords[E any](xs []E, words []uint64) {
 	for i := 1; i < len(xs); i++ {
 		word, x, j := words[i], xs[i], i

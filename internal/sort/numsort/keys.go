@@ -11,40 +11,39 @@ import (
 
 // encodeKeys stores each item's key as a word that compares as the key does.
 func encodeKeys[E any, K cmp.Ordered](words []uint64, xs []E, key func(E) K) {
-	kind := kindOf[K]()
-	var sign uint64
-	if reflect.Int8 <= kind && kind <= reflect.Int64 {
-		sign = 1 << (reflect.TypeFor[K]().Bits() - 1)
-	}
 	for i := range words {
-		words[i] = bitsOf(key(xs[i])) ^ sign
+		words[i] = bitsOf(key(xs[i]))
 	}
-	switch kind {
-	case reflect.Float32:
-		encodeFloats(words, 1<<31, uint64(math.Float32bits(float32(math.Inf(1)))))
-	case reflect.Float64:
-		encodeFloats(words, 1<<63, math.Float64bits(math.Inf(1)))
+	encodeBits[K](words)
+}
+
+// encodeField is encodeKeys for the key at offset in each item. It must not read a
+// copy: the bytes that equal a key may be padding, which a copy can lose.
+func encodeField[K cmp.Ordered, E any](words []uint64, xs []E, offset int) {
+	for i := range words {
+		words[i] = bitsOf(sortkit.ValueAt[K](&xs[i], uintptr(offset)))
 	}
+	encodeBits[K](words)
 }
 
 // encodeUnlessSorted is encodeKeys, but writes nothing if the keys ascend and each
-// equals one field of its item. It then returns a function that reads the field,
-// since key may not be called again.
-func encodeUnlessSorted[E any, K cmp.Ordered](words []uint64, xs []E, key func(E) K) (field func(E) K) {
-	k, offset, n := key(xs[0]), uintptr(0), 0
-	for offset+unsafe.Sizeof(k) <= unsafe.Sizeof(xs[0]) && sortkit.ValueAt[K](&xs[0], offset) != k {
-		offset += unsafe.Alignof(k)
-	}
-	field = func(x E) K { return sortkit.ValueAt[K](&x, offset) }
-	if offset+unsafe.Sizeof(k) <= unsafe.Sizeof(xs[0]) && unsafe.Alignof(xs[0]) >= unsafe.Alignof(k) {
-		if n, k = followField(xs, key, offset); n == len(xs) {
-			return field
+// equals one field of its item, since storing them takes twice as long. It then
+// returns the field's offset, for encodeField, and otherwise -1.
+func encodeUnlessSorted[E any, K cmp.Ordered](words []uint64, xs []E, key func(E) K) (offset int) {
+	k, n := key(xs[0]), 0
+	for at := uintptr(0); n == 0 && at+unsafe.Sizeof(k) <= unsafe.Sizeof(xs[0]); at += unsafe.Alignof(k) {
+		if unsafe.Alignof(xs[0]) >= unsafe.Alignof(k) && sortkit.ValueAt[K](&xs[0], at) == k {
+			offset = int(at)
+			n, k = followField(xs, key, at)
 		}
 	}
-	encodeKeys(words[:n], xs, field)
+	if n == len(xs) {
+		return offset
+	}
+	encodeField[K](words[:n], xs, offset)
 	encodeKeys(words[n:n+1], xs[n:], func(E) K { return k })
 	encodeKeys(words[n+1:], xs[n+1:], key)
-	return nil
+	return -1
 }
 
 // followField counts the items whose keys ascend and equal the field at offset, as
@@ -68,6 +67,21 @@ func bitsOf[K cmp.Ordered](k K) uint64 {
 		return uint64(*(*uint32)(p))
 	default:
 		return *(*uint64)(p)
+	}
+}
+
+// encodeBits turns the bits of keys into words that compare as the keys do.
+func encodeBits[K cmp.Ordered](words []uint64) {
+	sign := uint64(1) << (reflect.TypeFor[K]().Bits() - 1)
+	switch kind := kindOf[K](); {
+	case kind <= reflect.Int64:
+		for i := range words {
+			words[i] ^= sign
+		}
+	case kind == reflect.Float32:
+		encodeFloats(words, sign, bitsOf(float32(math.Inf(1))))
+	case kind == reflect.Float64:
+		encodeFloats(words, sign, bitsOf(math.Inf(1)))
 	}
 }
 

@@ -39,8 +39,8 @@ type Method[E any] struct {
 	IsQuick func(xs []E) bool
 }
 
-// Sort sorts the range lo…hi of buf.Items by merging its long runs. It leaves what
-// lies between them to rest, and is stable if that and the order are.
+// Sort sorts the range lo…hi of buf.Items by merging its long runs, or weaving
+// them. It leaves what lies between them to rest, and is stable if that and the order are.
 // It costs next to nothing on input without long runs.
 func Sort[E any](w *sched.Worker, buf *sortkit.Buffer[E], lo, hi int, order Order[E], rest Method[E]) {
 	switch runs := find(w, buf.Items[:hi], lo, order); {

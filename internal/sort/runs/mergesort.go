@@ -67,6 +67,7 @@ func identity(order []uint16) []uint16 {
 }
 
 // SortIndexes is a stable merge sort of indexes into xs. It needs half as many spare.
+// Its insertion sort is for a comparator, which sortkit's cannot call; see [InsertionMax].
 func SortIndexes[E any](xs []E, order, spare []uint16, cmp func(a, b E) int) {
 	if len(order) <= InsertionMax {
 		for i := 1; i < len(order); i++ {

@@ -1,5 +1,5 @@
 // Package runs finds and uses the order that an input already has: long runs,
-// which it merges; a few strays in sorted input; and one value in most positions.
+// which it merges or weaves; a few strays in sorted input; and one value in most positions.
 //
 // A nil *sched.Worker stands for serial work outside any job. A call that is
 // cancelled, or whose comparator panics or is inconsistent, ends and leaves a

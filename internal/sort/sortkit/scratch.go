@@ -60,7 +60,7 @@ func (s *Scratch) Order(words []uint64, indexMask uint64) []uint16 {
 }
 
 // PermuteIn is [Permute], through a copy in s.Words where that can hold one. A step
-// of Permute waits for the one before, so SortFunc of pairs takes 1.1 times as long.
+// of Permute waits for the one before: with it, 10,000 pairs take 1.15 times as long.
 func PermuteIn[E any](s *Scratch, xs []E, order []uint16) {
 	if uintptr(len(xs))*unsafe.Sizeof(xs[0]) > unsafe.Sizeof(s.Words) || HasPointers(reflect.TypeFor[E]()) {
 		Permute(xs, order)
