@@ -77,7 +77,7 @@ func (a *acquisition) wait(ctx context.Context) (err error) {
 	err = a.err
 	if err == nil && w != nil && w.task.exec == e {
 		e.lock()
-		if e.lending.sharers.m[t] != nil {
+		if t.sharer != nil {
 			// The caller is now at work on the borrowed place, and would wait for it in vain.
 			a.waiter, w = w, nil
 		}

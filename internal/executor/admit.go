@@ -110,7 +110,9 @@ func (e *Executor) refuse(t *Task, err error) error {
 }
 
 // queueHasRoom counts the places that stand empty only because of the rate limit.
-func (e *Executor) queueHasRoom() bool { return e.queued-e.placesBehindGate() < e.capacity }
+func (e *Executor) queueHasRoom() bool {
+	return e.tasks[queued].Len()-e.placesBehindGate() < e.capacity
+}
 
 func (e *Executor) placesBehindGate() int {
 	if e.gated == nil {
@@ -141,37 +143,24 @@ func (e *Executor) enqueue(t *Task, as state) {
 
 // enter gives t, which is in its flow, one of the states that wait for a place.
 func (e *Executor) enter(t *Task, as state) {
-	if t.state = as; as == queued {
-		e.queued++
-	}
-	d := t.details
-	if d == nil {
-		return
-	}
-	if order := e.line.orderOf(t, &e.queue); order != nil {
-		order.push(&d.order, t)
-	}
-	if !d.unwatched && (as != lined || d.submitter == nil) {
+	t.state = as
+	e.tasks[as].Push(&t.inState, t)
+	if d := t.details; d != nil && !d.unwatched && (as != lined || d.submitter == nil) {
 		t.Listen((*expiry)(t))
 	}
 }
 
 // leave undoes enter, and wakes whoever waits for t to leave the line.
 func (e *Executor) leave(t *Task) {
-	if t.state == queued {
-		e.queued--
-	}
+	e.tasks[t.state].Remove(&t.inState)
 	d := t.details
 	if d == nil {
 		return
 	}
-	if order := e.line.orderOf(t, &e.queue); order != nil {
-		order.remove(&d.order)
-	}
 	t.StopListening()
-	if d.promised {
-		d.promised = false
-		e.line.promised--
+	if d.deferred {
+		d.deferred = false
+		e.line.deferred--
 	}
 	if d.submitter != nil {
 		e.line.wake(d.submitter)
@@ -182,7 +171,7 @@ func (e *Executor) leave(t *Task) {
 // withdraw takes out t, which waits for a place and will not get one. It reports
 // whether t counts as accepted.
 func (e *Executor) withdraw(t *Task) (accepted bool) {
-	accepted = t.state == queued || t.details.promised
+	accepted = t.state == queued || t.details.deferred
 	if t.state != queued && accepted {
 		e.counts.Submitted++
 	}
@@ -199,8 +188,8 @@ func (e *Executor) drop(t *Task, mode Mode) {
 	e.counts.Submitted++
 	e.counts.Dropped++
 	victim := t
-	if e.config.Policy == DropOldest && e.queued > 0 {
-		victim = e.longestQueued()
+	if e.config.Policy == DropOldest && e.tasks[queued].Len() > 0 {
+		victim = e.tasks[queued].First()
 		e.enqueue(t, queued)
 		e.withdraw(victim)
 		e.dispatch()
@@ -213,15 +202,6 @@ func (e *Executor) drop(t *Task, mode Mode) {
 	} else {
 		go e.settleUnstarted(victim, ErrDropped, true) // the handler is user code
 	}
-}
-
-// longestQueued is for a pool that drops, whose plain flow has no task in line.
-func (e *Executor) longestQueued() *Task {
-	plain, other := e.queue.plain.tasks.head, e.line.queued.first()
-	if plain == nil || other != nil && cameAfter(plain.number, other.number) {
-		return other
-	}
-	return plain
 }
 
 // expiry is a task as the listener to its own context.

@@ -1,18 +1,20 @@
 package executor
 
 func (e *Executor) freePlaces() int {
-	return e.places - (e.active - min(e.lending.blocked.len, e.lending.spares))
+	return e.places - (e.active - min(e.lending.blocked.Len(), e.lending.spares))
 }
 
 func (e *Executor) hasPlace() bool { return e.freePlaces() > 0 }
 func (e *Executor) canStart() bool { return e.hasPlace() && e.gated == nil }
 
-func (e *Executor) waitingForPlace() int { return e.queued + e.line.lined.len + e.line.inTurn.len }
+func (e *Executor) waitingForPlace() int {
+	return e.tasks[queued].Len() + e.tasks[lined].Len() + e.tasks[inTurn].Len()
+}
 
 // dispatch moves tasks forward after a place, a key or room in the queue has come
 // free. Room goes to the line before the lock is released, so nobody can barge in.
 func (e *Executor) dispatch() {
-	sharing := len(e.lending.sharers.m) > 0
+	sharing := e.lending.sharers > 0
 	if sharing {
 		e.resumeWaiters()
 		e.lend()
@@ -35,8 +37,8 @@ func (e *Executor) dispatch() {
 	if sharing {
 		e.lend()
 	}
-	for e.line.lined.len > 0 && e.queueHasRoom() {
-		t := e.line.lined.first()
+	for e.tasks[lined].Len() > 0 && e.queueHasRoom() {
+		t := e.tasks[lined].First()
 		e.counts.Submitted++
 		e.leave(t)
 		e.enter(t, queued)
@@ -70,7 +72,7 @@ func (e *Executor) makeReady(t *Task) {
 	case *batchTask:
 		work.batch.taskPlaced()
 	}
-	e.ready.push(t)
+	e.tasks[ready].Push(&t.inState, t)
 }
 
 // vacate counts t, which had a place or ran on its caller, and frees what it held.
@@ -84,7 +86,7 @@ func (e *Executor) vacate(t *Task, r *result) (lender *sharer) {
 		e.inPlace--
 	case t.state == late:
 		e.late--
-	case len(e.lending.sharers.m) > 0:
+	case t.sharer != nil:
 		lender = e.leavePlace(t)
 	default:
 		e.active--
@@ -103,12 +105,12 @@ func (e *Executor) vacate(t *Task, r *result) (lender *sharer) {
 
 // orderIsArrival reports whether nothing but the order of arrival decides what starts next.
 func (e *Executor) orderIsArrival() bool {
-	return e.flowsDecide() && e.queue.byAge.len+e.queue.keys.len == 0
+	return e.flowsDecide() && e.queue.byAge.Len()+e.queue.keys.len == 0
 }
 
 // flowsDecide reports whether no rate limit, batch or waiting task has a say in what starts next.
 func (e *Executor) flowsDecide() bool {
-	return e.config.RateLimit == nil && e.batches+len(e.lending.sharers.m) == 0
+	return e.config.RateLimit == nil && e.batches+e.lending.sharers == 0
 }
 
 // passGate waits for the rate limit. Since only one task does so at a time, the

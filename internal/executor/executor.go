@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/cpu"
 
+	"github.com/magpie/magpie/internal/executor/chain"
 	"github.com/magpie/magpie/internal/executor/lifetime"
 	"github.com/magpie/magpie/internal/sched"
 )
@@ -60,9 +61,10 @@ type Executor struct {
 	expiries      *lifetime.Watcher // for tasks that have yet to start
 	contexts      *lifetime.Watcher // for the contexts of those that have
 
-	closed atomic.Bool // written under mu: the phase is not open
-	unread backlog
-	edges  edges
+	closed      atomic.Bool // written under mu: the phase is not open
+	reports     *Executor   // calls the handler with unread errors, one at a time
+	makeReports sync.Once
+	edges       edges
 
 	_      cpu.CacheLinePad
 	inbox  inbox
@@ -76,11 +78,10 @@ type Executor struct {
 	places   int
 	capacity int
 	active   int // places taken
-	queued   int // accepted tasks that have no place
 	inPlace  int // tasks that share another's place or run on their caller
 	late     int // tasks that run on their caller because the executor had closed; not in inPlace
 	batches  int
-	ready    list
+	tasks    [running]chain.List[Task] // those in each state from lined to ready, oldest first
 	fetched  fetched
 	gated    *Task // the task that waits for the rate limit; no other starts meanwhile
 	counts   Counts
@@ -112,7 +113,7 @@ func New(c Config) *Executor {
 		places:   c.Places,
 		capacity: c.Queue,
 		sampler:  sampler{epoch: time.Now(), timesAll: c.Observer != nil},
-		queue:    queue{perKey: c.PerKey},
+		queue:    queue{perKey: c.PerKey, levels: map[int]*level{}},
 		lending:  lending{spares: freeSpares},
 		runners:  map[*worker]struct{}{},
 	}

@@ -104,7 +104,7 @@ func (e *Executor) openInbox(t *Task) {
 
 // setRoomAside needs both locks.
 func (e *Executor) setRoomAside() {
-	room := min(max(e.capacity-e.queued, 0), inboxSize)
+	room := min(max(e.capacity-e.tasks[queued].Len(), 0), inboxSize)
 	if !e.fetched.mixed { // a task whose key is busy cannot use a free place
 		room += min(max(e.freePlaces(), 0), inboxSize)
 	}

@@ -27,7 +27,7 @@ func (t *Task) obstacles() (found []obstacle) {
 	e := t.exec
 	e.lock()
 	defer e.unlock()
-	if s := e.lending.sharers.m[t]; s != nil {
+	if s := t.sharer; s != nil {
 		for _, w := range s.waiters {
 			for _, awaited := range w.pending() {
 				found = append(found, obstacle{awaited, w})

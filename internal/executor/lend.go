@@ -3,6 +3,8 @@ package executor
 import (
 	"cmp"
 	"time"
+
+	"github.com/magpie/magpie/internal/executor/chain"
 )
 
 // A task that waits for another with no place lends it its own. The borrower gets
@@ -15,15 +17,15 @@ import (
 // or that would otherwise close a cycle of pools (cycle.go). That keeps the number
 // of started tasks near the limit.
 type lending struct {
-	sharers table[*Task, *sharer]
-	idle    chain[place]  // places at which nobody is at work, except those in blocked
-	blocked chain[place]  // those that have a task in Block
-	lenders chain[sharer] // those who may have a request to grant
+	sharers int                // how many tasks have one
+	idle    chain.List[place]  // places at which nobody is at work, except those in blocked
+	blocked chain.List[place]  // those that have a task in Block
+	lenders chain.List[sharer] // those who may have a request to grant
 	foreign map[*Executor]*requests
 
-	waiters    chain[sharer] // those who resume whenFree
-	submitters chain[sharer] // those who resume afterBorrower
-	queuesTurn bool          // submitters and the queue take free places in turn
+	waiters    chain.List[sharer] // those who resume whenFree
+	submitters chain.List[sharer] // those who resume afterBorrower
+	queuesTurn bool               // submitters and the queue take free places in turn
 
 	spares     int // how many blocked places count as free
 	spareTimer *time.Timer
@@ -32,7 +34,7 @@ type lending struct {
 // place is made only for a place whose task has waited or deferred a subtask.
 type place struct {
 	members, working, blocks int
-	inIdle, inBlocked        link[place]
+	inIdle, inBlocked        chain.Link[place]
 }
 
 func (p *place) blocked() bool { return p.members > 0 && p.working == 0 && p.blocks > 0 }
@@ -44,13 +46,13 @@ type sharer struct {
 	lender, borrower *sharer
 	requests         requests  // for tasks that have no place
 	waiters          []*Waiter // its waits, among some that are over
-	deferred         *Task     // the latest subtask that it left in line
+	lastDeferred     *Task     // the latest subtask that it left in line
 	allowance        int       // it is not held back while no more subtasks than this are in line
 	depth            int       // how many loans to deferred subtasks led to this task
 
 	resumed               chan struct{} // not nil while it waits to get back to work
 	how                   resumption
-	inLenders, inResuming link[sharer]
+	inLenders, inResuming chain.Link[sharer]
 }
 
 type request struct {
@@ -73,7 +75,7 @@ func (rs *requests) next(q *queue) (t *Task, askedFor bool) {
 		switch l := r.task.details.flow; {
 		case r.stale() || q.atLimit(l):
 		case l.keyed:
-			return l.tasks.head, l.tasks.head == r.task
+			return l.tasks.First(), l.tasks.First() == r.task
 		default:
 			return r.task, true
 		}
@@ -81,17 +83,17 @@ func (rs *requests) next(q *queue) (t *Task, askedFor bool) {
 	return nil, false
 }
 
-func (e *Executor) sharerOf(t *Task) *sharer {
-	s := e.lending.sharers.m[t]
-	if s == nil {
-		s = e.lending.add(t, new(place))
+func (l *lending) sharerOf(t *Task) *sharer {
+	if t.sharer == nil {
+		l.add(t, new(place))
 	}
-	return s
+	return t.sharer
 }
 
 func (l *lending) add(t *Task, p *place) *sharer {
 	s := &sharer{allowance: freeDeferrals}
-	l.sharers.put(t, s)
+	t.sharer = s
+	l.sharers++
 	l.change(s, func() { s.place = p })
 	if t.keyed() && !t.gaveUpKey() {
 		t.details.flow.holders = AppendLive(t.details.flow.holders, t, (*Task).gaveUpKey)
@@ -116,18 +118,18 @@ func (l *lending) count(s *sharer, sign int) {
 	if s.waits == 0 {
 		p.working += sign
 	}
-	l.idle.remove(&p.inIdle)
-	l.blocked.remove(&p.inBlocked)
+	l.idle.Remove(&p.inIdle)
+	l.blocked.Remove(&p.inBlocked)
 	if p.blocked() {
-		l.blocked.push(&p.inBlocked, p)
+		l.blocked.Push(&p.inBlocked, p)
 	} else if p.members > 0 && p.working == 0 {
-		l.idle.push(&p.inIdle, p)
+		l.idle.Push(&p.inIdle, p)
 	}
 }
 
 // idlePlace returns a usable place, or nil.
 func (e *Executor) idlePlace() *place {
-	if p := cmp.Or(e.lending.idle.first(), e.lending.blocked.first()); e.usable(p) {
+	if p := cmp.Or(e.lending.idle.First(), e.lending.blocked.First()); e.usable(p) {
 		return p
 	}
 	return nil
@@ -136,7 +138,7 @@ func (e *Executor) idlePlace() *place {
 // usable reports whether a task may go to work at p. Nobody may be at work there, and
 // the pool must be within its limit, which it is not if Block has given p away.
 func (e *Executor) usable(p *place) bool {
-	return p != nil && p.working == 0 && e.active-e.lending.idle.len-e.lending.blocked.len < e.places
+	return p != nil && p.working == 0 && e.active-e.lending.idle.Len()-e.lending.blocked.Len() < e.places
 }
 
 func (l *lending) addRequest(e *Executor, r request) {
@@ -152,19 +154,20 @@ func (l *lending) addRequest(e *Executor, r request) {
 
 func (l *lending) offer(s *sharer) {
 	if s.place != nil && s.borrower == nil && len(s.requests) > 0 {
-		l.lenders.push(&s.inLenders, s)
+		l.lenders.Push(&s.inLenders, s)
 	}
 }
 
 // lend grants every request that can be granted.
 func (e *Executor) lend() {
 	l := &e.lending
-	for at := l.lenders.head; at != nil && e.gated == nil; {
-		s := at.item
-		at = at.next
+	for s := range l.lenders.All() {
+		if e.gated != nil {
+			return
+		}
 		switch t, askedFor := s.requests.next(&e.queue); {
 		case len(s.requests) == 0:
-			l.lenders.remove(&s.inLenders)
+			l.lenders.Remove(&s.inLenders)
 		case t == nil || !e.usable(s.place):
 		case askedFor:
 			e.lendTo(t, s.place, s)
@@ -186,8 +189,8 @@ func (e *Executor) lendTo(t *Task, p *place, lender *sharer) *sharer {
 	s := e.lending.add(t, p)
 	if lender != nil {
 		s.lender, lender.borrower = lender, s
-		e.lending.lenders.remove(&lender.inLenders)
-		if s.depth = lender.depth; t.details.promised && t.details.submitter != nil {
+		e.lending.lenders.Remove(&lender.inLenders)
+		if s.depth = lender.depth; t.details.deferred && t.details.submitter != nil {
 			s.depth++
 		}
 	}
@@ -222,18 +225,15 @@ func (e *Executor) move(s *sharer, p *place) {
 // lend again only once t's result shows, since it may be the last one it needs.
 func (e *Executor) leavePlace(t *Task) (lender *sharer) {
 	l := &e.lending
-	s := l.sharers.m[t]
-	if s == nil {
-		e.active--
-		return nil
-	}
+	s := t.sharer
 	lender = s.lender
 	e.move(s, nil)
-	l.sharers.remove(t)
-	l.lenders.remove(&s.inLenders)
+	t.sharer = nil
+	l.sharers--
+	l.lenders.Remove(&s.inLenders)
 	l.stopResuming(s)
-	next := s.deferred
-	s.requests, s.waiters, s.deferred = nil, nil, nil
+	next := s.lastDeferred
+	s.requests, s.waiters, s.lastDeferred = nil, nil, nil
 
 	// A subtask's own last subtask goes before the lender makes more, or a tree of
 	// tasks would leave half of itself in line.
@@ -248,9 +248,9 @@ func (e *Executor) leavePlace(t *Task) (lender *sharer) {
 // loanEnded lets a submitter whose borrower has gone resume like any other waiter.
 func (e *Executor) loanEnded(s *sharer) {
 	if l := &e.lending; s != nil && s.borrower == nil && s.resumed != nil && s.how == afterBorrower {
-		l.submitters.remove(&s.inResuming)
+		l.submitters.Remove(&s.inResuming)
 		s.how = whenFree
-		l.waiters.push(&s.inResuming, s)
+		l.waiters.Push(&s.inResuming, s)
 	}
 }
 
@@ -282,13 +282,13 @@ func (e *Executor) resume(s *sharer, how resumption) <-chan struct{} {
 		e.backToWork(s, new(place))
 	default:
 		s.resumed, s.how = make(chan struct{}), how
-		l.resuming(how).push(&s.inResuming, s)
+		l.resuming(how).Push(&s.inResuming, s)
 		return s.resumed
 	}
 	return nil
 }
 
-func (l *lending) resuming(how resumption) *chain[sharer] {
+func (l *lending) resuming(how resumption) *chain.List[sharer] {
 	if how == afterBorrower {
 		return &l.submitters
 	}
@@ -297,7 +297,7 @@ func (l *lending) resuming(how resumption) *chain[sharer] {
 
 func (l *lending) stopResuming(s *sharer) {
 	if s.resumed != nil {
-		l.resuming(s.how).remove(&s.inResuming)
+		l.resuming(s.how).Remove(&s.inResuming)
 		close(s.resumed)
 		s.resumed = nil
 	}
@@ -318,7 +318,7 @@ func (e *Executor) backToWork(s *sharer, p *place) {
 	l.change(s, func() { s.waits-- })
 	if s.waits == 0 {
 		s.requests, s.waiters = nil, nil
-		l.lenders.remove(&s.inLenders)
+		l.lenders.Remove(&s.inLenders)
 	} else {
 		l.offer(s)
 	}
@@ -327,7 +327,7 @@ func (e *Executor) backToWork(s *sharer, p *place) {
 // resumeWaiters puts tasks whose waits are over back to work, before any task starts.
 func (e *Executor) resumeWaiters() {
 	l := &e.lending
-	for s := l.waiters.first(); s != nil; s = l.waiters.first() {
+	for s := l.waiters.First(); s != nil; s = l.waiters.First() {
 		switch {
 		case e.usable(s.place):
 			e.backToWork(s, s.place)
@@ -345,7 +345,7 @@ func (e *Executor) resumeWaiters() {
 // it is the submitters' turn or nothing else wants the place.
 func (e *Executor) resumeSubmitter(unwanted bool) bool {
 	l := &e.lending
-	s := l.submitters.first()
+	s := l.submitters.First()
 	if s == nil {
 		return false
 	}

@@ -5,12 +5,9 @@ import (
 	"time"
 )
 
-// line keeps the order in which tasks came, which their flows do not.
+// line is what is known about the tasks that wait for room, besides their order.
 type line struct {
-	lined    chain[Task] // not empty only while the queue is full
-	inTurn   chain[Task]
-	queued   chain[Task] // those that are not in the plain flow
-	promised int         // tasks in line whose submitters have gone on
+	deferred int // tasks whose submitters have gone on
 
 	// Submitters are woken in a relay, each by the one before. Were the workers
 	// to wake one for each task they end, they would be slowed to the submitters'
@@ -20,21 +17,8 @@ type line struct {
 	relaying bool            // one who has been woken is going to wake the next
 }
 
-// orderOf returns the chain that t belongs in, if any.
-func (l *line) orderOf(t *Task, q *queue) *chain[Task] {
-	switch {
-	case t.state == lined:
-		return &l.lined
-	case t.state == inTurn:
-		return &l.inTurn
-	case t.details.flow != &q.plain:
-		return &l.queued
-	}
-	return nil
-}
-
 func (t *Task) hasSubmitterInLine() bool {
-	return t.state == lined && t.details.submitter != nil && !t.details.promised
+	return t.state == lined && t.details.submitter != nil && !t.details.deferred
 }
 
 // standInLine is for a task that a full executor neither takes nor refuses. It releases the lock.
@@ -94,15 +78,15 @@ func (e *Executor) parentOf(t *Task) *Task {
 // subtask is still there is held back first. It releases the lock.
 func (e *Executor) deferSubtask(ctx context.Context, t *Task, mode Mode) {
 	e.joinLine(t)
-	t.details.promised = true
-	e.line.promised++
+	t.details.deferred = true
+	e.line.deferred++
 	e.enqueue(t, lined)
 	if parent := e.parentOf(t); parent != nil && mode != Awaited {
-		s := e.sharerOf(parent)
-		previous := s.deferred
-		s.deferred = t
-		if e.line.promised > s.allowance && s.depth < maxLoanDepth && previous != nil && previous.state == lined {
-			e.holdBack(&Waiter{ctx: ctx, task: parent, optional: true, stuck: make(chan struct{})}, s, previous)
+		s := e.lending.sharerOf(parent)
+		previous := s.lastDeferred
+		s.lastDeferred = t
+		if e.line.deferred > s.allowance && s.depth < maxLoanDepth && previous != nil && previous.state == lined {
+			e.holdBack(&Waiter{ctx: ctx, task: parent, optional: true}, s, previous)
 			return
 		}
 	}
@@ -115,7 +99,7 @@ func (e *Executor) holdBack(w *Waiter, s *sharer, subtask *Task) {
 	subtask.details.submitter = woken
 
 	// If the place stands idle, the subtask may be waiting for something that s has yet to do.
-	patience, heldBack := time.Duration(e.line.promised)*patiencePerTask, true
+	patience, heldBack := time.Duration(e.line.deferred)*patiencePerTask, true
 	var timer *time.Timer
 	timer = time.AfterFunc(patience, func() {
 		e.lock()
@@ -125,7 +109,7 @@ func (e *Executor) holdBack(w *Waiter, s *sharer, subtask *Task) {
 		}
 		patience *= 2
 		if timer.Reset(patience); e.usable(s.place) {
-			s.allowance = 2 * e.line.promised
+			s.allowance = 2 * e.line.deferred
 			if w.fail(context.Canceled); s.resumed != nil {
 				e.backToWork(s, s.place)
 			}

@@ -2,7 +2,10 @@ package executor
 
 import (
 	"container/heap"
+	"maps"
 	"slices"
+
+	"github.com/magpie/magpie/internal/executor/chain"
 )
 
 // The queue discipline. Every task without a place is in a flow, whether it is
@@ -16,11 +19,11 @@ import (
 // While the plain flow is the only one, none of this is done.
 type queue struct {
 	plain  Flow // tasks with no key, batch or priority
-	byAge  chain[Flow]
+	byAge  chain.List[Flow]
 	keys   keyTable // those with a task waiting or running
 	perKey int
 
-	levels table[int, *level]
+	levels map[int]*level
 	heap   levelHeap
 
 	unusedFlows  stock[Flow]
@@ -36,9 +39,9 @@ type queue struct {
 // Flow is a sequence of tasks that start in order, and take turns with other
 // flows. The zero value is ready for use, with one executor.
 type Flow struct {
-	tasks          list
+	tasks          chain.List[Task]
 	level          *level // nil unless it is enlisted
-	inLevel, byAge link[Flow]
+	inLevel, byAge chain.Link[Flow]
 
 	// Of a key's flow.
 	keyed    bool
@@ -53,7 +56,7 @@ type Flow struct {
 type level struct {
 	priority int
 	index    int // in the heap
-	flows    chain[Flow]
+	flows    chain.List[Flow]
 	own      Flow // tasks with this priority and no key or batch
 }
 
@@ -67,7 +70,7 @@ func (q *queue) keyIsFree(t *Task) bool {
 	}
 	f := q.keys.find(t.details.options.key, t.details.options.hash)
 	t.details.flow = f
-	return f == nil || f.tasks.head == nil && !q.atLimit(f)
+	return f == nil || f.tasks.First() == nil && !q.atLimit(f)
 }
 
 // flowOf returns t's flow, which it makes if need be.
@@ -91,18 +94,18 @@ func (q *queue) flowOf(t *Task) *Flow {
 
 func (q *queue) push(t *Task) {
 	f := q.flowOf(t)
-	f.tasks.push(t)
-	if f.tasks.head == t {
+	f.tasks.Push(&t.inFlow, t)
+	if f.tasks.First() == t {
 		q.update(f)
 	}
 }
 
 // next returns the task that should start now, or nil. latest is the number of the newest task.
 func (q *queue) next(latest uint32) *Task {
-	if q.byAge.len == 0 {
-		return q.plain.tasks.head
+	if q.byAge.Len() == 0 {
+		return q.plain.tasks.First()
 	}
-	t := q.heap[0].flows.first().tasks.head
+	t := q.heap[0].flows.First().tasks.First()
 	switch {
 	case len(q.heap) == 1:
 		q.contested, q.overtaken = false, 0
@@ -112,7 +115,7 @@ func (q *queue) next(latest uint32) *Task {
 		q.contestedAfter = t.number - 1 // keeps the two within reach of each other as numbers wrap
 		if q.overtaken++; q.overtaken == oldestTurn {
 			q.overtaken = 0
-			return q.byAge.first().tasks.head
+			return q.byAge.First().tasks.First()
 		}
 	}
 	return t
@@ -123,7 +126,7 @@ func cameAfter(a, b uint32) bool { return int32(a-b) > 0 }
 // take removes t, which is about to start, and sends its flow to the back.
 func (q *queue) take(t *Task) {
 	f := q.flowOf(t)
-	f.tasks.remove(t)
+	f.tasks.Remove(&t.inFlow)
 	if f.keyed {
 		f.running++
 	}
@@ -131,17 +134,17 @@ func (q *queue) take(t *Task) {
 		return
 	}
 	if q.update(f); f.level != nil {
-		f.level.flows.remove(&f.inLevel)
-		f.level.flows.push(&f.inLevel, f)
-		q.byAge.remove(&f.byAge)
-		q.byAge.push(&f.byAge, f)
+		f.level.flows.Remove(&f.inLevel)
+		f.level.flows.Push(&f.inLevel, f)
+		q.byAge.Remove(&f.byAge)
+		q.byAge.Push(&f.byAge, f)
 	}
 }
 
 // remove takes out t, which will not start.
 func (q *queue) remove(t *Task) {
 	f := q.flowOf(t)
-	f.tasks.remove(t)
+	f.tasks.Remove(&t.inFlow)
 	q.update(f)
 }
 
@@ -163,9 +166,9 @@ func (q *queue) freeKey(t *Task) {
 
 // update enlists f where it belongs, if anywhere.
 func (q *queue) update(f *Flow) {
-	head := f.tasks.head
+	head := f.tasks.First()
 	belongs := head != nil && !q.atLimit(f)
-	if f == &q.plain && (q.byAge.len == 0 || q.byAge.len == 1 && f.level != nil) {
+	if f == &q.plain && (q.byAge.Len() == 0 || q.byAge.Len() == 1 && f.level != nil) {
 		belongs = false
 	}
 	if f.level != nil && (!belongs || f.level.priority != head.priority()) {
@@ -173,7 +176,7 @@ func (q *queue) update(f *Flow) {
 	}
 	switch {
 	case belongs && f.level == nil:
-		if q.plain.level == nil && q.plain.tasks.head != nil && f != &q.plain {
+		if q.plain.level == nil && q.plain.tasks.First() != nil && f != &q.plain {
 			q.enlist(&q.plain)
 		}
 		q.enlist(f)
@@ -184,24 +187,27 @@ func (q *queue) update(f *Flow) {
 }
 
 func (q *queue) enlist(f *Flow) {
-	f.level = q.levelOf(f.tasks.head.priority())
-	f.level.flows.push(&f.inLevel, f)
-	q.byAge.push(&f.byAge, f)
+	f.level = q.levelOf(f.tasks.First().priority())
+	f.level.flows.Push(&f.inLevel, f)
+	q.byAge.Push(&f.byAge, f)
 }
 
 func (q *queue) delist(f *Flow) {
 	v := f.level
 	f.level = nil
-	v.flows.remove(&f.inLevel)
-	q.byAge.remove(&f.byAge)
-	if v.flows.len == 0 && len(q.heap) > 1 { // the last level stays, as it is the likeliest to be needed next
+	v.flows.Remove(&f.inLevel)
+	q.byAge.Remove(&f.byAge)
+	if v.flows.Len() == 0 && len(q.heap) > 1 { // the last level stays, as it is the likeliest to be needed next
 		q.dropLevel(v)
 	}
 }
 
 func (q *queue) dropLevel(v *level) {
 	heap.Remove(&q.heap, v.index)
-	q.levels.remove(v.priority)
+	delete(q.levels, v.priority)
+	if cap(q.heap) > smallTable && len(q.heap) < cap(q.heap)/8 { // a map never gives memory back by itself
+		q.heap, q.levels = slices.Clone(q.heap), maps.Collect(maps.All(q.levels))
+	}
 	q.unusedLevels.keep(v)
 }
 
@@ -209,14 +215,14 @@ func (q *queue) levelOf(priority int) *level {
 	if len(q.heap) > 0 && q.heap[0].priority == priority {
 		return q.heap[0]
 	}
-	if len(q.heap) == 1 && q.heap[0].flows.len == 0 && q.heap[0].own.tasks.head == nil {
+	if len(q.heap) == 1 && q.heap[0].flows.Len() == 0 && q.heap[0].own.tasks.First() == nil {
 		q.dropLevel(q.heap[0])
 	}
-	v := q.levels.m[priority]
+	v := q.levels[priority]
 	if v == nil {
 		v = q.unusedLevels.take()
 		v.priority = priority
-		q.levels.put(priority, v)
+		q.levels[priority] = v
 		heap.Push(&q.heap, v)
 	}
 	return v
@@ -242,8 +248,5 @@ func (h *levelHeap) Pop() any {
 	last := len(*h) - 1
 	v := (*h)[last]
 	(*h)[last], *h = nil, (*h)[:last]
-	if cap(*h) > smallTable && last < cap(*h)/8 {
-		*h = slices.Clone(*h)
-	}
 	return v
 }

@@ -1,10 +1,11 @@
 package executor
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
+	"math"
 	"runtime"
-	"sync"
 	"time"
 	"weak"
 
@@ -100,47 +101,17 @@ type unread struct {
 	err         error
 }
 
-var unreadWithNoPool backlog
+// noPool logs the unread errors that no pool can be told of.
+var noPool = New(Config{})
 
 // report runs on the goroutine that all the process's cleanups share, so it calls no user code.
 func (u unread) report() {
-	failure := NewTaskError(u.pool, u.label, u.err)
-	if e := u.exec.Value(); e != nil {
-		e.unread.add(func() { e.handle(failure) })
-	} else {
-		unreadWithNoPool.add(func() { logFailure(failure) })
+	failure, e := NewTaskError(u.pool, u.label, u.err), u.exec.Value()
+	if e == nil {
+		e = noPool
 	}
-}
-
-// backlog makes calls in order, on a goroutine that lasts only while there are any.
-type backlog struct {
-	mu      sync.Mutex
-	calls   []func()
-	serving bool
-}
-
-func (b *backlog) add(call func()) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.calls = append(b.calls, call); !b.serving {
-		b.serving = true
-		go b.serve()
-	}
-}
-
-func (b *backlog) serve() {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if len(b.calls) == 0 {
-		b.calls, b.serving = nil, false
-		return
-	}
-	call := b.calls[0]
-	b.calls[0], b.calls = nil, b.calls[1:]
-	b.mu.Unlock()
-	defer b.mu.Lock()
-	defer func() { go b.serve() }() // also if the call ends this goroutine
-	call()
+	e.makeReports.Do(func() { e.reports = New(Config{Name: e.Name(), Places: 1, Queue: math.MaxInt}) })
+	_ = e.reports.Go(context.Background(), func(context.Context) { e.handle(failure) }, Try) // it is never full
 }
 
 // Observation is what an observer hears of a task. Package blocking documents it.

@@ -54,7 +54,7 @@ func (e *Executor) runSeries(t, earlier *Task) (used bool) {
 func (e *Executor) reload(t *Task) bool {
 	e.mu.Lock()
 	var next *arrival
-	if e.ready.head == nil && e.queued == 0 && e.active <= e.places && !e.fetched.mixed {
+	if e.tasks[ready].First() == nil && e.tasks[queued].Len() == 0 && e.active <= e.places && !e.fetched.mixed {
 		next = e.peekInbox(false)
 	}
 	ok := next != nil && next.task == nil && identical(next.values, t.values)

@@ -56,7 +56,7 @@ func (e *Executor) advance(to phase) {
 	if e.reaper != nil {
 		e.reaper.Stop()
 	}
-	for _, t := range e.line.lined.items() {
+	for t := range e.tasks[lined].All() {
 		a, acquires := t.work().(*acquisition)
 		if !acquires && !t.hasSubmitterInLine() || e.takesLate(t, ByPolicy) {
 			continue
@@ -171,22 +171,19 @@ func stopIfQuiet(members []*Executor) (quiet <-chan struct{}, busy bool) {
 func (e *Executor) Abort() []Unstarted {
 	e.lock()
 	e.advance(stopped)
-	waiting := slices.Concat(e.line.lined.items(), e.line.inTurn.items(), e.line.queued.items())
-	for t := e.queue.plain.tasks.head; t != nil; t = t.next {
-		if t.state == queued {
-			waiting = append(waiting, t)
-		}
+	var waiting []*Task
+	for s := lined; s.waitsForPlace(); s++ {
+		waiting = slices.AppendSeq(waiting, e.tasks[s].All())
 	}
 	slices.SortFunc(waiting, func(a, b *Task) int { return int(int32(a.number - b.number)) })
 
 	var unstarted []Unstarted
-	var placed []*Task
+	placed := slices.Collect(e.tasks[ready].All())
 	handBack := func(t *Task) bool {
-		_, acquires := t.work().(*acquisition)
-		if !acquires {
+		if !t.isAcquisition() {
 			unstarted = append(unstarted, Unstarted{e.Name(), t.Label(), context.WithoutCancel(t.values), t.call})
 		}
-		return !acquires
+		return !t.isAcquisition()
 	}
 	if t := e.gated; t != nil {
 		if placed = append(placed, t); handBack(t) {
@@ -204,9 +201,6 @@ func (e *Executor) Abort() []Unstarted {
 		default:
 			e.counts.Expired++
 		}
-	}
-	for t := e.ready.head; t != nil; t = t.next {
-		placed = append(placed, t)
 	}
 	for w := range e.runners {
 		if w.task != nil {

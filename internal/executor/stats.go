@@ -21,13 +21,13 @@ type (
 func (e *Executor) Stats() (s Stats) {
 	for _, e := range e.parts() {
 		e.lockAndFollow()
-		behindGate := min(max(e.queued-e.capacity, 0), e.placesBehindGate())
+		behindGate := min(max(e.tasks[queued].Len()-e.capacity, 0), e.placesBehindGate())
 		s.MaxWorkers, s.MaxQueued = e.places, e.capacity
 		s.Workers += e.workers
 		s.Active += e.active + behindGate
 		s.InPlace += e.inPlace + e.late
-		s.Queued += e.queued - behindGate
-		s.Waiting += e.line.lined.len + e.line.inTurn.len
+		s.Queued += e.tasks[queued].Len() - behindGate
+		s.Waiting += e.tasks[lined].Len() + e.tasks[inTurn].Len()
 		s.Submitted += e.counts.Submitted
 		s.Completed += e.counts.Completed
 		s.Failed += e.counts.Failed

@@ -5,64 +5,66 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/magpie/magpie/internal/executor/chain"
 	"github.com/magpie/magpie/internal/executor/lifetime"
 )
 
+// A state is how far a task has got. See the diagram in the package's comment.
 type state uint8
 
 const (
-	fresh  state = iota
-	lined        // it waits for room in the queue
-	inTurn       // it is part of a batch, and waits for a place without taking room
+	fresh  state = iota // not yet submitted
+	lined               // it waits for room in the queue
+	inTurn              // it is part of a batch, and waits for a place without taking room
 	queued
-	ready
+	ready // it has a place, but no worker yet
 	running
-	onCaller
-	late // on its caller because the executor had closed
+	onCaller // it runs on its submitter, by the policy
+	late     // it runs on its submitter, because the executor had closed
 	over
 )
 
 func (s state) waitsForPlace() bool { return s >= lined && s <= queued }
 
-// Task is one submission. It is also the context that its function receives,
-// so a plain task costs one allocation, and the executor can tell from a
-// context which task is calling.
+// Task is one submission. It is also the context that its function receives, so a
+// task costs one allocation, and the executor can tell from a context which task is
+// calling. A plain task is one from Go: it has a function instead of Work.
 type Task struct {
-	next      *Task
-	values    context.Context // the submitter's context, less the tasks at the top of it
+	values    context.Context // the submitter's context or, if that is a task, the one whose values it has
 	exec      *Executor
 	plain     func(context.Context)             // nil if the task has Work
-	details   *details                          // may be nil for a plain task; fixed once the task is in a list
+	details   *details                          // may be nil for a plain task; fixed once the task is submitted
 	lifetime  atomic.Pointer[lifetime.Lifetime] // made when first needed
 	since     time.Duration                     // when a timed task was submitted
 	number    uint32                            // in order of submission; it wraps
 	finished  atomic.Bool                       // its function has returned, or will never be called
 	weight    uint8                             // how many tasks this one's timing stands for; 0 if it is not timed
-	state     state                             // guarded by exec.mu, like next
 	follows   bool                              // its context ends when values does
 	outsider  bool                              // a shutdown does not count its context as the executor's own
 	placeless bool                              // it is a group, or runs on its submitter
-}
-
-// details is what a plain task with no options does without.
-type details struct {
-	work    Work
-	options *Options           // never nil
-	above   *lifetime.Lifetime // that of the submitter, if it is a task whose end this one follows
-	cleared atomic.Bool        // set just before the last look at its context, after which it starts
-	kept    bool               // Cancel reaches its context until Release; written only by the task itself
 
 	// Guarded by exec.mu.
-	promised  bool // it is in line, but its submitter has been told that it is accepted
+	state           state
+	inState, inFlow chain.Link[Task]
+	sharer          *sharer // nil unless it is running and has waited, lent or borrowed
+}
+
+// details is what a plain task with no options and no parent does without.
+type details struct {
+	work    Work
+	options *Options                        // never nil
+	above   *lifetime.Lifetime              // that of the submitter, if it is a task whose end this one follows
+	parent  atomic.Pointer[Task]            // the nearest task behind its context, less some that have finished
+	alias   atomic.Pointer[context.Context] // a context derived from this one that adds no value
+	cleared atomic.Bool                     // set just before the last look at its context, after which it starts
+	kept    bool                            // Cancel reaches its context until Release; written only by the task itself
+
+	// Guarded by exec.mu.
+	deferred  bool // it is in line, but its submitter has been told that it is accepted
 	unwatched bool // its submitter calls Expire when the context ends
-	prev      *Task
 	flow      *Flow
-	order     link[Task]    // in the line, or among the tasks of its state that are not in the plain flow
 	submitter chan struct{} // where somebody waits for it to leave the line
 	watch     *lifetime.Entry
-
-	parent atomic.Pointer[Task]            // the nearest task behind its context, less some that have finished
-	alias  atomic.Pointer[context.Context] // a context derived from this one that adds no value
 }
 
 // Detailed is a task with all its details, to be embedded in the Work it runs.

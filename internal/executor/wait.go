@@ -20,15 +20,14 @@ type Waiter struct {
 	blocks   bool         // the place may go to any task
 	optional bool         // it only slows a submitter down, so it is part of no deadlock
 	left     atomic.Bool
-	crossed  atomic.Bool // it has waited for a task of another pool
-	pools    []*Executor // guarded by the graph's lock: the other pools that it waits for
-	stuck    chan struct{}
+	crossed  atomic.Bool     // it has waited for a task of another pool
+	pools    []*Executor     // guarded by the graph's lock: the other pools that it waits for
+	stuck    context.Context // ends, with the reason as its cause, if the wait cannot
+	fail     context.CancelCauseFunc
 
 	mu      sync.Mutex // no lock is taken under it
 	awaited []*Task
 	forKey  bool // it is counted in keyWaits
-	err     error
-	onStuck func(error)
 }
 
 // BeginWait says that the caller is about to wait. It returns nil unless ctx comes
@@ -39,7 +38,7 @@ func BeginWait(ctx context.Context, complete *atomic.Bool) *Waiter {
 	if t == nil {
 		return nil
 	}
-	return (&Waiter{ctx: ctx, task: t, complete: complete, stuck: make(chan struct{})}).begin()
+	return (&Waiter{ctx: ctx, task: t, complete: complete}).begin()
 }
 
 // InTask reports whether ctx comes from a task that holds a place, and so has one to lend.
@@ -71,7 +70,8 @@ func (w *Waiter) begin() *Waiter {
 	if w.task.state != running {
 		return nil
 	}
-	s := e.sharerOf(w.task)
+	s := e.lending.sharerOf(w.task)
+	w.stuck, w.fail = context.WithCancelCause(context.Background())
 	w.sharer, s.waiters = s, AppendLive(s.waiters, w, (*Waiter).Left)
 	e.lending.change(s, func() {
 		if s.waits++; w.blocks {
@@ -90,31 +90,16 @@ func (w *Waiter) Stuck() <-chan struct{} {
 	if w == nil {
 		return nil
 	}
-	return w.stuck
+	return w.stuck.Done()
 }
 
 // Err is nil until the wait is stuck.
-func (w *Waiter) Err() error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.err
-}
+func (w *Waiter) Err() error { return context.Cause(w.stuck) }
 
-// WhenStuck is for a caller that cannot select on Stuck. It must precede Await.
+// WhenStuck is for a caller that cannot select on Stuck.
 func (w *Waiter) WhenStuck(f func(error)) {
 	if w != nil {
-		w.onStuck = f
-	}
-}
-
-func (w *Waiter) fail(err error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.err == nil {
-		w.err = err
-		if close(w.stuck); w.onStuck != nil {
-			go w.onStuck(err)
-		}
+		context.AfterFunc(w.stuck, func() { f(w.Err()) })
 	}
 }
 
@@ -124,7 +109,7 @@ func (w *Waiter) over() bool { return w.Left() || w.Err() != nil }
 func (w *Waiter) pending() []*Task {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.err != nil || w.Left() {
+	if w.over() {
 		return nil
 	}
 	w.awaited = slices.DeleteFunc(w.awaited, (*Task).isFinished)
@@ -239,10 +224,10 @@ func (w *Waiter) end(outcome error, how resumption) {
 // that is the one way forward.
 func (e *Executor) paceSpares() {
 	l := &e.lending
-	if l.blocked.len == 0 {
+	if l.blocked.Len() == 0 {
 		l.spares = freeSpares
 	}
-	needed := l.blocked.len > l.spares && e.waitingForPlace() > 0
+	needed := l.blocked.Len() > l.spares && e.waitingForPlace() > 0
 	if !needed && l.spareTimer != nil {
 		l.spareTimer.Stop()
 		l.spareTimer = nil

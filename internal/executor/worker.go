@@ -34,7 +34,7 @@ func (e *Executor) lock() {
 // worker clears waking, takes one task and, through this same function,
 // wakes the next before it runs any user code.
 func (e *Executor) unlock() {
-	if len(e.lending.sharers.m) > 0 || e.lending.spareTimer != nil {
+	if e.lending.sharers > 0 || e.lending.spareTimer != nil {
 		e.paceSpares()
 	}
 	if e.waking || !e.hasWork() {
@@ -60,21 +60,23 @@ func (e *Executor) unlock() {
 // hasWork reports whether a worker could start a task now. If it finds the inbox
 // empty beside a free place, it closes it, so the next submitter wakes a worker.
 func (e *Executor) hasWork() bool {
-	if e.ready.head == nil && e.fetched.open && e.hasPlace() && !e.fetched.mixed {
+	if e.tasks[ready].First() == nil && e.fetched.open && e.hasPlace() && !e.fetched.mixed {
 		return e.peekInbox(!e.waking) != nil
 	}
-	for e.ready.head == nil && e.fetched.mixed && e.hasPlace() {
+	for e.tasks[ready].First() == nil && e.fetched.mixed && e.hasPlace() {
 		if e.flushInbox(!e.waking); e.waking {
 			break
 		}
 	}
-	return e.ready.head != nil
+	return e.tasks[ready].First() != nil
 }
 
 // take gives w its next task, after hasWork has found one.
 func (e *Executor) take(w *worker) {
 	previous := w.task
-	if w.task, w.earlier = e.ready.pop(), nil; w.task == nil {
+	if w.task, w.earlier = e.tasks[ready].First(), nil; w.task != nil {
+		e.tasks[ready].Remove(&w.task.inState)
+	} else {
 		e.active++
 		e.counts.Submitted++
 		a := e.popInbox()

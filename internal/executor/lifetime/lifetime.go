@@ -13,6 +13,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/magpie/magpie/internal/executor/chain"
 )
 
 // tree is the lifetimes that end with one outside context.
@@ -20,9 +22,9 @@ type tree struct {
 	parent  context.Context
 	watcher *Watcher
 
-	mu       sync.Mutex // guards these fields and the lifetimes
-	first    *Lifetime  // the lifetimes with no lifetime above them
-	watching *Entry     // made when a lifetime first has a listener
+	mu       sync.Mutex           // guards these fields and the lifetimes
+	roots    chain.List[Lifetime] // the lifetimes with none above them
+	watching *Entry               // made when a lifetime first has a listener
 
 	// A cleanup runs outside any synctest bubble, and would crash if it touched a
 	// bubble's timer or channel. So it leaves those of such a tree as they are.
@@ -40,13 +42,14 @@ type Lifetime struct {
 	attached atomic.Bool // it is in the tree, so an end above it reaches it
 
 	// Guarded by the tree's lock.
-	finished          bool // Cancel does nothing any more
-	pinned            bool // its Done channel may have a reader
-	up                *Lifetime
-	first, prev, next *Lifetime // its first child, and its siblings
-	listener          Listener
-	timer             *time.Timer
-	channel           weakChannel
+	finished bool // Cancel does nothing any more
+	pinned   bool // its Done channel may have a reader
+	up       *Lifetime
+	children chain.List[Lifetime]
+	sibling  chain.Link[Lifetime]
+	listener Listener
+	timer    *time.Timer
+	channel  weakChannel
 }
 
 // An ending is a context that has ended, and so holds an error and a cause.
@@ -167,8 +170,8 @@ func (t *tree) watch() {
 func (t *tree) ContextEnded() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for t.first != nil {
-		t.first.end(&ending{t.parent})
+	for t.roots.Len() > 0 {
+		t.roots.First().end(&ending{t.parent})
 	}
 }
 
@@ -204,7 +207,8 @@ func (l *Lifetime) attach() {
 	if l.catchUp() || l.attached.Load() {
 		return
 	}
-	l.link()
+	l.siblings().Push(&l.sibling, l)
+	l.attached.Store(true)
 	if earlier(l.deadline, l.deadlineAbove()) {
 		l.timer = time.AfterFunc(time.Until(l.deadline), l.timeOut)
 	}
@@ -216,43 +220,22 @@ func (l *Lifetime) timeOut() {
 	l.end(timedOut)
 }
 
-func (l *Lifetime) firstSibling() **Lifetime {
+func (l *Lifetime) siblings() *chain.List[Lifetime] {
 	if l.up == nil {
-		return &l.tree.first
+		return &l.tree.roots
 	}
-	return &l.up.first
-}
-
-func (l *Lifetime) link() {
-	first := l.firstSibling()
-	if l.next = *first; l.next != nil {
-		l.next.prev = l
-	}
-	*first = l
-	l.attached.Store(true)
-}
-
-func (l *Lifetime) unlink() {
-	if l.prev == nil {
-		*l.firstSibling() = l.next
-	} else {
-		l.prev.next = l.next
-	}
-	if l.next != nil {
-		l.next.prev = l.prev
-	}
-	l.prev, l.next = nil, nil
+	return &l.up.children
 }
 
 // detach takes l, which has no children, out of the tree.
 func (l *Lifetime) detach() {
-	l.unlink()
+	l.siblings().Remove(&l.sibling)
 	l.attached.Store(false)
 	t := l.tree
 	if l.timer != nil && !t.handsOff {
 		l.timer.Stop()
 	}
-	if l.timer = nil; t.first == nil && !t.handsOff {
+	if l.timer = nil; t.roots.Len() == 0 && !t.handsOff {
 		t.watching.Stop()
 		t.watching = nil
 	}
@@ -261,13 +244,13 @@ func (l *Lifetime) detach() {
 // prune takes l out of the tree if it serves nothing there, and likewise the lifetimes above it.
 func (l *Lifetime) prune() {
 	for ; l != nil && l.attached.Load() && l.finished && !l.pinned; l = l.up {
-		if only := l.first; only != nil {
-			if only.next != nil || l.timer != nil {
+		if only := l.children.First(); only != nil {
+			if l.children.Len() > 1 || l.timer != nil {
 				return
 			}
-			only.unlink()
+			l.children.Remove(&only.sibling)
 			only.up = l.up
-			only.link()
+			l.siblings().Push(&only.sibling, only)
 		}
 		l.detach()
 	}
@@ -288,8 +271,8 @@ func (l *Lifetime) end(e *ending) {
 				listeners, at.listener = append(listeners, at.listener), nil
 			}
 		}
-		if at.first != nil {
-			at = at.first
+		if at.children.Len() > 0 {
+			at = at.children.Last()
 			continue
 		}
 		up := at.up

@@ -3,6 +3,8 @@ package lifetime
 import (
 	"context"
 	"sync"
+
+	"github.com/magpie/magpie/internal/executor/chain"
 )
 
 // Listener is told that a context has ended.
@@ -21,14 +23,14 @@ type watch struct {
 	done    <-chan struct{}
 	stop    func() bool
 	first   *Entry // the one whose context, values and all, stop holds
-	newest  *Entry
+	entries chain.List[Entry]
 }
 
 // Entry is one listener's part in a watch.
 type Entry struct {
-	watch        *watch
-	listener     Listener // nil once it has been told or stopped
-	older, newer *Entry
+	watch    *watch
+	listener Listener // nil once it has been told or stopped
+	link     chain.Link[Entry]
 }
 
 // Watch has l told, on another goroutine, when ctx ends. It returns nil if ctx cannot end.
@@ -40,27 +42,17 @@ func (w *Watcher) Watch(ctx context.Context, l Listener) *Entry {
 	entry := &Entry{listener: l}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.last == nil || w.last.done != done {
+	isNew := w.last == nil || w.last.done != done
+	if isNew {
 		w.last = &watch{watcher: w, done: done, first: entry}
-		return w.register(ctx, w.last.add(entry))
 	}
-	return w.last.add(entry)
-}
-
-// register releases the lock meanwhile, because ctx may be a task's, which watches through w too.
-func (w *Watcher) register(ctx context.Context, first *Entry) *Entry {
-	w.mu.Unlock()
-	stop := context.AfterFunc(ctx, first.watch.tellAll)
-	w.mu.Lock()
-	first.watch.stop = stop
-	return first
-}
-
-func (w *watch) add(entry *Entry) *Entry {
-	if entry.watch, entry.older = w, w.newest; entry.older != nil {
-		entry.older.newer = entry
+	entry.watch = w.last
+	if entry.watch.entries.Push(&entry.link, entry); isNew {
+		w.mu.Unlock() // ctx may be a task's, which watches through w too
+		stop := context.AfterFunc(ctx, entry.watch.tellAll)
+		w.mu.Lock()
+		entry.watch.stop = stop
 	}
-	w.newest = entry
 	return entry
 }
 
@@ -71,7 +63,7 @@ func (entry *Entry) Stop() {
 	}
 	w := entry.watch
 	w.watcher.mu.Lock()
-	last := entry.remove() != nil && w.newest == nil
+	last := entry.remove() != nil && w.entries.Len() == 0
 	stop := w.stop
 	w.watcher.mu.Unlock()
 	if last && stop != nil { // it is nil if the context ended while the watch was being made
@@ -82,18 +74,8 @@ func (entry *Entry) Stop() {
 // remove needs the lock. It returns nil if the entry has gone already.
 func (entry *Entry) remove() Listener {
 	w, l := entry.watch, entry.listener
-	if l == nil {
-		return nil
-	}
-	if entry.older != nil {
-		entry.older.newer = entry.newer
-	}
-	if entry.newer != nil {
-		entry.newer.older = entry.older
-	} else {
-		w.newest = entry.older
-	}
-	entry.listener, entry.older, entry.newer = nil, nil, nil
+	entry.listener = nil
+	w.entries.Remove(&entry.link)
 	// A watch that went on taking entries could hold its first one's context for ever.
 	if w.first == entry && w.watcher.last == w {
 		w.watcher.last = nil
@@ -107,11 +89,11 @@ func (entry *Entry) remove() Listener {
 func (w *watch) tellAll() {
 	for {
 		w.watcher.mu.Lock()
-		if w.newest == nil {
+		if w.entries.Len() == 0 {
 			w.watcher.mu.Unlock()
 			return
 		}
-		l := w.newest.remove()
+		l := w.entries.Last().remove()
 		w.watcher.mu.Unlock()
 		l.ContextEnded()
 	}
