@@ -228,4 +228,6 @@ func (t *Task) Value(key any) any {
 }
 
 // String keeps fmt from reading the fields that other goroutines write.
-func (t *Task) String() string { return fmt.Sprintf("task of pool %q", t.exec.Name()) }
+func (t *Task) String() string { return t.exec.describeTask() }
+
+func (e *Executor) describeTask() string { return fmt.Sprintf("task of pool %q", e.Name()) }

@@ -74,7 +74,7 @@ func (e *Executor) slipIn(ctx context.Context, a arrival, mode Mode) bool {
 			in.arrivals = append(in.arrivals, a)
 		}
 		in.mu.Unlock()
-		if !full || !fits || !patient || mode == Try {
+		if !full || !fits || !patient || mode != ByPolicy {
 			return !full && fits
 		}
 		if now := e.sampler.now(); yields == 0 {

@@ -108,7 +108,7 @@ func (e *Executor) holdBack(w *Waiter, s *sharer, subtask *Task) {
 			return
 		}
 		patience *= 2
-		if timer.Reset(patience); e.usable(s.place) {
+		if timer.Reset(patience); w.sharer != nil && e.usable(s.place) {
 			s.allowance = 2 * e.line.deferred
 			if w.fail(context.Canceled); s.resumed != nil {
 				e.backToWork(s, s.place)

@@ -2,6 +2,7 @@ package executor
 
 import (
 	"context"
+	"runtime"
 	"runtime/pprof"
 	"sync/atomic"
 	"time"
@@ -10,23 +11,38 @@ import (
 
 // A Task is its function's context, which may be kept, so no later function may get
 // the same one. But in a burst, making a Task and taking it through the executor costs
-// more than all the rest. So a series of functions from the inbox that have one
-// submitter's context run on one Task, and each gets a ticket as its context.
+// more than all the rest. So a worker runs a series of functions from the inbox on one
+// Task, and gives each a ticket as its context.
 //
-// A ticket that is used while its function runs stands for that Task for good, so
-// the series ends there. Any other stands for an earlier Task with the same values.
-type series struct {
-	running, earlier *Task
-	state            atomic.Uint32 // twice the index of the running function, plus 1 if it is the last
-	tickets          [burstSample]ticket
+// A ticket is just the submitter's values, until its function needs more: it passes
+// the ticket to a pool, asks for Done, or asks for Err of a closed pool. The ticket then
+// claims the Task for good, and the series ends. After its function it can claim nothing.
+type ticket uint8 // its own index in its book
+
+// A book is the tickets of some functions in a row that have the same values.
+type book struct {
+	values  context.Context
+	exec    *Executor
+	task    *Task         // only the ticket that has claimed it may read this
+	state   atomic.Uint32 // twice the index of the ticket in use, plus 1 once that has claimed the task
+	tickets [bookLength]ticket
 }
 
-// A ticket holds its own index, by which it finds its series.
-type ticket uint8
-
-// canFollow reports whether t can begin a series after earlier, which may be nil.
-func (t *Task) canFollow(earlier *Task) bool {
-	return earlier != nil && earlier.details == nil && t.details == nil && t.weight == 0 && identical(earlier.values, t.values)
+// runSeries calls the function of t, and those that can follow it on t.
+func (e *Executor) runSeries(t *Task) {
+	for more := true; more; {
+		b, labels := &book{values: t.values, exec: e, task: t}, e.labelsFor(t)
+		for i := uint32(0); more && i < bookLength && identical(t.values, b.values); i++ {
+			b.tickets[i] = ticket(i)
+			pprof.SetGoroutineLabels(labels)
+			t.plain(&b.tickets[i])
+			if !b.state.CompareAndSwap(2*i, 2*i+2) {
+				return
+			}
+			more = e.reload(t)
+		}
+		b.task = nil // or a kept ticket would keep the values of later functions
+	}
 }
 
 // identical is ==, without the panic for a context whose type cannot be compared.
@@ -34,53 +50,62 @@ func identical(a, b context.Context) bool {
 	return *(*[2]unsafe.Pointer)(unsafe.Pointer(&a)) == *(*[2]unsafe.Pointer)(unsafe.Pointer(&b))
 }
 
-// runSeries calls the function of t and those that can follow it, and reports whether one used its ticket.
-func (e *Executor) runSeries(t, earlier *Task) (used bool) {
-	s, labels := &series{running: t, earlier: earlier}, e.labelsFor(t)
-	for i := uint32(0); ; i++ {
-		s.tickets[i] = ticket(i)
-		t.plain(&s.tickets[i])
-		if !s.state.CompareAndSwap(2*i, 2*i+2) {
-			return true
-		}
-		if i+1 == burstSample || !e.reload(t) {
-			return false
-		}
-		pprof.SetGoroutineLabels(labels)
-	}
-}
-
-// reload counts t as completed and gives it the next function, if that is due to start and has the same values.
+// reload counts t as completed and gives it the next function, if that is due to start and has no Task.
 func (e *Executor) reload(t *Task) bool {
-	e.mu.Lock()
-	var next *arrival
-	if e.tasks[ready].First() == nil && e.tasks[queued].Len() == 0 && e.active <= e.places && !e.fetched.mixed {
-		next = e.peekInbox(false)
+	if !e.mu.TryLock() {
+		runtime.Gosched() // another worker is emptying the inbox, so this core is better spent on filling it
+		e.mu.Lock()
 	}
-	ok := next != nil && next.task == nil && identical(next.values, t.values)
-	if ok {
-		t.plain = e.popInbox().plain
-		e.counts.Completed++
-		e.counts.Submitted++
+	defer e.unlock()
+	if e.tasks[ready].Len()+e.tasks[queued].Len() > 0 || e.active > e.places || e.fetched.mixed {
+		return false
 	}
-	e.unlock()
-	return ok
+	if next := e.peekInbox(false); next == nil || next.task != nil {
+		return false
+	}
+	next := e.popInbox()
+	t.values, t.plain = next.values, next.plain
+	e.counts.Completed++
+	e.counts.Submitted++
+	return true
 }
 
-func (t *ticket) task() *Task {
-	i := uint32(*t)
-	s := (*series)(unsafe.Add(unsafe.Pointer(t), -int(i)-int(unsafe.Offsetof(series{}.tickets))))
-	if s.state.Load() == 2*i {
-		s.state.CompareAndSwap(2*i, 2*i+1)
+func (t *ticket) book() *book {
+	return (*book)(unsafe.Add(unsafe.Pointer(t), -int(*t)-int(unsafe.Offsetof(book{}.tickets))))
+}
+
+// task returns the Task that t has claimed, or nil. With claim set it first tries to claim it.
+func (t *ticket) task(claim bool) *Task {
+	b, inUse := t.book(), 2*uint32(*t)
+	if claim {
+		b.state.CompareAndSwap(inUse, inUse+1)
 	}
-	if s.state.Load() == 2*i+1 {
-		return s.running
+	if b.state.Load() == inUse+1 {
+		return b.task
 	}
-	return s.earlier
+	return nil
 }
 
 func (t *ticket) Deadline() (time.Time, bool) { return time.Time{}, false }
-func (t *ticket) Done() <-chan struct{}       { return t.task().Done() }
-func (t *ticket) Err() error                  { return t.task().Err() }
-func (t *ticket) Value(key any) any           { return t.task().Value(key) }
-func (t *ticket) String() string              { return t.task().String() }
+func (t *ticket) String() string              { return t.book().exec.describeTask() }
+
+func (t *ticket) Done() <-chan struct{} {
+	if task := t.task(true); task != nil {
+		return task.Done()
+	}
+	return nil
+}
+
+func (t *ticket) Err() error {
+	if task := t.task(t.book().exec.closed.Load()); task != nil {
+		return task.Err()
+	}
+	return nil
+}
+
+func (t *ticket) Value(key any) any {
+	if task := t.task(key == taskKey{}); task != nil {
+		return task.Value(key)
+	}
+	return t.book().values.Value(key)
+}

@@ -58,3 +58,6 @@ const (
 	inboxPatience = time.Millisecond
 	patientPool   = 8
 )
+
+// bookLength tickets fill a book of 64 bytes. Without tickets Go takes twice as long.
+const bookLength = 28

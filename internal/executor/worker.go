@@ -17,9 +17,7 @@ type worker struct {
 	result    result        // what became of task; the worker's own
 	wake      chan bool     // true: look for a task; false: end
 	idleSince time.Duration // guarded by the lock
-
-	earlier      *Task // its previous task, if task is to begin a series
-	usesContexts bool  // a series would be cut short, so none begins before the next timed task
+	inSeries  bool          // task came straight from the inbox, and may run further functions (series.go)
 }
 
 // lock takes the lock with every accepted task in the queue, and every free place counted.
@@ -73,18 +71,14 @@ func (e *Executor) hasWork() bool {
 
 // take gives w its next task, after hasWork has found one.
 func (e *Executor) take(w *worker) {
-	previous := w.task
-	if w.task, w.earlier = e.tasks[ready].First(), nil; w.task != nil {
+	if w.task, w.inSeries = e.tasks[ready].First(), false; w.task != nil {
 		e.tasks[ready].Remove(&w.task.inState)
 	} else {
 		e.active++
 		e.counts.Submitted++
-		a := e.popInbox()
-		if w.task = a.toTask(e); w.task.weight != 0 {
-			w.usesContexts = false
-		} else if !w.usesContexts && w.task.canFollow(previous) {
-			w.earlier = previous
-		}
+		next := e.popInbox()
+		w.inSeries = next.task == nil
+		w.task = next.toTask(e)
 	}
 	w.task.state = running
 }
@@ -112,7 +106,7 @@ func (e *Executor) serve(w *worker) {
 		if e.hasWork() {
 			e.take(w)
 		} else {
-			w.task, w.earlier = nil, nil
+			w.task = nil
 			stay = e.rest(w)
 		}
 		e.unlock()
@@ -208,8 +202,8 @@ func (e *Executor) run(w *worker) {
 	}
 	if r.Err != nil {
 		r.Reported = t.plain != nil || r.handedBack
-	} else if e.begin(t, r); w.earlier != nil {
-		w.usesContexts = e.runSeries(t, w.earlier)
+	} else if e.begin(t, r); w.inSeries {
+		e.runSeries(t)
 	} else {
 		r.Err = t.call(t)
 	}

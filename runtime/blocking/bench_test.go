@@ -86,9 +86,13 @@ func BenchmarkGoWithPriorities(b *testing.B) {
 	})
 }
 
-func BenchmarkGoUsingItsContext(b *testing.B) {
+func BenchmarkGoWithManyContexts(b *testing.B) {
+	contexts := make([]context.Context, 100)
+	for i := range contexts {
+		contexts[i] = context.WithValue(context.Background(), key{}, i)
+	}
 	eachShape(b, func(p *blocking.Pool) error {
-		return p.Go(context.Background(), func(ctx context.Context) { _ = ctx.Err() })
+		return p.Go(contexts[rand.N(len(contexts))], func(ctx context.Context) { _ = ctx.Err() })
 	})
 }
 

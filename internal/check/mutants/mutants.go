@@ -140,7 +140,7 @@ var mutants = []mutant{
 	{"pool: a priority is ignored in a task accepted without the lock", "internal/executor/dispatch.go",
 		"e.flushInbox(false)", "", blockingTest("TestABurstChangesNeitherWhatIsAcceptedNorWhatStartsNext")},
 	{"pool: the context of a task that has ended stands for a later one", "internal/executor/series.go",
-		"return s.earlier", "return s.running", blockingTest("TestEachTaskOfABurstHasAContextOfItsOwn")},
+		"if b.state.Load() == inUse+1 {", "if b.state.Load() >= inUse {", blockingTest("TestEachTaskOfABurstHasAContextOfItsOwn")},
 	{"pool: a cycle of keys goes unseen", "internal/executor/wait.go",
 		"breakKeyCycles(w, t)", "", blockingTest("TestACycleOfKeysAcrossPoolsFailsAtOnceAndNamesThePools")},
 	{"pool: the relay of wake-ups stops at a submitter who has left", "internal/executor/line.go",
