@@ -56,6 +56,7 @@ func (e *Executor) Acquire(ctx context.Context, o *Options) (release func(), err
 	return a.release, nil
 }
 
+// wait returns once a has a place or has failed. A caller that is a task lends its own place meanwhile.
 func (a *acquisition) wait(ctx context.Context) (err error) {
 	t, e := &a.Task, a.exec
 	var w *Waiter
@@ -83,18 +84,16 @@ func (a *acquisition) wait(ctx context.Context) (err error) {
 		}
 		e.unlock()
 	}
-	// The caller needs two places, its own and the acquired one. Two such callers could
-	// each hold what the other waits for, so all take them in one order of the pools.
+	// The caller needs two places, its own and the acquired one. Two such callers could each
+	// hold what the other waits for, so one of them lends the acquired place until it has its own back.
 	var second *Waiter
-	if err == nil && w != nil && w.task.exec.precedes(e) {
+	if err == nil && w != nil && w.task.exec.serial < e.serial {
 		second = (&Waiter{ctx: ctx, task: t}).begin()
 	}
 	w.End(err)
 	second.End(nil)
 	return err
 }
-
-func (e *Executor) precedes(other *Executor) bool { return e.serial < other.serial }
 
 // giveUp waits for the decision, which may be that a has just got a place.
 func (a *acquisition) giveUp(err error) {

@@ -12,7 +12,7 @@ const (
 	Awaited
 	// Try is a submitter that wants ErrFull whatever the policy.
 	Try
-	// Timer cannot wait and runs nothing: where it would, its task stands in line alone.
+	// Timer can neither wait nor run the task. Where the policy asks for either, it leaves the task in line.
 	Timer
 	// Continuation is a Timer that follows on from accepted work, so a draining executor takes it.
 	Continuation
@@ -51,6 +51,7 @@ func (e *Executor) Go(ctx context.Context, f func(context.Context), mode Mode) e
 	return e.Submit(ctx, a.toTask(e), mode)
 }
 
+// lockAndFollow is lock, and brings the number of places up to date.
 func (e *Executor) lockAndFollow() {
 	if e.config.Follow == nil {
 		e.lock()
@@ -62,7 +63,7 @@ func (e *Executor) lockAndFollow() {
 	e.dispatch()
 }
 
-// admit releases the lock.
+// admit decides what becomes of t, and releases the lock.
 func (e *Executor) admit(ctx context.Context, t *Task, mode Mode) error {
 	keyIsFree := e.queue.keyIsFree(t)
 	if e.phase != open && !e.takesLate(t, mode) {
@@ -85,8 +86,8 @@ func (e *Executor) admit(ctx context.Context, t *Task, mode Mode) error {
 	case policy == DropNewest || policy == DropOldest:
 		e.drop(t, mode)
 		return nil
-	case policy == CallerRuns && mode < Try && !t.keyed(): // only a task with a place can be seen to wait for a key
-		// A future whose submitter is unknown may be waited for by a task that cannot lend its place.
+	case policy == CallerRuns && mode < Try && !t.keyed(): // a task with a key must wait for its turn
+		// A future is deferred only if its submitter is a known task, which can lend its place when it waits.
 		if mode == ByPolicy && (t.plain != nil || t.parent() != nil) && e.nestedTooDeep() {
 			e.deferSubtask(ctx, t, mode)
 		} else {
@@ -100,7 +101,7 @@ func (e *Executor) admit(ctx context.Context, t *Task, mode Mode) error {
 	return nil
 }
 
-// refuse releases the lock.
+// refuse discards t, and releases the lock.
 func (e *Executor) refuse(t *Task, err error) error {
 	e.counts.Rejected++
 	t.state = over
@@ -109,7 +110,7 @@ func (e *Executor) refuse(t *Task, err error) error {
 	return err
 }
 
-// queueHasRoom counts the places that stand empty only because of the rate limit.
+// queueHasRoom counts as room the places that stand empty only because of the rate limit.
 func (e *Executor) queueHasRoom() bool {
 	return e.tasks[queued].Len()-e.placesBehindGate() < e.capacity
 }
@@ -121,7 +122,7 @@ func (e *Executor) placesBehindGate() int {
 	return max(e.freePlaces(), 0)
 }
 
-// accept needs a place or room for t, which is new.
+// accept gives t, which is new, a place or else room in the queue. One of them must be free.
 func (e *Executor) accept(t *Task, keyIsFree bool) {
 	e.counts.Submitted++
 	if !keyIsFree || !e.canStart() {
@@ -242,7 +243,7 @@ func (t *Task) abandon(err error) {
 	}
 }
 
-// settleUnstarted is the errand of ending an accepted task that has been withdrawn.
+// settleUnstarted ends an accepted task that has been withdrawn. The caller has counted an errand for it.
 func (e *Executor) settleUnstarted(t *Task, err error, report bool) {
 	end := End{Err: err, Reported: report}
 	defer e.endErrand()

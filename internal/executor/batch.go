@@ -18,7 +18,7 @@ type Batch struct {
 	// Failed is called once for each task that fails, started or not, on any
 	// goroutine, and must not block. If it returns a cause, the batch stops: no
 	// further task starts, and running ones are cancelled with that cause.
-	Failed func(i int, err error) (cause error)
+	Failed func(i int, started bool, err error) (cause error)
 
 	exec       *Executor
 	group      *Task
@@ -32,7 +32,7 @@ type Batch struct {
 	made       int
 	inExecutor int
 	waiting    *batchTask // the one that has no place yet
-	unawaited  []*Task    // while a caller that is a task has yet to wait: the tasks so far; otherwise nil
+	unawaited  []*Task    // the tasks made before the caller begins to wait; nil if it is no task, or has begun
 	afterClose int        // tasks made since the executor closed
 	refusal    error      // why no more are made
 }
@@ -171,10 +171,10 @@ func (t *batchTask) Run(ctx context.Context) error {
 	return t.batch.Item(ctx, t.index)
 }
 
-func (t *batchTask) fail(err error) {
+func (t *batchTask) fail(end End) {
 	if !t.failed {
 		t.failed = true
-		if cause := t.batch.Failed(t.index, err); cause != nil {
+		if cause := t.batch.Failed(t.index, end.Started, end.Err); cause != nil {
 			t.batch.group.openLifetime().Cancel(cause)
 		}
 	}
@@ -186,7 +186,7 @@ func (t *batchTask) Finish(end End) {
 		t.batch = nil // a kept context must not keep the batch's input and results
 	} else {
 		// The next task is made only now that Failed has had its say.
-		t.fail(end.Err)
+		t.fail(end)
 		b.exec.lock()
 		b.taskEnded(t)
 		b.exec.dispatch()

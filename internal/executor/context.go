@@ -20,7 +20,8 @@ func nearest(ctx context.Context) *Task {
 	return t
 }
 
-// inherit takes over from ctx, whose nearest task is parent.
+// inherit makes t's context from ctx, whose nearest task is parent. If ctx adds nothing
+// to parent, t skips it and takes parent's own values, so that no chain forms.
 func (t *Task) inherit(ctx context.Context, parent *Task) {
 	t.values, t.follows = ctx, t.plain == nil
 	if parent == nil {
@@ -64,7 +65,7 @@ func (t *Task) parent() *Task {
 	return t.details.parent.Load()
 }
 
-// Behind reports whether match holds for a task behind ctx that has not finished.
+// Behind reports whether match holds for an unfinished task that ctx comes from, directly or through its ancestors.
 func Behind(ctx context.Context, match func(*Task) bool) bool { return nearest(ctx).orAncestor(match) }
 
 func (t *Task) orAncestor(match func(*Task) bool) bool {

@@ -6,7 +6,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-	"weak"
 
 	"golang.org/x/sys/cpu"
 
@@ -49,17 +48,16 @@ type Config struct {
 // Executor is a set of places and the tasks that hold or want them.
 type Executor struct {
 	// Fixed before the first task.
-	serial        uint64          // orders the executors
-	config        Config          // places and capacity hold the current limits
-	labels        context.Context // the pprof labels of a task whose submitter has none
-	family        *Family         // may be nil
-	annex         *Executor       // a twin outside the family, for work that comes after the close
-	continuations *Executor       // e itself, unless they have places of their own
-	reporter      *Executor       // whose handler and shutdown cover e's failures: e, unless it is an annex
-	bubbles       *bubbles        // nil except in the default pool
-	self          weak.Pointer[Executor]
-	expiries      *lifetime.Watcher // for tasks that have yet to start
-	contexts      *lifetime.Watcher // for the contexts of those that have
+	serial        uint64            // gives all executors one order, for a caller that needs places in two
+	config        Config            // places and capacity hold the current limits
+	labels        context.Context   // the pprof labels of a task whose submitter has none
+	family        *Family           // may be nil
+	annex         *Executor         // takes the timers and continuations that come after the close; a shutdown ignores it
+	continuations *Executor         // e itself, unless they have places of their own
+	reporter      *Executor         // whose handler and shutdown cover e's failures: e, unless it is an annex
+	bubbles       *bubbles          // nil except in the default pool
+	expiries      *lifetime.Watcher // watches the submitters' contexts of tasks that have yet to start
+	contexts      *lifetime.Watcher // and of tasks that have started
 
 	closed      atomic.Bool // written under mu: the phase is not open
 	reports     *Executor   // calls the handler with unread errors, one at a time
@@ -76,11 +74,11 @@ type Executor struct {
 	waking   bool       // a worker is on its way to the ready list
 	phase    phase
 	places   int
-	capacity int
-	active   int // places taken
-	inPlace  int // tasks that share another's place or run on their caller
-	late     int // tasks that run on their caller because the executor had closed; not in inPlace
-	batches  int
+	capacity int                       // of the queue
+	active   int                       // places taken
+	inPlace  int                       // tasks that share another's place or run on their caller
+	late     int                       // tasks that run on their caller because the executor had closed; not in inPlace
+	batches  int                       // how many are under way
 	tasks    [running]chain.List[Task] // those in each state from lined to ready, oldest first
 	fetched  fetched
 	gated    *Task // the task that waits for the rate limit; no other starts meanwhile
@@ -96,10 +94,9 @@ type Executor struct {
 	idle     []*worker            // longest idle first
 	runners  map[*worker]struct{} // every goroutine that may be inside a task, until it leaves
 	errands  int                  // goroutines that are calling the handler, or settling a task which never ran
-	reaper   *time.Timer
-	reaping  bool
-	drainers chan struct{} // closed, and set to nil, when the executor falls quiet
-	drained  bool          // a shutdown has succeeded, so the handler is not called again
+	reaper   *time.Timer          // nil unless an idle worker is due to end
+	drainers chan struct{}        // closed, and set to nil, when the executor falls quiet
+	drained  bool                 // a shutdown has succeeded, so the handler is not called again
 }
 
 // New returns an executor with no goroutine yet.
@@ -117,7 +114,7 @@ func New(c Config) *Executor {
 		lending:  lending{spares: freeSpares},
 		runners:  map[*worker]struct{}{},
 	}
-	e.continuations, e.reporter, e.self = e, e, weak.Make(e)
+	e.continuations, e.reporter = e, e
 	return e
 }
 
@@ -128,9 +125,6 @@ func NewCompute(c Config) *Executor {
 	e.continuations = New(c)
 	return e
 }
-
-// Continuations returns the executor on which e's pool runs continuations.
-func (e *Executor) Continuations() *Executor { return e.continuations }
 
 // Name returns the name that the executor was given.
 func (e *Executor) Name() string { return e.config.Name }

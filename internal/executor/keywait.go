@@ -21,6 +21,31 @@ type obstacle struct {
 	waiter *Waiter // through which the other waits for it; nil if it holds the other's key
 }
 
+// record notes that w waits for t.
+func (w *Waiter) record(t *Task, needsKey bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.left.Load() || w.optional {
+		return
+	}
+	w.awaited = AppendLive(w.awaited, t, (*Task).isFinished)
+	if needsKey && !w.forKey {
+		w.forKey = true
+		keyWaits.count.Add(1)
+	}
+}
+
+// pending returns the unfinished tasks that w waits for.
+func (w *Waiter) pending() []*Task {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.over() {
+		return nil
+	}
+	w.awaited = slices.DeleteFunc(w.awaited, (*Task).isFinished)
+	return slices.Clone(w.awaited)
+}
+
 // obstacles returns what t waits for, if it runs. If it waits for its key, it
 // returns the key's holders, provided that all of them have waited.
 func (t *Task) obstacles() (found []obstacle) {
@@ -85,7 +110,7 @@ func findDeadlock(w *Waiter, t *Task) (d deadlock, waits []obstacle) {
 
 // breakKeyCycles follows the start of w's wait for t. The caller holds no lock.
 func breakKeyCycles(w *Waiter, t *Task) {
-	for keyWaits.count.Load() > 0 && !w.over() {
+	for keyWaits.count.Load() > 0 && !w.optional && !w.over() {
 		d, waits := findDeadlock(w, t)
 		victim := slices.IndexFunc(waits, func(o obstacle) bool { return d.waitsForKey(o.task) })
 		if victim < 0 {

@@ -8,22 +8,22 @@ import (
 // A lease is an acquisition with no options, which has to keep up with a bare
 // semaphore. So leases are reused, and a release function knows which use it ends.
 //
-// In a burst, a lease that is released while nobody waits keeps its place and is
+// In a burst, a lease that is released while nobody waits keeps its place: it is
 // parked. It is then taken and released with one compare-and-swap each. Whatever
 // needs its place or the counters goes through lock, which recalls it first.
 type lease struct {
 	acquisition
 	word    atomic.Uint64 // the number of its current or next use, times leaseStates, plus its state
 	counted uint64        // while it is parked: the first use that the counters lack
-	parking int           // and its index in Executor.parked
+	parking int           // while it is parked: its index in Executor.parked
 }
 
 // The states of a lease. Only changes between the last two are made without the lock.
 const (
 	leaseUnused = iota
-	leaseHeld
+	leaseHeld   // by a caller that got it under the lock
 	leaseParked
-	leaseTaken // from its parking
+	leaseTaken // by a caller that found it parked
 	leaseStates
 )
 
@@ -39,6 +39,7 @@ func (e *Executor) takeParked() (release func()) {
 	return nil
 }
 
+// lease is Acquire for a caller that is no task and gives no options.
 func (e *Executor) lease(ctx context.Context) (release func(), err error) {
 	e.mu.Lock()
 	if e.closeInbox(); !e.hasPlace() {
@@ -71,6 +72,7 @@ func (e *Executor) unusedLease() *lease {
 
 func (l *lease) releaseOf(use uint64) func() { return func() { l.end(use) } }
 
+// end releases the given use of l, unless that has ended already.
 func (l *lease) end(use uint64) {
 	word := use * leaseStates
 	// Every so often it goes through the lock, so that the next use can be timed.
@@ -130,7 +132,7 @@ func (e *Executor) recallLeases() {
 	}
 }
 
-// recall takes l from its parking and counts its uses there. If it is taken it becomes held.
+// recall unparks l and counts the uses that it had meanwhile. Parked becomes unused, and taken becomes held.
 func (e *Executor) recall(l *lease) {
 	word := l.word.Load()
 	for !l.word.CompareAndSwap(word, word-(leaseParked-leaseUnused)) {

@@ -17,29 +17,29 @@ import (
 // or that would otherwise close a cycle of pools (cycle.go). That keeps the number
 // of started tasks near the limit.
 type lending struct {
-	sharers int                // how many tasks have one
-	idle    chain.List[place]  // places at which nobody is at work, except those in blocked
-	blocked chain.List[place]  // those that have a task in Block
-	lenders chain.List[sharer] // those who may have a request to grant
-	foreign map[*Executor]*requests
+	sharers int                     // how many tasks have one
+	idle    chain.List[place]       // places at which nobody is at work, except those in blocked
+	blocked chain.List[place]       // those that have a task in Block
+	lenders chain.List[sharer]      // those who may have a request to grant
+	foreign map[*Executor]*requests // those of other executors' tasks
 
-	waiters    chain.List[sharer] // those who resume whenFree
-	submitters chain.List[sharer] // those who resume afterBorrower
+	waiters    chain.List[sharer] // tasks whose waits are over, and that resume whenFree
+	submitters chain.List[sharer] // tasks that are held back, and resume afterBorrower
 	queuesTurn bool               // submitters and the queue take free places in turn
 
 	spares     int // how many blocked places count as free
 	spareTimer *time.Timer
 }
 
-// place is made only for a place whose task has waited or deferred a subtask.
+// place is a place that tasks may share. Any other is only a count.
 type place struct {
-	members, working, blocks int
+	members, working, blocks int // its tasks, those at work, and their calls of Block
 	inIdle, inBlocked        chain.Link[place]
 }
 
 func (p *place) blocked() bool { return p.members > 0 && p.working == 0 && p.blocks > 0 }
 
-// sharer is the state of a task on such a place.
+// sharer is the state of a task at such a place.
 type sharer struct {
 	place            *place // nil once the task has ended
 	waits, blocks    int    // several goroutines may wait under one task's context
@@ -55,6 +55,7 @@ type sharer struct {
 	inLenders, inResuming chain.Link[sharer]
 }
 
+// A request asks for a place for a task, on behalf of a wait.
 type request struct {
 	task   *Task
 	waiter *Waiter
@@ -108,6 +109,7 @@ func (l *lending) change(s *sharer, edit func()) {
 	l.count(s, 1)
 }
 
+// count adds s to the counts of its place, or with a sign of -1 takes it out.
 func (l *lending) count(s *sharer, sign int) {
 	p := s.place
 	if p == nil {
@@ -152,6 +154,7 @@ func (l *lending) addRequest(e *Executor, r request) {
 	}
 }
 
+// offer lists s among the lenders, if it has a request and no borrower.
 func (l *lending) offer(s *sharer) {
 	if s.place != nil && s.borrower == nil && len(s.requests) > 0 {
 		l.lenders.Push(&s.inLenders, s)
@@ -222,7 +225,7 @@ func (e *Executor) move(s *sharer, p *place) {
 }
 
 // leavePlace follows the end of t, and returns its lender. The caller lets that
-// lend again only once t's result shows, since it may be the last one it needs.
+// lend again only after delivering t's result, which may end the lender's wait.
 func (e *Executor) leavePlace(t *Task) (lender *sharer) {
 	l := &e.lending
 	s := t.sharer
@@ -235,23 +238,14 @@ func (e *Executor) leavePlace(t *Task) (lender *sharer) {
 	next := s.lastDeferred
 	s.requests, s.waiters, s.lastDeferred = nil, nil, nil
 
-	// A subtask's own last subtask goes before the lender makes more, or a tree of
-	// tasks would leave half of itself in line.
+	// If the lender is held back, the loan passes to the last subtask that t left in line.
+	// Otherwise every task of a tree would leave one there, and the line would grow with the tree.
 	if lender != nil && lender.how == afterBorrower && lender.resumed != nil && lender.borrower == nil &&
 		s.depth < maxLoanDepth && next != nil && next.state == lined && !next.keyed() && e.gated == nil && e.usable(lender.place) {
 		e.lendTo(next, lender.place, lender).depth = s.depth + 1
 	}
 	e.loanEnded(lender)
 	return lender
-}
-
-// loanEnded lets a submitter whose borrower has gone resume like any other waiter.
-func (e *Executor) loanEnded(s *sharer) {
-	if l := &e.lending; s != nil && s.borrower == nil && s.resumed != nil && s.how == afterBorrower {
-		l.submitters.Remove(&s.inResuming)
-		s.how = whenFree
-		l.waiters.Push(&s.inResuming, s)
-	}
 }
 
 // offerAgain lets the lender of a task that has ended lend to another.
@@ -262,95 +256,4 @@ func (e *Executor) offerAgain(lender *sharer) {
 		e.lending.offer(lender)
 		e.dispatch()
 	}
-}
-
-// resume ends one of s's waits. If s cannot go back to work yet, it returns a
-// channel that is closed when it has.
-func (e *Executor) resume(s *sharer, how resumption) <-chan struct{} {
-	if s.place == nil {
-		return nil
-	}
-	if how == afterBorrower && s.borrower == nil {
-		how = whenFree
-	}
-	switch l := &e.lending; {
-	case s.waits > 1:
-		s.waits-- // the task still counts as waiting
-	case how == whenFree && e.usable(s.place), how == atOnce && s.place.working == 0:
-		e.backToWork(s, s.place)
-	case how == atOnce:
-		e.backToWork(s, new(place))
-	default:
-		s.resumed, s.how = make(chan struct{}), how
-		l.resuming(how).Push(&s.inResuming, s)
-		return s.resumed
-	}
-	return nil
-}
-
-func (l *lending) resuming(how resumption) *chain.List[sharer] {
-	if how == afterBorrower {
-		return &l.submitters
-	}
-	return &l.waiters
-}
-
-func (l *lending) stopResuming(s *sharer) {
-	if s.resumed != nil {
-		l.resuming(s.how).Remove(&s.inResuming)
-		close(s.resumed)
-		s.resumed = nil
-	}
-}
-
-func (e *Executor) backToWork(s *sharer, p *place) {
-	l := &e.lending
-	l.stopResuming(s)
-	if lender := s.lender; p != s.place {
-		e.move(s, p)
-		if lender != nil {
-			l.offer(lender)
-			e.loanEnded(lender)
-		}
-	} else if s.borrower != nil {
-		s.borrower.lender, s.borrower = nil, nil
-	}
-	l.change(s, func() { s.waits-- })
-	if s.waits == 0 {
-		s.requests, s.waiters = nil, nil
-		l.lenders.Remove(&s.inLenders)
-	} else {
-		l.offer(s)
-	}
-}
-
-// resumeWaiters puts tasks whose waits are over back to work, before any task starts.
-func (e *Executor) resumeWaiters() {
-	l := &e.lending
-	for s := l.waiters.First(); s != nil; s = l.waiters.First() {
-		switch {
-		case e.usable(s.place):
-			e.backToWork(s, s.place)
-		case e.hasPlace():
-			e.backToWork(s, new(place))
-		case e.idlePlace() != nil:
-			e.backToWork(s, e.idlePlace())
-		default:
-			return
-		}
-	}
-}
-
-// resumeSubmitter gives a free place to a task that lent its own to a subtask, if
-// it is the submitters' turn or nothing else wants the place.
-func (e *Executor) resumeSubmitter(unwanted bool) bool {
-	l := &e.lending
-	s := l.submitters.First()
-	if s == nil {
-		return false
-	}
-	if l.queuesTurn = unwanted || !l.queuesTurn; l.queuesTurn {
-		e.backToWork(s, new(place))
-	}
-	return l.queuesTurn
 }

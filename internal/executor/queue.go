@@ -16,7 +16,7 @@ import (
 // flows of the highest priority take turns, one task each. So that none starves,
 // one start in oldestTurn goes to the flow that has waited longest.
 //
-// While the plain flow is the only one, none of this is done.
+// While the plain flow is the only one, it is not enlisted and none of this is done.
 type queue struct {
 	plain  Flow // tasks with no key, batch or priority
 	byAge  chain.List[Flow]
@@ -29,11 +29,11 @@ type queue struct {
 	unusedFlows  stock[Flow]
 	unusedLevels stock[level]
 
-	// Only tasks that come once others are being passed over count as overtaking
-	// them, so tasks that were queued together start strictly by priority.
-	contested      bool
-	contestedAfter uint32 // the number of the last task to come before that
-	overtaken      int
+	// Tasks that were queued together start strictly by priority. Only one that came
+	// after several priorities had begun to compete counts as overtaking the others.
+	contested      bool   // several priorities compete
+	contestedAfter uint32 // the number of the last task to come before they did
+	overtaken      int    // starts of later tasks, since the oldest flow last had a turn
 }
 
 // Flow is a sequence of tasks that start in order, and take turns with other

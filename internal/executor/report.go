@@ -39,17 +39,6 @@ func (e *Executor) Report(label string, err error) {
 	e.reporter.handle(NewTaskError(e.Name(), label, err))
 }
 
-// stepAside frees the place and the key of t, which has ended, while the handler or
-// the observer goes on. They may be waiting for the pool.
-func (t *Task) stepAside() {
-	t.Block() // until t is vacated
-	e := t.exec
-	e.lock()
-	defer e.unlock()
-	e.queue.freeKey(t)
-	e.dispatch()
-}
-
 func (e *Executor) handle(failure error) {
 	e.mu.Lock()
 	if e.drained || !e.HasHandler() {
@@ -89,7 +78,7 @@ func ReportWhenCollected[T any](holder *T, e *Executor, label string, err error)
 	u := unread{label: label, err: err}
 	if e != nil {
 		if u.pool = e.Name(); !lifetime.InBubble() {
-			u.exec = e.reporter.self
+			u.exec = weak.Make(e.reporter)
 		}
 	}
 	return runtime.AddCleanup(holder, unread.report, u)

@@ -49,6 +49,7 @@ func (e *Executor) Close() {
 	}
 }
 
+// advance moves to a later phase, and sends away the submitters in line that it would not take.
 func (e *Executor) advance(to phase) {
 	e.phase = to
 	e.closed.Store(true)
@@ -114,15 +115,18 @@ func (e *Executor) wakeDrainers() {
 
 // Drain closes e and waits until it is quiet, or ctx ends.
 func (e *Executor) Drain(ctx context.Context) error {
-	e.Close()
-	if Behind(ctx, func(t *Task) bool { return t.exec == e && !t.outsider }) {
-		return ErrSelfWait
-	}
-	return drain(ctx, []*Executor{e})
+	return drain(ctx, []*Executor{e}, func(t *Task) bool { return t.exec == e && !t.outsider })
 }
 
-// drain waits until all the executors are quiet at once, and stops them.
-func drain(ctx context.Context, members []*Executor) error {
+// drain closes the executors, waits until all are quiet at once, and stops them.
+// waitsFor tells which tasks that would wait for.
+func drain(ctx context.Context, members []*Executor, waitsFor func(*Task) bool) error {
+	for _, e := range members {
+		e.Close()
+	}
+	if Behind(ctx, waitsFor) {
+		return ErrSelfWait
+	}
 	for {
 		quiet, busy := stopIfQuiet(members)
 		if quiet == nil {
@@ -256,15 +260,7 @@ func NewFamily(pools ...*Executor) *Family {
 }
 
 // Drain is Executor.Drain for all the members together.
-func (f *Family) Drain(ctx context.Context) error {
-	for _, e := range f.members {
-		e.Close()
-	}
-	if Behind(ctx, f.members[0].isKin) {
-		return ErrSelfWait
-	}
-	return drain(ctx, f.members)
-}
+func (f *Family) Drain(ctx context.Context) error { return drain(ctx, f.members, f.members[0].isKin) }
 
 // Abort is Executor.Abort for each member.
 func (f *Family) Abort() (unstarted []Unstarted) {

@@ -88,6 +88,7 @@ func (s *sampler) now() time.Duration { return time.Since(s.epoch) }
 
 func (s *sampler) time(t *Task, weight uint8) { t.since, t.weight = s.now(), weight }
 
+// stamp numbers t, and notes when it came if it is to be timed.
 func (s *sampler) stamp(t *Task) {
 	t.number, t.weight = s.number+1, 0
 	if s.inBurst {
@@ -113,5 +114,5 @@ func (s *sampler) count(t *Task) {
 	}
 }
 
-// skip notes n tasks that were not stamped. It stops short of the next one to be timed.
+// skip counts n uses of parked leases. It stops short of the next one to be timed.
 func (s *sampler) skip(n uint32) { s.number += min(n, burstSample-1-s.number%burstSample) }

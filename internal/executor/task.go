@@ -155,11 +155,9 @@ func (e *Executor) NewGroup(ctx context.Context, owner any) *Task {
 
 type group struct {
 	Detailed
+	Work  // nil, since a group is never submitted
 	owner any
 }
-
-func (*group) Run(context.Context) error { panic("executor: a group was submitted") }
-func (*group) Finish(End)                {}
 
 // Owner returns what a group was made with, and nil for another task.
 func (t *Task) Owner() any {

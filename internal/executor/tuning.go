@@ -4,9 +4,9 @@ import "time"
 
 // Bounds. They limit memory or delay, and any value near these would do.
 const (
-	// A task's subtasks wait in line without holding it up, while fewer than this many do.
+	// A task that submits to its own full pool is held back once this many subtasks are in line.
 	freeDeferrals = 64
-	// Past that it lends them its place, and they theirs, this many levels deep.
+	// It then lends its place to a subtask, which may do the same, this many levels deep.
 	// A balanced tree of that depth has 4 billion nodes.
 	maxLoanDepth = 32
 	// The subtasks may be waiting for their parent. So if nobody works at its place
@@ -47,6 +47,7 @@ const (
 )
 
 // The inbox sets aside at most this much room, and as many places. That bounds its memory.
+// Without it, Go with keys takes 1.3 times as long.
 const inboxSize = 2048
 
 // A submitter that finds the inbox full yields its core, up to inboxYields times and for
@@ -59,5 +60,5 @@ const (
 	patientPool   = 8
 )
 
-// bookLength tickets fill a book of 64 bytes. Without tickets Go takes twice as long.
+// bookLength tickets fill a book of 64 bytes. Without tickets Go takes 1.5 to 2 times as long.
 const bookLength = 28

@@ -3,10 +3,8 @@ package executor
 import (
 	"context"
 	"errors"
-	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 )
 
 // Waiter is one wait of a running task, and the only way in which a task gives up
@@ -16,10 +14,10 @@ type Waiter struct {
 	ctx      context.Context
 	task     *Task
 	sharer   *sharer
-	complete *atomic.Bool // set when the wait is about to end; may be nil
-	blocks   bool         // the place may go to any task
-	optional bool         // it only slows a submitter down, so it is part of no deadlock
-	left     atomic.Bool
+	complete *atomic.Bool    // set once what it waits for has happened; may be nil
+	blocks   bool            // the place may go to any task
+	optional bool            // it only slows a submitter down, so it is part of no deadlock
+	left     atomic.Bool     // end has been called
 	crossed  atomic.Bool     // it has waited for a task of another pool
 	pools    []*Executor     // guarded by the graph's lock: the other pools that it waits for
 	stuck    context.Context // ends, with the reason as its cause, if the wait cannot
@@ -43,14 +41,6 @@ func BeginWait(ctx context.Context, complete *atomic.Bool) *Waiter {
 
 // InTask reports whether ctx comes from a task that holds a place, and so has one to lend.
 func InTask(ctx context.Context) bool { return nearest(ctx).placeHolder() != nil }
-
-// Block is a wait for something that the executor cannot see, so t's place goes to
-// any task. Resuming never waits, since t may by then hold a lock that such a
-// task needs: the extra place goes when the next task ends.
-func (t *Task) Block() (resume func()) {
-	w := (&Waiter{task: t, blocks: true}).begin()
-	return func() { w.end(nil, atOnce) }
-}
 
 // placeHolder returns the task that stops working when t waits, or nil. That is t,
 // unless it is a group or runs on its submitter. t may be nil.
@@ -105,17 +95,6 @@ func (w *Waiter) WhenStuck(f func(error)) {
 
 func (w *Waiter) over() bool { return w.Left() || w.Err() != nil }
 
-// pending returns the unfinished tasks that w waits for.
-func (w *Waiter) pending() []*Task {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.over() {
-		return nil
-	}
-	w.awaited = slices.DeleteFunc(w.awaited, (*Task).isFinished)
-	return slices.Clone(w.awaited)
-}
-
 // Await says that the wait is for t, among any others.
 func (w *Waiter) Await(t *Task) {
 	if w == nil || w.Left() || t.isFinished() {
@@ -129,9 +108,7 @@ func (w *Waiter) Await(t *Task) {
 	e.await(w, t)
 	e.dispatch()
 	e.unlock()
-	if !w.optional {
-		breakKeyCycles(w, t)
-	}
+	breakKeyCycles(w, t)
 }
 
 // await needs the lock of t's executor, which is e.
@@ -140,42 +117,14 @@ func (e *Executor) await(w *Waiter, t *Task) {
 		return
 	}
 	needsKey := t.keyed() && t.state.waitsForPlace()
-	if !w.optional {
-		// Another holder might free the key in time, but then success would be a matter of luck.
-		if needsKey && t.state != inTurn && e.queue.atLimit(t.details.flow) && w.task.holdsKey(e, t.details.flow) {
-			w.fail(keyWaitError(e.Name()))
-			return
-		}
-		w.record(t, needsKey)
-	}
-	e.lending.addRequest(e, request{t, w})
-}
-
-func (t *Task) holdsKey(e *Executor, f *Flow) bool {
-	return t.exec == e && t.keyed() && t.details.flow == f
-}
-
-func (w *Waiter) record(t *Task, needsKey bool) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.left.Load() {
+	ownKey := needsKey && w.task.exec == e && w.task.keyed() && w.task.details.flow == t.details.flow
+	if ownKey && !w.optional && t.state != inTurn && e.queue.atLimit(t.details.flow) {
+		w.fail(keyWaitError(e.Name())) // another holder might free the key, but success would be a matter of luck
 		return
 	}
-	w.awaited = AppendLive(w.awaited, t, (*Task).isFinished)
-	if needsKey && !w.forKey {
-		w.forKey = true
-		keyWaits.count.Add(1)
-	}
+	w.record(t, needsKey)
+	e.lending.addRequest(e, request{t, w})
 }
-
-// How a task that has waited gets back to work, if its place is in use.
-type resumption uint8
-
-const (
-	atOnce        resumption = iota // it takes a place beyond the limit
-	whenFree                        // it takes the first place at which nobody is at work
-	afterBorrower                   // it waits for its borrower to end, or for its turn at a free place
-)
 
 // End ends the wait, which had the given outcome. It returns once the task may
 // work again: if its place is in use it waits for one, unless its time is up.
@@ -216,37 +165,4 @@ func (w *Waiter) end(outcome error, how resumption) {
 			e.dispatch()
 		}
 	}
-}
-
-// paceSpares runs a timer while more tasks are blocked than have freed their
-// places, and others wait to start. Each time it finds that no task has ended, it
-// frees a few more. So any number of tasks can be blocked at once, but only when
-// that is the one way forward.
-func (e *Executor) paceSpares() {
-	l := &e.lending
-	if l.blocked.Len() == 0 {
-		l.spares = freeSpares
-	}
-	needed := l.blocked.Len() > l.spares && e.waitingForPlace() > 0
-	if !needed && l.spareTimer != nil {
-		l.spareTimer.Stop()
-		l.spareTimer = nil
-	}
-	if !needed || l.spareTimer != nil {
-		return
-	}
-	ended := e.counts.Completed + e.counts.Failed
-	var timer *time.Timer
-	timer = time.AfterFunc(spareInterval, func() {
-		e.lock()
-		defer e.unlock()
-		if l.spareTimer != timer {
-			return
-		}
-		if l.spareTimer = nil; e.counts.Completed+e.counts.Failed == ended {
-			l.spares += spareStep
-		}
-		e.dispatch()
-	})
-	l.spareTimer = timer
 }

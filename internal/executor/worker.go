@@ -2,8 +2,6 @@ package executor
 
 import (
 	"context"
-	"errors"
-	"runtime"
 	"runtime/pprof"
 	"time"
 
@@ -55,18 +53,17 @@ func (e *Executor) unlock() {
 	go e.serve(w)
 }
 
-// hasWork reports whether a worker could start a task now. If it finds the inbox
-// empty beside a free place, it closes it, so the next submitter wakes a worker.
+// hasWork reports whether a worker could start a task now. Unless one is on its way,
+// it leaves no empty inbox open beside a free place: the next submitter must wake one.
 func (e *Executor) hasWork() bool {
-	if e.tasks[ready].First() == nil && e.fetched.open && e.hasPlace() && !e.fetched.mixed {
-		return e.peekInbox(!e.waking) != nil
-	}
-	for e.tasks[ready].First() == nil && e.fetched.mixed && e.hasPlace() {
-		if e.flushInbox(!e.waking); e.waking {
-			break
+	if e.tasks[ready].Len() == 0 && e.fetched.open && e.hasPlace() {
+		if !e.fetched.mixed {
+			return e.peekInbox(!e.waking) != nil
+		} else if !e.waking {
+			e.closeInbox()
 		}
 	}
-	return e.tasks[ready].First() != nil
+	return e.tasks[ready].Len() > 0
 }
 
 // take gives w its next task, after hasWork has found one.
@@ -111,8 +108,7 @@ func (e *Executor) serve(w *worker) {
 		}
 		e.unlock()
 
-		// Whether w ends is settled before its result shows. Were it to stay for a
-		// continuation, it might take the next task of a synctest bubble that it is not in.
+		// The result is delivered only now, so whoever reads it finds the place free and the task counted.
 		if w.task == nil {
 			pprof.SetGoroutineLabels(e.labels)
 		}
@@ -142,130 +138,6 @@ func (e *Executor) labelsFor(t *Task) context.Context {
 	return e.labels
 }
 
-// runOnCaller releases the lock. A late task is its caller's own business: if a
-// shutdown waited for those, steady traffic would hold it up for ever.
-func (e *Executor) runOnCaller(t *Task, as state) {
-	e.sampler.stamp(t)
-	e.counts.Submitted++
-	t.state, t.placeless, t.outsider = as, true, as == late
-	if a, ok := t.work().(*acquisition); ok {
-		e.inPlace++
-		a.Finish(End{})
-		e.unlock()
-		return
-	}
-	w, run := &worker{task: t}, e.runAsGuest
-	if as == late {
-		if e.late++; e.nestedTooDeep() {
-			run = func(w *worker) { go e.runAsGuest(w) }
-		}
-	} else {
-		e.inPlace++
-		e.runners[w] = struct{}{}
-	}
-	e.unlock()
-	run(w)
-}
-
-// nestedTooDeep reports whether tasks that run on their submitters have piled up on the
-// caller's stack, as one that resubmits itself does. Each takes more than four frames.
-func (e *Executor) nestedTooDeep() bool {
-	return e.inPlace+e.late >= maxNesting && runtime.Callers(4*maxNesting, make([]uintptr, 1)) > 0
-}
-
-func (e *Executor) runAsGuest(w *worker) {
-	t := w.task
-	defer func() {
-		e.lock()
-		e.vacate(t, &w.result)
-		w.task = nil
-		e.unlock()
-		t.deliver(w.result.End)
-		e.dismiss(w)
-	}()
-	e.run(w)
-}
-
-// run calls t and leaves the result in r, however the task ends. The handler and
-// the observer are called here, while the task still holds its place, so that a
-// slow one delays nothing else.
-func (e *Executor) run(w *worker) {
-	t, r, returned := w.task, &w.result, false
-	defer func() {
-		if !returned {
-			r.Err, r.Reported = abnormalEnd(recover()), true
-		}
-		e.conclude(t, r)
-	}()
-	if t.details != nil || e.config.RateLimit != nil {
-		r.Err = e.clearToStart(t, r)
-	}
-	if r.Err != nil {
-		r.Reported = t.plain != nil || r.handedBack
-	} else if e.begin(t, r); w.inSeries {
-		e.runSeries(t)
-	} else {
-		r.Err = t.call(t)
-	}
-	returned = true
-}
-
-// clearToStart returns why t, which has a place, must not start after all, or nil.
-func (e *Executor) clearToStart(t *Task, r *result) error {
-	if e.config.RateLimit != nil {
-		if err := e.passGate(t, r); r.handedBack {
-			return ErrClosed
-		} else if err != nil {
-			return err
-		}
-	}
-	if t.plain == nil {
-		t.details.cleared.Store(true)
-	}
-	// A plain task that Abort has cancelled still starts: it was not handed back.
-	if err := t.Err(); err == nil || t.plain != nil && errors.Is(err, context.Canceled) {
-		return nil
-	}
-	return ContextError(t)
-}
-
-func (e *Executor) begin(t *Task, r *result) {
-	if r.Started = true; t.weight != 0 {
-		r.queued = e.sampler.now() - t.since
-	}
-}
-
-// conclude follows t's return, or the decision not to start it.
-func (e *Executor) conclude(t *Task, r *result) {
-	t.Discard()
-	if t.weight != 0 {
-		if elapsed := e.sampler.now() - t.since; r.Started {
-			r.ran = elapsed - r.queued
-		} else {
-			r.queued = elapsed
-		}
-	}
-	if r.Started {
-		t.plain = nil // the task lives on as a context for as long as anything keeps that
-	}
-	if r.Err != nil {
-		if r.Started {
-			r.Err = Started(r.Err)
-		}
-		if item, ok := t.work().(*batchTask); ok {
-			item.fail(r.Err) // before its place can go to the batch's next task
-		}
-	}
-	report := r.Reported && !r.handedBack
-	if report || e.config.Observer != nil {
-		defer time.AfterFunc(slowCallback, t.stepAside).Stop()
-	}
-	if report {
-		defer e.Report(t.Label(), r.Err)
-	}
-	e.observe(t, r.End, r.queued, r.ran)
-}
-
 // rest puts w on the idle list, or reports that it is not needed any more.
 func (e *Executor) rest(w *worker) bool {
 	surplus := e.workers > e.config.MinWorkers
@@ -277,30 +149,22 @@ func (e *Executor) rest(w *worker) bool {
 		w.wake = make(chan bool, 1)
 	}
 	e.idle = append(e.idle, w)
-	if e.config.MinWorkers < e.places {
-		w.idleSince = e.sampler.now()
-	}
-	if surplus && !e.reaping {
-		e.reapAfter(e.config.KeepAlive)
+	if w.idleSince = e.sampler.now(); surplus && e.reaper == nil {
+		e.reaper = time.AfterFunc(e.config.KeepAlive, e.reap)
 	}
 	return true
 }
 
-// One timer serves all the idle workers, so that parking costs no timer operation.
-func (e *Executor) reapAfter(d time.Duration) {
-	e.reaping = true
-	e.reaper = time.AfterFunc(d, e.reap)
-}
-
+// reap ends the workers whose keep-alive is over. One timer serves them all, so going idle sets none.
 func (e *Executor) reap() {
 	e.mu.Lock()
 	defer e.unlock()
-	e.reaping = false
+	e.reaper = nil
 	now := e.sampler.now()
 	left := func(w *worker) time.Duration { return e.config.KeepAlive - (now - w.idleSince) }
 	e.retire(func(w *worker) bool { return e.workers > e.config.MinWorkers && left(w) <= 0 })
 	if len(e.idle) > 0 && e.workers > e.config.MinWorkers {
-		e.reapAfter(left(e.idle[0]))
+		e.reaper = time.AfterFunc(left(e.idle[0]), e.reap)
 	}
 }
 

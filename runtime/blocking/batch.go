@@ -90,23 +90,22 @@ func ForEach[T any](ctx context.Context, p *Pool, xs []T, f func(ctx context.Con
 
 func untilError(ctx context.Context, e *executor.Executor, b *executor.Batch) (started bool, err error) {
 	var first firstError
-	b.Failed = func(_ int, err error) error { return first.keep(err) }
+	b.Failed = func(_ int, _ bool, err error) error { return first.keep(err) }
 	started, err = b.Run(ctx, e)
 	return started, cmp.Or(first.err, err)
 }
 
 func keepGoing(ctx context.Context, e *executor.Executor, b *executor.Batch) (started bool, err error) {
-	items, ran, item := ledger.New(b.N), make([]bool, b.N), b.Item
+	items, item := ledger.New(b.N), b.Item
 	b.Item = func(ctx context.Context, i int) error {
-		ran[i] = true
 		err := item(ctx, i)
 		if err == nil {
 			items.Note(i, nil)
 		}
 		return err
 	}
-	b.Failed = func(i int, err error) error {
-		if !ran[i] {
+	b.Failed = func(i int, ran bool, err error) error {
+		if !ran {
 			err = executor.NotStarted(err)
 		}
 		items.Note(i, err)

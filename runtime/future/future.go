@@ -71,17 +71,10 @@ const (
 )
 
 func (s State) String() string {
-	switch s {
-	case Pending:
-		return "pending"
-	case Succeeded:
-		return "succeeded"
-	case Failed:
-		return "failed"
-	case Cancelled:
-		return "cancelled"
+	if s < Pending || s > Cancelled {
+		return "invalid"
 	}
-	return "invalid"
+	return [...]string{"pending", "succeeded", "failed", "cancelled"}[s]
 }
 
 // State returns the state without waiting. It does not count as reading the error.
