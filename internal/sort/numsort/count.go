@@ -55,12 +55,12 @@ func tally[E integer](xs []E, least E, values int) []int {
 	return counts
 }
 
-// fill doubles what it has written, since copy is quicker than a loop.
 func fill[E integer](xs []E, x E) {
-	if len(xs) > 0 {
-		xs[0] = x
+	done := min(len(xs), fillByHand)
+	for i := range done {
+		xs[i] = x
 	}
-	for done := 1; done < len(xs); done *= 2 {
+	for ; done < len(xs); done *= 2 {
 		copy(xs[done:], xs[:done])
 	}
 }

@@ -12,6 +12,9 @@ const (
 	// countMax is the most values whose counters stay in a core's own cache. Without
 	// counting, a million bytes take 11 times as long, and int16s 2.6 times.
 	countMax = 1 << 16
+	// fillByHand is how many copies of a value are written before they are doubled.
+	// With 1, numbers of a narrow range take 1.1 times as long; with 32, bytes take 1.15.
+	fillByHand = 16
 
 	// mergedRuns is the most long runs that are merged instead of sorted afresh. Two
 	// take 0.6 of the portable sort's time, but eight take 1.8. Beside the vector sort,
