@@ -78,7 +78,7 @@ func (e *Executor) makeReady(t *Task) {
 // vacate counts t, which had a place or ran on its caller, and frees what it held.
 // It returns the task that had lent t the place, if any.
 func (e *Executor) vacate(t *Task, r *result) (lender *sharer) {
-	if e.fetched.mixed { // its newest task may be the one to start next
+	if e.fetched.mixed && e.inbox.news.Load() {
 		e.flushInbox(false)
 	}
 	switch {

@@ -17,12 +17,16 @@ import (
 // which moves the inbox's tasks to the queue and closes it. So does whatever needs to
 // see every task. And no task waits in the inbox beside a free place unless a worker is
 // on its way, because [Executor.unlock] then wakes one, or closes the inbox if it is empty.
+//
+// A mixed inbox takes tasks with options too. Its newest task may be the one to start
+// next, so it is moved to the queue whenever a place comes free.
 type inbox struct {
 	open atomic.Bool // written under both locks
+	news atomic.Bool // written under mu: it is mixed, and arrivals is not empty
 
 	mu       sync.Mutex // taken after the executor's
 	room     int
-	mixed    bool   // it takes tasks with options too
+	mixed    bool
 	patient  bool   // a submitter that finds no room does well to wait a moment for some
 	number   uint32 // of the latest task
 	arrivals []arrival
@@ -71,7 +75,9 @@ func (e *Executor) slipIn(ctx context.Context, a arrival, mode Mode) bool {
 			if in.number++; in.number%burstSample == 0 {
 				e.sampler.time(a.toTask(e), burstSample)
 			}
-			in.arrivals = append(in.arrivals, a)
+			if in.arrivals = append(in.arrivals, a); in.mixed && len(in.arrivals) == 1 {
+				in.news.Store(true)
+			}
 		}
 		in.mu.Unlock()
 		if !full || !fits || !patient || mode != ByPolicy {
@@ -117,7 +123,12 @@ func (e *Executor) peekInbox(closeIfEmpty bool) *arrival {
 	if f.open && f.next == len(f.arrivals) {
 		in.mu.Lock()
 		f.arrivals, in.arrivals, f.next = in.arrivals, f.arrivals[:0], 0
-		if e.setRoomAside(); closeIfEmpty && len(f.arrivals) == 0 {
+		if f.mixed {
+			in.news.Store(false)
+		} else { // a mixed inbox is fetched after each task, and room given back so often would keep its lock busy
+			e.setRoomAside()
+		}
+		if closeIfEmpty && len(f.arrivals) == 0 {
 			in.room, f.open, f.mixed = 0, false, false
 			in.open.Store(false)
 		}
