@@ -10,7 +10,7 @@ type acquisition struct {
 	Detailed
 	decided  chan struct{} // gets a value when err is set
 	err      error         // nil if it has a place
-	waiter   *Waiter       // of a task that has lent it its place, and so waits until the release
+	waiter   *Waiter       // of a caller that is a task of the same pool; it lasts until the release
 	result   result
 	released atomic.Bool
 }
@@ -77,12 +77,8 @@ func (a *acquisition) wait(ctx context.Context) (err error) {
 	}
 	err = a.err
 	if err == nil && w != nil && w.task.exec == e {
-		e.lock()
-		if t.sharer != nil {
-			// The caller is now at work on the borrowed place, and would wait for it in vain.
-			a.waiter, w = w, nil
-		}
-		e.unlock()
+		a.waiter = w // one place of a pool is all that the caller needs, so its own stays idle
+		return nil
 	}
 	// The caller needs two places, its own and the acquired one. Two such callers could each
 	// hold what the other waits for, so one of them lends the acquired place until it has its own back.
