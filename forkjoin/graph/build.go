@@ -55,7 +55,9 @@ func (b *builder) add(node int, needs []int) error {
 	return nil
 }
 
-// relay adds relays that between them need all of needs, and returns them.
+// relay adds relays that between them need all of needs, and returns them. A relay is an
+// extra node that runs nothing, and is needed by one other. Without relays, every
+// worker would queue for the counter of a node with many needs.
 func (b *builder) relay(needs []int) (relays []int) {
 	for part := range slices.Chunk(needs, maxNeeds) {
 		relays = append(relays, b.n+len(b.relays.lengths))

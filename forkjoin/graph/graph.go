@@ -10,11 +10,6 @@ import (
 // their edges both still fit an int32.
 const maxSize = 1 << 30
 
-// maxNeeds is the most needs that one counter counts. Every worker would wait
-// for the counter of a node with many more, so those are gathered by relays: extra
-// nodes that run nothing, and are needed by one other.
-const maxNeeds = 64
-
 // Graph is a set of nodes, numbered from 0, each of which needs some others to
 // finish before it starts. It never changes, so it can be run any number of times,
 // and by several goroutines at once.
@@ -59,18 +54,18 @@ func New(n int, needs func(dst []int, node int) []int) (*Graph, error) {
 	g := b.graph()
 	// Needs that all point the same way cannot form a cycle.
 	if b.pointsUp && b.pointsDown {
-		if order := g.inOrder(); len(order) < len(g.needs) {
-			return nil, g.cycleOutside(order)
+		if order, unmet := g.inOrder(); len(order) < len(g.needs) {
+			return nil, g.cycleAmong(unmet)
 		}
 	}
 	return g, nil
 }
 
 // inOrder returns the nodes, relays too, each after all that it needs. It leaves
-// out those in or behind a cycle.
-func (g *Graph) inOrder() []int32 {
-	unmet := slices.Clone(g.needs)
-	order := append(make([]int32, 0, len(unmet)), g.roots...)
+// out those in or behind a cycle, which are those that still have unmet needs.
+func (g *Graph) inOrder() (order []int32, unmet []uint8) {
+	unmet = slices.Clone(g.needs)
+	order = append(make([]int32, 0, len(unmet)), g.roots...)
 	for i := 0; i < len(order); i++ {
 		for _, next := range g.dependents.of(order[i]) {
 			if unmet[next]--; unmet[next] == 0 {
@@ -78,24 +73,21 @@ func (g *Graph) inOrder() []int32 {
 			}
 		}
 	}
-	return order
+	return order, unmet
 }
 
-// cycleOutside finds a cycle among the nodes that inOrder left out. Each of them
-// needs another, so following those needs must come round.
-func (g *Graph) cycleOutside(order []int32) *CycleError {
-	ordered, needed := make([]bool, len(g.needs)), make([]int32, len(g.needs))
-	for _, node := range order {
-		ordered[node] = true
-	}
-	for node := range int32(len(g.needs)) {
-		if !ordered[node] {
+// cycleAmong finds a cycle among the nodes with unmet needs. Each of them needs
+// another, so following those needs must come round.
+func (g *Graph) cycleAmong(unmet []uint8) *CycleError {
+	needed := make([]int32, len(unmet))
+	for node := range int32(len(unmet)) {
+		if unmet[node] > 0 {
 			for _, next := range g.dependents.of(node) {
 				needed[next] = node
 			}
 		}
 	}
-	start := int32(slices.Index(ordered, false))
+	start := int32(slices.IndexFunc(unmet, func(needs uint8) bool { return needs > 0 }))
 	for seen := make([]bool, len(g.needs)); !seen[start]; start = needed[start] {
 		seen[start] = true
 	}
@@ -126,7 +118,8 @@ func (g *Graph) WithCosts(cost func(node int) float64) (*Graph, error) {
 		}
 		remaining[node] = c
 	}
-	for _, node := range slices.Backward(g.inOrder()) {
+	order, _ := g.inOrder()
+	for _, node := range slices.Backward(order) {
 		longest := 0.0
 		for _, next := range g.dependents.of(node) {
 			longest = max(longest, remaining[next])

@@ -4,23 +4,10 @@ import (
 	"hash/maphash"
 	"math/bits"
 	_ "sync/atomic" // so that the user's package, where this generic code is compiled, can inline the atomics
-	"unsafe"
 
 	"golang.org/x/sys/cpu"
 
-	"github.com/magpie/magpie/internal/sched"
 	"github.com/magpie/magpie/internal/sched/shim"
-)
-
-const (
-	shardBits     = 6
-	firstCapacity = 4
-
-	// In a large shard each worker mostly has a run of entries to itself, so that no
-	// other core writes to their cache lines.
-	largeShard = 64
-	runLength  = 16
-	cursorBits = 3
 )
 
 // A table holds a Memo's entries. It is not a map behind a lock, because most Gets
@@ -51,11 +38,9 @@ type shard[K comparable, V any] struct {
 	slabs [32][]entry[K, V] // each written under mu, before a slot leads to it
 	_     cpu.CacheLinePad
 
-	mu         shim.Mutex
-	entries    uint32                  // under mu: how many are in use
-	lastNumber uint32                  // under mu: the highest given to an entry or a run
-	cursors    [1 << cursorBits]uint32 // under mu: the next number of each run
-	_          cpu.CacheLinePad
+	mu      shim.Mutex
+	entries uint32 // under mu
+	_       cpu.CacheLinePad
 }
 
 // shardOf returns the shard that key belongs in, and its hash there.
@@ -64,7 +49,7 @@ func (t *table[K, V]) shardOf(key K) (*shard[K, V], uint32) {
 	home := &t.shards[hash>>(64-shardBits)]
 	if home.Load() == nil {
 		s := new(shard[K, V])
-		s.slots.Store(new(make([]shim.Uint64, firstCapacity)))
+		s.slots.Store(new(make([]shim.Uint64, 4)))
 		home.CompareAndSwap(nil, s)
 	}
 	return home.Load(), uint32(hash)
@@ -98,40 +83,24 @@ func (s *shard[K, V]) find(key K, hash uint32) (*shim.Uint64, *entry[K, V]) {
 func (s *shard[K, V]) replace(key K, hash uint32, old *entry[K, V], c *computation) *entry[K, V] {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if slots := *s.slots.Load(); int(s.entries) >= len(slots)-len(slots)/4 {
+	if slots := *s.slots.Load(); int(s.entries) >= len(slots)/2 {
 		s.slots.Store(new(doubled(slots)))
 	}
 	slot, current := s.find(key, hash)
 	if current != old {
 		return nil
 	}
-	number := s.newEntry(c.chain.worker)
+	s.entries++
+	number := s.entries
+	// The first number to fall in a slab is its lowest, which is also its length.
+	if slab := &s.slabs[bits.Len32(number)-1]; *slab == nil {
+		*slab = make([]entry[K, V], number)
+	}
 	e := s.entry(number)
 	e.key, c.entry = key, e
 	e.unsettled.Store(c)
 	slot.Store(uint64(hash)<<32 | uint64(number))
 	return e
-}
-
-// newEntry returns the number of an unused entry for w. The caller holds s.mu.
-func (s *shard[K, V]) newEntry(w *sched.Worker) (number uint32) {
-	const scatter = 0x9e3779b97f4a7c15
-	if s.entries++; s.entries < largeShard {
-		s.lastNumber++
-		number = s.lastNumber
-	} else {
-		cursor := &s.cursors[uint64(uintptr(unsafe.Pointer(w)))*scatter>>(64-cursorBits)]
-		if *cursor%runLength == 0 {
-			*cursor, s.lastNumber = s.lastNumber+1, s.lastNumber+runLength
-		}
-		number = *cursor
-		*cursor++
-	}
-	// The first number to fall in a slab is its lowest, which is also its length.
-	if slab := &s.slabs[bits.Len32(number)-1]; *slab == nil {
-		*slab = make([]entry[K, V], number)
-	}
-	return number
 }
 
 func doubled(old []shim.Uint64) []shim.Uint64 {

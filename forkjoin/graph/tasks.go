@@ -2,10 +2,6 @@ package graph
 
 import "github.com/magpie/magpie/internal/sched"
 
-// maxWave is the most dependents that one task visits. A longer list is halved, so
-// that other workers can share a large fan.
-const maxWave = 16
-
 // A wave is a task that tells nodes that one of their needs has finished, or tells
 // roots that the run has begun.
 type wave struct {
@@ -36,7 +32,7 @@ func (r *execution) runFrom(w *sched.Worker, node int32) error {
 }
 
 // release arrives at each of nodes. It returns one that became ready, or noNode,
-// and spawns the others.
+// and spawns the others. It halves a long list first, so that others can share a fan.
 func (r *execution) release(w *sched.Worker, nodes []int32) (kept int32) {
 	for len(nodes) > maxWave {
 		half := len(nodes) / 2

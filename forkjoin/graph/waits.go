@@ -23,10 +23,6 @@ import (
 // cycle may pass through several.
 var waitLock shim.Mutex
 
-// patientPolls is how often a Get looks at a running key before it sleeps: for some
-// microseconds, which is what sleeping would cost.
-const patientPolls = 4096
-
 // A computation's states.
 const (
 	running = iota
@@ -34,8 +30,8 @@ const (
 	finished
 )
 
-// A computation is one call of a Memo's function. It is the tag of its worker, and
-// so of every task that it forks.
+// A computation is one call of a Memo's function. Its worker, and every task that it
+// forks, finds it with [sched.Tag].
 type computation struct {
 	state   shim.Uint32
 	depth   int32        // in its chain
@@ -46,13 +42,15 @@ type computation struct {
 	woken   *shim.Cond // under waitLock; made by the first sleeper
 }
 
+// A chain is the computations that are nested on one worker's stack.
 type chain struct {
 	worker *sched.Worker
-	first  *computation
+	first  computation
 	edges  []*edge            // under waitLock: those that start in this chain
 	fork   shim.Pointer[edge] // written under waitLock: from first's parent to first, once added
 }
 
+// An edge says that one computation cannot finish before another.
 type edge struct {
 	from, to *computation
 	index    int // in from's chain
@@ -60,13 +58,13 @@ type edge struct {
 
 // newComputation returns a computation inside w's current one.
 func newComputation(w *sched.Worker) *computation {
-	c := &computation{parent: (*computation)(sched.Tag(w))}
-	if c.parent != nil && c.parent.chain.worker == w {
-		c.chain, c.depth = c.parent.chain, c.parent.depth+1
-	} else {
-		c.chain = &chain{worker: w, first: c}
+	parent := (*computation)(sched.Tag(w))
+	if parent != nil && parent.chain.worker == w {
+		return &computation{parent: parent, chain: parent.chain, depth: parent.depth + 1}
 	}
-	return c
+	ch := &chain{worker: w}
+	ch.first.parent, ch.first.chain = parent, ch
+	return &ch.first
 }
 
 func (c *computation) begin(w *sched.Worker) { sched.SetTag(w, unsafe.Pointer(c)) }
@@ -137,7 +135,7 @@ func (c *computation) sleep(ctx context.Context, asker *computation) error {
 // addForks adds the edges by which c's ancestors on other workers wait for it.
 func (c *computation) addForks() {
 	for ch := c.chain; ch.first.parent != nil && ch.fork.Load() == nil; ch = ch.first.parent.chain {
-		ch.fork.Store(addEdge(ch.first.parent, ch.first))
+		ch.fork.Store(addEdge(ch.first.parent, &ch.first))
 	}
 }
 
