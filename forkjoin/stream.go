@@ -84,18 +84,15 @@ func (p *pass[T, U]) runOn(ctx context.Context, w *sched.Worker, source stream.S
 	p.calls, p.consumer = calls, w
 	o := &p.config.Options
 	config := stream.Config{
-		Crew: p, Consumer: w, Calls: calls, Cancel: cancel,
+		Crew: p, Consumer: w, Help: p.help, Calls: calls, Cancel: cancel,
 		Window: o.Window, Unordered: o.Unordered, KeepGoing: o.KeepGoing,
 	}
 	if !p.large {
 		config.Widest = stream.Widest * w.Width()
 	}
-	// A consumer that maps can be caught in a slow item while results wait, so it
-	// lends its place instead. But inside another job, whoever borrows the place
-	// might take a task that waits for a lock of the consumer's.
-	if o.In != nil || w.Width() == 1 || o.Pool != nil && o.Pool.Closed() {
-		config.Help = p.help
-	}
+	// A consumer lends its place while it sleeps. But inside another job, whoever
+	// borrows the place might take a task that waits for a lock of the consumer's.
+	config.KeepsPlace = o.In != nil || w.Width() == 1 || o.Pool != nil && o.Pool.Closed()
 	p.stream = stream.New[T](ctx, config, yield)
 	if o.In != nil {
 		defer context.AfterFunc(w.Context(), func() { p.stream.Abort(nil) })()
@@ -109,7 +106,13 @@ func (p *pass[T, U]) runOn(ctx context.Context, w *sched.Worker, source stream.S
 }
 
 func (p *pass[T, U]) work(w *sched.Worker, atMost time.Duration) bool {
-	defer sched.WrapPanic()
+	defer func() {
+		if w == p.consumer && !p.stream.InYield() { // the scheduler wraps a helper's panic
+			if recovered := recover(); recovered != nil {
+				panic(sched.NewPanicError(recovered))
+			}
+		}
+	}()
 	f := p.f
 	if p.newF != nil {
 		var done func()
@@ -132,8 +135,12 @@ func (p *pass[T, U]) Width() int { return p.consumer.Width() }
 // The consumer's worker is adopted wherever it is used, because a sequence may call
 // yield from other goroutines, one at a time.
 
-func (p *pass[T, U]) help() (mapped bool) {
+func (p *pass[T, U]) help() bool {
 	defer sched.Adopt(p.consumer)()
+	if sched.MeterOf(p.consumer) == nil {
+		return p.work(p.consumer, 0)
+	}
+	var mapped bool
 	sched.AsTaskOf(p.group, p.consumer, func() { mapped = p.work(p.consumer, 0) })
 	return mapped
 }

@@ -2,6 +2,7 @@ package forkjoin_test
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
 	"sync/atomic"
@@ -164,6 +165,61 @@ func TestLeavingAStreamCancelsAndWaitsForItsCalls(t *testing.T) {
 			}
 		})
 		require.Zero(t, running.Load())
+	})
+}
+
+// withNoHelperFree runs test on a pool whose one helper is held by another job, so
+// that the goroutine which ranges over a stream maps its items.
+func withNoHelperFree(t *testing.T, test func(t *testing.T, on forkjoin.Option)) {
+	synctest.Test(t, func(t *testing.T) {
+		on, done := onPool(t, 2), make(chan struct{})
+		defer close(done)
+		go forkjoin.For(2, func(_, _ int) { <-done }, forkjoin.Grain(1), on)
+		synctest.Wait()
+		test(t, on)
+	})
+}
+
+func TestAConsumerThatMapsYieldsEachResultBeforeItsNextItem(t *testing.T) {
+	withNoHelperFree(t, func(t *testing.T, on forkjoin.Option) {
+		for _, n := range []int{1, 10, 5000} {
+			yielded := 0
+			for i, err := range forkjoin.Stream(t.Context(), counting(new(int)), func(_ context.Context, i int) (int, error) {
+				if i != yielded {
+					return 0, fmt.Errorf("item %d began after %d results", i, yielded)
+				}
+				return i, nil
+			}, on) {
+				require.NoError(t, err)
+				require.Equal(t, yielded, i)
+				if yielded++; yielded == n {
+					break
+				}
+			}
+		}
+	})
+}
+
+func TestAConsumerThatMapsWrapsThePanicsOfFAndNotOfItsLoop(t *testing.T) {
+	withNoHelperFree(t, func(t *testing.T, on forkjoin.Option) {
+		loop := func(inF, inLoop int) func() {
+			return func() {
+				for i := range forkjoin.Stream(t.Context(), upTo(1000), func(_ context.Context, i int) (int, error) {
+					if i == inF {
+						panic("f")
+					}
+					return i, nil
+				}, on) {
+					if i == inLoop {
+						panic("loop")
+					}
+				}
+			}
+		}
+		for _, at := range []int{0, 12, 500} {
+			require.PanicsWithValue(t, "loop", loop(-1, at))
+			require.Equal(t, "f", panicOf(t, loop(at, -1)).Value)
+		}
 	})
 }
 

@@ -128,6 +128,8 @@ var mutants = []mutant{
 		"for b.asleep.Load() && !s.anyNews() {", "for b.asleep.Load() {", streamTest("TestExploreAWorkerLeavingAgainstTheNextItem", "explore")},
 	{"stream: a worker goes on with a run that was taken back", "internal/executor/stream/work.go",
 		"c.started.Swap(math.MinInt32)", "c.started.Load() + 0*math.MinInt32", streamTest("TestExploreTheTimerAgainstAWorkerInARun", "explore")},
+	{"stream: a consumer that maps a run keeps its results waiting", "internal/executor/stream/work.go",
+		"if yielding && !s.yieldEarly(", "if false && !s.yieldEarly(", check{"forkjoin", "TestAConsumerThatMapsYieldsEachResultBeforeItsNextItem", ""}},
 	{"stream: a stage sleeps without attending to the later ones", "internal/executor/stream/stream.go",
 		"s.join(s, stageAfter(yield))", "s.join(s, nil)", streamTest("TestAChainYieldsWhileItsFirstStageWaits", "")},
 

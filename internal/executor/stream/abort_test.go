@@ -36,7 +36,7 @@ func TestAnAbortHiresNobodyWhileTheConsumerMaps(t *testing.T) {
 		}, 0)
 		return mapped
 	}
-	config := stream.Config{Crew: crew, Help: help, Calls: calls, Cancel: cancel}
+	config := stream.Config{Crew: crew, Help: help, KeepsPlace: true, Calls: calls, Cancel: cancel}
 	s = stream.New[int](t.Context(), config, func(int, error) bool { return true })
 	s.Pump(stream.Seq(upTo(1)))
 	require.Zero(t, hiresByAbort)

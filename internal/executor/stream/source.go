@@ -68,7 +68,8 @@ func Chan[T any](ch <-chan T) Source[T] {
 		for {
 			item, open, received = tryReceive(ch)
 			if !received && s.batching() {
-				// A sender that has just been woken can often fill the batch.
+				// A sender that has just been woken can often fill the batch. Without
+				// this, an unbuffered channel is eight times slower.
 				shim.Gosched()
 				item, open, received = tryReceive(ch)
 			}

@@ -75,7 +75,7 @@ func stageAfter[U any](yield func(U, error) bool) *stage {
 	return readers.byYield[identity(yield)]
 }
 
-// idle calls wait, unless the consumer finds something better to do.
+// idle calls wait, or sleep if that is nil, unless the consumer finds something better to do.
 func (s *stage) idle(wait func()) {
 	for later := s.next; later != nil; later = later.next {
 		if !later.attend() {
@@ -87,6 +87,9 @@ func (s *stage) idle(wait func()) {
 		if st.help() {
 			return
 		}
+	}
+	if wait == nil {
+		wait = s.sleep
 	}
 	if !s.anyNews() {
 		s.restAll(wait)

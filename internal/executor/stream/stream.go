@@ -8,7 +8,7 @@
 //	source ──▶ open batch ──▶ waiting ──▶ mapping ──▶ early ──▶ ready ──▶ yield
 //	           (consumer)     └───────── under the lock ────────────┘
 //
-// The window bounds the items that are anywhere on that line.
+// A batch is the items that were read together, and starts as one run. The window bounds the items that are anywhere on that line.
 package stream
 
 import (
@@ -41,9 +41,12 @@ type Crew interface {
 type Config struct {
 	Crew     Crew
 	Consumer *sched.Worker // the consumer's worker, if it has one
-	// Help, if set, makes the consumer one of the crew's workers. It is called in
-	// place of sleeping, and reports whether it mapped anything.
+	// Help, if set, makes the consumer one of the crew's workers. It is called in place
+	// of sleeping, and returns the answer of a [Stream.Work] by Consumer for one run.
 	Help func() bool
+	// KeepsPlace says that no other worker stands in for such a consumer while it sleeps.
+	// It then maps any run, and otherwise only one that can keep nothing waiting.
+	KeepsPlace bool
 
 	// Calls is the context of the calls, derived from the stream's. The stream
 	// calls Cancel when it ends in any way but success.
@@ -64,29 +67,32 @@ type Stream[T, U any] struct {
 	stage
 	config Config
 	ctx    context.Context
+	canEnd bool // ctx can
 
 	// The consumer's alone.
 	yield     func(U, error) bool
 	recycle   func(T)
+	unwatch   func() bool // stops the end of Calls from waking the consumer; nil until it first sleeps
 	open      *batch[T, U]
 	openedAt  time.Duration // moved forward by the time that the consumer sleeps
 	size      int           // how many items the open batch is to take
 	window    int
 	held      int   // items posted and not yet yielded
 	read      int64 // items posted
+	yielded   int64 // the position after the last result of yieldEarly
 	reading   cost  // of reading and yielding
-	spares    []*batch[T, U]
+	spare     *batch[T, U]
 	collected []run[T, U]
+	inYield   bool  // yieldEarly is under way
+	soon      bool  // a run is under way that is so quick that polling for it beats sleeping
+	allRead   bool  // the source has ended
 	doomed    bool  // an item has failed, so there is no use in reading more
-	soon      bool  // runs are so quick that polling for one beats sleeping
 	ended     bool  // no more results will be yielded
 	unwanted  bool  // nor will an error, since the loop's body has had enough
 	err       error // what ended the stream
-	_         cpu.CacheLinePad
 
-	late  shim.Bool // the timer has fired since the last batch was posted
-	brisk shim.Bool // the next batch is likely to come within a moment
-	_     cpu.CacheLinePad
+	late shim.Bool // the timer has fired since the last batch was posted
+	_    cpu.CacheLinePad
 
 	mu shim.Mutex
 	board[T, U]
@@ -99,8 +105,9 @@ type Stream[T, U any] struct {
 type batch[T, U any] struct {
 	in        []T
 	out       []U
-	first     int64 // the position of in[0] in the source
-	unyielded int   // the consumer's alone
+	first     int64        // the position of in[0] in the source
+	unyielded int          // the consumer's alone
+	next      *batch[T, U] // the spare after this one
 }
 
 // A run is part of a batch.
@@ -117,7 +124,7 @@ func (r run[T, U]) part(lo, hi int) run[T, U] { return run[T, U]{batch: r.batch,
 
 // New returns a stream that is to give its results to yield.
 func New[T, U any](ctx context.Context, config Config, yield func(U, error) bool) *Stream[T, U] {
-	s := &Stream[T, U]{config: config, ctx: ctx, yield: yield, open: new(batch[T, U]), size: 1}
+	s := &Stream[T, U]{config: config, ctx: ctx, canEnd: ctx.Done() != nil, yield: yield, open: new(batch[T, U]), size: 1}
 	s.failedAt = math.MaxInt64
 	s.join(s, stageAfter(yield))
 	return s
@@ -126,10 +133,11 @@ func New[T, U any](ctx context.Context, config Config, yield func(U, error) bool
 // Pump reads the source and yields results until either ends. When it returns or
 // panics nobody more is hired, and the caller must wait for those who were.
 func (s *Stream[T, U]) Pump(source Source[T]) {
-	stopWatching := context.AfterFunc(s.config.Calls, s.wake)
 	succeeded := false
 	defer func() {
-		stopWatching()
+		if s.unwatch != nil {
+			s.unwatch()
+		}
 		s.stopTimer()
 		if !succeeded {
 			s.Abort(nil)
@@ -137,12 +145,12 @@ func (s *Stream[T, U]) Pump(source Source[T]) {
 	}()
 	s.recycle, s.openedAt = source.recycle, shim.Now()
 	var readErr error
-	if s.exchange() {
+	if s.attend() {
 		readErr = source.read(&s.stage, s.put)
 	}
-	s.brisk.Store(false)
+	s.allRead = true
 	// A source that watches the context may have ended early because of it, so
-	// there is one exchange even if nothing is held.
+	// the consumer attends once even if nothing is held.
 	for s.attend(); !s.ended && s.held > 0; s.attend() {
 		s.await()
 	}
@@ -185,6 +193,9 @@ func (s *Stream[T, U]) yieldError(err error, last bool) bool {
 // put takes an item from the source, and reports whether to read another.
 func (s *Stream[T, U]) put(item T) bool {
 	b := s.open
+	if len(b.in) == cap(b.in) {
+		b.in = slices.Grow(b.in, max(1, s.size))
+	}
 	b.in = append(b.in, item)
 	if len(b.in) < s.size && !s.late.Load() {
 		return true
@@ -228,13 +239,9 @@ func (s *Stream[T, U]) awaitAll(patience time.Duration) {
 func (s *Stream[T, U]) attend() bool {
 	if len(s.open.in) > 0 && s.wantsMore() {
 		s.post()
-		return s.deliver()
+	} else {
+		s.collect()
 	}
-	return s.exchange()
-}
-
-func (s *Stream[T, U]) exchange() bool {
-	s.collect()
 	return s.deliver()
 }
 
@@ -249,9 +256,6 @@ func (s *Stream[T, U]) post() (patience time.Duration) {
 	s.held += n
 	s.reading.add(n, took)
 	s.open, s.openedAt = s.newBatch(), now
-	if brisk := took < briefWait && s.read > pollAfter; brisk != s.brisk.Load() {
-		s.brisk.Store(brisk)
-	}
 
 	width := s.config.Crew.Width()
 	s.mu.Lock()
@@ -264,12 +268,11 @@ func (s *Stream[T, U]) post() (patience time.Duration) {
 }
 
 func (s *Stream[T, U]) newBatch() *batch[T, U] {
-	last := len(s.spares) - 1
-	if last < 0 {
+	b := s.spare
+	if b == nil {
 		return new(batch[T, U])
 	}
-	b := s.spares[last]
-	s.spares = s.spares[:last]
+	s.spare = b.next
 	return b
 }
 
@@ -281,17 +284,13 @@ func (s *Stream[T, U]) collect() {
 }
 
 func (s *Stream[T, U]) collectAndUnlock(width int) {
-	if s.news.Load() {
-		s.news.Store(false)
-	}
+	s.news.Store(false)
 	s.collected, s.ready = s.ready, s.collected[:0]
 	s.doomed = s.failedAt < math.MaxInt64
 	s.ended = s.ended || s.aborted
-	s.width = width
+	s.width, s.resting = width, false
 	s.resize()
-	if s.late.Load() {
-		s.late.Store(false)
-	}
+	s.late.Store(false)
 	if s.size > 1 {
 		s.startTimer()
 	}
@@ -324,21 +323,39 @@ func (s *Stream[T, U]) cancelled() bool {
 	return true
 }
 
-// yieldRun reports whether the stream goes on.
-func (s *Stream[T, U]) yieldRun(r *run[T, U]) bool {
-	results := r.out[r.lo:r.hi]
-	if r.err != nil {
-		results = results[:len(results)-1]
-	}
-	canEnd := s.ctx.Done() != nil
+// yieldAll reports whether the stream goes on.
+func (s *Stream[T, U]) yieldAll(results []U) bool {
 	for _, result := range results {
-		if canEnd && s.cancelled() {
+		if s.canEnd && s.cancelled() {
 			return false
 		}
 		if !s.yield(result, nil) {
 			s.unwanted = true
 			return false
 		}
+	}
+	return true
+}
+
+// yieldEarly yields results of a run that the consumer is mapping, up to that position.
+func (s *Stream[T, U]) yieldEarly(results []U, end int64) bool {
+	s.inYield = true
+	s.ended = !s.yieldAll(results)
+	s.inYield, s.yielded = false, end
+	return !s.ended
+}
+
+// InYield tells the consumer whether a panic in its call of Work is that of the loop's body.
+func (s *Stream[T, U]) InYield() bool { return s.inYield }
+
+// yieldRun reports whether the stream goes on.
+func (s *Stream[T, U]) yieldRun(r *run[T, U]) bool {
+	results := r.out[r.lo:r.hi]
+	if r.err != nil {
+		results = results[:len(results)-1]
+	}
+	if early := max(0, s.yielded-r.position()); !s.yieldAll(results[min(early, int64(len(results))):]) {
+		return false
 	}
 	if r.err != nil {
 		if s.cancelled() {
@@ -369,21 +386,29 @@ func (s *Stream[T, U]) retire(r *run[T, U]) {
 	s.held -= len(items)
 	if r.unyielded -= len(items); r.unyielded == 0 {
 		r.in, r.out = r.in[:0], r.out[:0]
-		s.spares = append(s.spares, r.batch)
+		r.next, s.spare = s.spare, r.batch
 	}
 }
 
 // await returns when there may be something to collect.
 func (s *Stream[T, U]) await() {
-	if s.soon && s.config.Help == nil && poll(s.news.Load) {
-		return
+	for i := 0; s.soon && i < polls; i++ {
+		if s.news.Load() {
+			return
+		}
 	}
 	start := shim.Now()
-	s.idle(s.sleep)
+	s.idle(nil)
 	s.openedAt += shim.Now() - start
 }
 
-func (s *Stream[T, U]) help() bool       { return s.config.Help != nil && s.config.Help() }
-func (s *Stream[T, U]) rest(wait func()) { s.config.Crew.Rest(wait) }
-func (s *Stream[T, U]) abandon()         { s.ended, s.unwanted = true, true }
-func (s *Stream[T, U]) batching() bool   { return len(s.open.in) > 0 }
+func (s *Stream[T, U]) rest(wait func()) {
+	if s.unwatch == nil {
+		s.unwatch = context.AfterFunc(s.config.Calls, s.wake)
+	}
+	s.config.Crew.Rest(wait)
+}
+
+func (s *Stream[T, U]) help() bool     { return s.config.Help != nil && s.config.Help() }
+func (s *Stream[T, U]) abandon()       { s.ended, s.unwanted = true, true }
+func (s *Stream[T, U]) batching() bool { return len(s.open.in) > 0 }

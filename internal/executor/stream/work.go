@@ -26,8 +26,7 @@ type board[T, U any] struct {
 	width   int
 	hired   int  // workers that the crew has been asked for, and that have not left
 	busy    int  // workers that hold a run
-	polling bool // a worker is polling offered
-	offered shim.Bool
+	resting bool // the consumer is asleep or about to be, so one more worker may be hired
 
 	failedAt int64 // the position of the earliest error that ends the stream
 	realErr  error // the first such error that is not a context's
@@ -48,7 +47,6 @@ type board[T, U any] struct {
 type claim[T, U any] struct {
 	run[T, U] // under the lock
 	since     time.Duration
-	slot      int        // in claims, or -1
 	started   shim.Int32 // the index after the item under way, or negative once the rest is taken back
 	_         cpu.CacheLinePad
 }
@@ -72,12 +70,15 @@ func (s *Stream[T, U]) unlock(by *sched.Worker) {
 		s.config.Crew.Hire(by)
 	}
 	if urgent && s.bell.ring() && coresTaken {
-		shim.Gosched() // or the consumer waits for a core until the workers run out of items
+		// Otherwise the consumer waits for a core until the workers run out of items,
+		// which makes a stream of 10 µs items a sixth slower.
+		shim.Gosched()
 	}
 }
 
+// mostHired leaves a place for a consumer that helps.
 func (s *Stream[T, U]) mostHired() int {
-	if s.config.Help != nil {
+	if s.config.Help != nil && !s.resting {
 		return s.width - 1
 	}
 	return s.width
@@ -89,9 +90,6 @@ func (s *Stream[T, U]) offer(runs ...run[T, U]) {
 		return
 	}
 	s.waiting = slices.Insert(s.waiting, s.waitingBefore(runs[0].position()), runs...)
-	if s.polling {
-		s.offered.Store(true)
-	}
 }
 
 func (b *board[T, U]) waitingBefore(position int64) int {
@@ -124,87 +122,83 @@ func (s *Stream[T, U]) Work(ctx context.Context, by *sched.Worker, f func(contex
 			s.Abort(nil)
 		}
 	}()
-	c := new(claim[T, U])
 	now := shim.Now()
 	deadline := now + atMost
 	s.mu.Lock()
-	for len(s.waiting) > 0 || atMost > 0 && s.pollForRun(by, &now) {
-		r := s.claimOldest(c, now)
+	allowed, yielding := true, s.config.Help != nil && by == s.config.Consumer && !s.config.KeepsPlace
+	if yielding {
+		allowed = s.consumerMayMap()
+		s.resting = !allowed
+	}
+	for allowed && len(s.waiting) > 0 {
+		r, start := s.takeOldest(), now
+		c := s.claim(r, start)
+		s.busy++
 		s.unlock(by)
 		var end int
-		end, err = s.mapRun(ctx, c, r, f)
+		end, err = s.mapRun(ctx, c, r, f, yielding)
 		mapped, now = true, shim.Now()
 		s.mu.Lock()
-		if s.release(c, end, err, now); now >= deadline {
-			break
+		if s.busy--; c != nil {
+			r = c.run
+			s.claims = slices.DeleteFunc(s.claims, func(other *claim[T, U]) bool { return other == c })
 		}
+		s.finishRun(r, end, err, now-start)
+		allowed = now < deadline
 	}
 	s.unlock(by)
 	returned = true
 	return mapped, err
 }
 
-// pollForRun lets one worker wait a moment for a brisk source, which is cheaper
-// than hiring another. It reports whether a run is waiting.
-func (s *Stream[T, U]) pollForRun(by *sched.Worker, now *time.Duration) bool {
-	if s.polling || s.over || !s.brisk.Load() {
+// consumerMayMap reports whether the oldest waiting run is one that all else
+// which the consumer could do has to wait for anyway, so that it cannot be too slow.
+func (s *Stream[T, U]) consumerMayMap() bool {
+	if s.config.Unordered || s.next != nil || s.held < s.window && !s.allRead || len(s.ready) > 0 || len(s.waiting) == 0 {
 		return false
 	}
-	s.polling = true
-	s.offered.Store(false)
-	s.unlock(by)
-	poll(s.offered.Load)
-	*now = shim.Now()
-	s.mu.Lock()
-	s.polling = false
-	return len(s.waiting) > 0
+	return s.waiting[0].position() == s.turn && s.hired < s.width
 }
 
-func (s *Stream[T, U]) claimOldest(c *claim[T, U], now time.Duration) run[T, U] {
-	c.run, c.since, c.slot = s.takeOldest(), now, -1
-	s.busy++
-	if c.hi-c.lo > 1 {
-		c.started.Store(int32(c.lo + 1))
-		c.slot = len(s.claims)
-		s.claims = append(s.claims, c)
-		s.startTimer()
+// claim returns nil for a run of one item, of which there is nothing to take back.
+func (s *Stream[T, U]) claim(r run[T, U], now time.Duration) *claim[T, U] {
+	if r.hi-r.lo == 1 {
+		return nil
 	}
-	return c.run
-}
-
-func (b *board[T, U]) dropClaim(c *claim[T, U]) {
-	if c.slot < 0 {
-		return
-	}
-	last := len(b.claims) - 1
-	b.claims[c.slot], b.claims[last].slot = b.claims[last], c.slot
-	b.claims[last], c.slot = nil, -1
-	b.claims = b.claims[:last]
+	c := &claim[T, U]{run: r, since: now}
+	c.started.Store(int32(r.lo + 1))
+	s.claims = append(s.claims, c)
+	s.startTimer()
+	return c
 }
 
 // mapRun returns the index after the last item that it gave to f, and that item's error.
-func (s *Stream[T, U]) mapRun(ctx context.Context, c *claim[T, U], r run[T, U], f func(context.Context, T) (U, error)) (end int, err error) {
+// A consumer that is yielding does so between items, since the next may be slow.
+func (s *Stream[T, U]) mapRun(ctx context.Context, c *claim[T, U], r run[T, U], f func(context.Context, T) (U, error), yielding bool) (end int, err error) {
 	in, out, calls := r.in[:r.hi], r.out[:r.hi], s.config.Calls
 	for end = r.lo; calls.Err() == nil; {
 		out[end], err = f(ctx, in[end])
-		if end++; err != nil || end == len(in) || c.started.Add(1) < 0 {
+		if end++; err != nil || end == len(in) {
 			return end, err
+		}
+		if yielding && !s.yieldEarly(out[end-1:end], r.first+int64(end)) {
+			break
+		}
+		if c.started.Add(1) < 0 {
+			return end, nil
 		}
 	}
 	return -1, nil
 }
 
-// release ends a claim whose items were mapped up to end, or cancelled if that is negative.
-func (s *Stream[T, U]) release(c *claim[T, U], end int, err error, now time.Duration) {
-	s.busy--
-	s.dropClaim(c)
+// finishRun follows the mapping of r up to end, or its cancellation if that is negative.
+func (s *Stream[T, U]) finishRun(r run[T, U], end int, err error, took time.Duration) {
 	if end < 0 {
 		s.stop()
 		return
 	}
-	took := now - c.since
-	s.mapping.add(end-c.lo, took)
-	s.settle(c.run, end, err, !s.config.KeepGoing)
+	s.mapping.add(end-r.lo, took)
+	s.settle(r, end, err, !s.config.KeepGoing)
 	// Waking the consumer for every quick run would cost as much as the runs do.
 	if len(s.ready) > 0 {
 		if s.urgent = s.urgent || took >= tick || len(s.waiting) <= s.width; !s.urgent {
@@ -217,7 +211,6 @@ func (s *Stream[T, U]) release(c *claim[T, U], end int, err error, now time.Dura
 // that are ready, and the items after it are offered one by one.
 func (s *Stream[T, U]) shareOut(c *claim[T, U], now time.Duration) {
 	next := int(c.started.Swap(math.MinInt32))
-	s.dropClaim(c)
 	if c.lo < next-1 {
 		s.publish(c.part(c.lo, next-1))
 	}
@@ -267,9 +260,7 @@ func (s *Stream[T, U]) publish(r run[T, U]) {
 			delete(s.early, s.turn)
 		}
 	}
-	if !s.news.Load() {
-		s.news.Store(true)
-	}
+	s.news.Store(true)
 }
 
 // stop drops the waiting runs, and has the calls under way cancelled.
@@ -283,7 +274,7 @@ func (s *Stream[T, U]) stop() {
 func (s *Stream[T, U]) Stay() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	needed := s.hired <= s.mostHired() && s.hired-s.busy <= len(s.waiting) && len(s.waiting) > 0
+	needed := s.hired <= s.width && s.hired-s.busy <= len(s.waiting) && len(s.waiting) > 0
 	if !needed {
 		s.hired--
 	}
