@@ -106,13 +106,6 @@ func (p *pass[T, U]) runOn(ctx context.Context, w *sched.Worker, source stream.S
 }
 
 func (p *pass[T, U]) work(w *sched.Worker, atMost time.Duration) bool {
-	defer func() {
-		if w == p.consumer && !p.stream.InYield() { // the scheduler wraps a helper's panic
-			if recovered := recover(); recovered != nil {
-				panic(sched.NewPanicError(recovered))
-			}
-		}
-	}()
 	f := p.f
 	if p.newF != nil {
 		var done func()

@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"iter"
+	"slices"
 
 	"github.com/magpie/magpie/internal/executor/stream"
 	"github.com/magpie/magpie/internal/sched/shim"
@@ -35,9 +36,9 @@ func FoldStream[T, S any](ctx context.Context, seq iter.Seq2[T, error], newState
 // FoldReader stops at the first error from r or body, or when ctx ends, and returns
 // that error and no state. It cannot interrupt a call of r.Read.
 func FoldReader[S any](ctx context.Context, r io.Reader, delim byte, newState func() S, body func(state S, block []byte) (S, error), merge func(S, S) S, opts ...Option) (S, error) {
-	p := &pass[stream.Block, none]{config: configOf(opts), large: true}
+	p := &pass[[]byte, none]{config: configOf(opts), large: true}
 	source := stream.Blocks(r, delim, blockSize(p.config.Grain))
-	return foldPass(ctx, p, source, newState, func(state S, b stream.Block) (S, error) { return body(state, b.Bytes()) }, merge)
+	return foldPass(ctx, p, source, newState, func(state S, block []byte) (S, error) { return body(state, slices.Clip(block)) }, merge)
 }
 
 // StreamReader is [Stream] over the blocks of r, which it cuts as [FoldReader] does.
@@ -47,9 +48,9 @@ func FoldReader[S any](ctx context.Context, r io.Reader, delim byte, newState fu
 // its block and return part of it, but the loop's body must copy what it keeps of that.
 func StreamReader[U any](ctx context.Context, r io.Reader, delim byte, f func(ctx context.Context, block []byte) (U, error), opts ...Option) iter.Seq2[U, error] {
 	cfg := configOf(opts)
-	mapBlock := func(ctx context.Context, b stream.Block) (U, error) { return f(ctx, b.Bytes()) }
+	mapBlock := func(ctx context.Context, block []byte) (U, error) { return f(ctx, slices.Clip(block)) }
 	return func(yield func(U, error) bool) {
-		p := pass[stream.Block, U]{config: cfg, f: mapBlock, large: true}
+		p := pass[[]byte, U]{config: cfg, f: mapBlock, large: true}
 		p.run(ctx, stream.Blocks(r, delim, blockSize(cfg.Grain)), yield)
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 	"iter"
-	"slices"
 
 	"github.com/magpie/magpie/internal/sched/shim"
 )
@@ -95,22 +94,14 @@ func tryReceive[T any](ch <-chan T) (item T, open, received bool) {
 	}
 }
 
-// Block is some whole records of a reader, in a buffer that will be used again.
-type Block struct {
-	buffer []byte
-}
-
-// Bytes returns the records. Appending to them cannot reach the rest of the buffer.
-func (b Block) Bytes() []byte { return slices.Clip(b.buffer) }
-
 // mostEmptyReads is how often in a row a reader may return neither bytes nor an error.
 const mostEmptyReads = 100
 
 // Blocks returns the source of r's bytes, for one pass. Each block ends with delim,
 // except perhaps the last, and is at most size long unless a record is longer. A
 // block is cut after any read that brings a delimiter, so a slow reader's records
-// are not kept waiting.
-func Blocks(r io.Reader, delim byte, size int) Source[Block] {
+// are not kept waiting. Its memory is used again once its result has been yielded.
+func Blocks(r io.Reader, delim byte, size int) Source[[]byte] {
 	var free [][]byte
 	// take returns a buffer that starts with tail and has room for more.
 	take := func(tail []byte) []byte {
@@ -122,7 +113,7 @@ func Blocks(r io.Reader, delim byte, size int) Source[Block] {
 		}
 		return append(buffer, tail...)
 	}
-	read := func(_ *stage, put func(Block) bool) error {
+	read := func(_ *stage, put func([]byte) bool) error {
 		buffer := take(nil)
 		for emptyReads := 0; emptyReads < mostEmptyReads; {
 			if len(buffer) == cap(buffer) {
@@ -137,9 +128,9 @@ func Blocks(r io.Reader, delim byte, size int) Source[Block] {
 			atEnd := err == io.EOF // a Reader's end is EOF itself; one that is wrapped is a failure
 			cut := old + bytes.LastIndexByte(buffer[old:], delim) + 1
 			if atEnd && len(buffer) > 0 {
-				put(Block{buffer})
+				put(buffer)
 			} else if cut > old {
-				block := Block{buffer[:cut]}
+				block := buffer[:cut]
 				if buffer = take(buffer[cut:]); !put(block) {
 					return nil
 				}
@@ -152,9 +143,9 @@ func Blocks(r io.Reader, delim byte, size int) Source[Block] {
 		}
 		return io.ErrNoProgress
 	}
-	return Source[Block]{read: read, recycle: func(b Block) {
-		if cap(b.buffer) == size {
-			free = append(free, b.buffer[:0])
+	return Source[[]byte]{read: read, recycle: func(block []byte) {
+		if cap(block) == size {
+			free = append(free, block[:0])
 		}
 	}}
 }

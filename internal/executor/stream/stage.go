@@ -24,11 +24,11 @@ type stage struct {
 
 // duties are what the consumer does for a stream.
 type duties interface {
-	attend() bool
-	batching() bool
-	help() bool
-	rest(wait func())
-	abandon()
+	attend() bool     // posts and yields without waiting, and reports whether more items are wanted
+	batching() bool   // the open batch has items
+	help() bool       // maps a run if it may, and reports whether it did
+	rest(wait func()) // frees the consumer's place while it waits
+	abandon()         // ends the stream, since a later one wants no more
 }
 
 func (s *stage) join(d duties, next *stage) {
@@ -43,10 +43,10 @@ func (s *stage) join(d duties, next *stage) {
 
 // readers holds the stages that are reading a sequence of pairs. An iterator is
 // told nothing of its reader but the yield function, so that is the key.
-var readers struct {
+var readers = struct {
 	mu      shim.Mutex
 	byYield map[unsafe.Pointer]*stage
-}
+}{byYield: map[unsafe.Pointer]*stage{}}
 
 // identity returns the address of a closure, since Go does not compare functions.
 func identity[K, V any](yield func(K, V) bool) unsafe.Pointer {
@@ -56,9 +56,6 @@ func identity[K, V any](yield func(K, V) bool) unsafe.Pointer {
 // readAs calls seq with yield. If seq is a stream, it finds s with stageAfter.
 func readAs[K, V any](s *stage, seq func(func(K, V) bool), yield func(K, V) bool) {
 	readers.mu.Lock()
-	if readers.byYield == nil {
-		readers.byYield = map[unsafe.Pointer]*stage{}
-	}
 	readers.byYield[identity(yield)] = s
 	readers.mu.Unlock()
 	defer func() {

@@ -21,7 +21,7 @@ type board[T, U any] struct {
 	early   map[int64]run[T, U] // mapped before their turn, by position
 	ready   []run[T, U]         // in the order of yielding
 	turn    int64               // the position of the next run to be ready
-	mapping cost
+	mapping cost                // of an item
 
 	width   int
 	hired   int  // workers that the crew has been asked for, and that have not left
@@ -30,12 +30,12 @@ type board[T, U any] struct {
 
 	failedAt int64 // the position of the earliest error that ends the stream
 	realErr  error // the first such error that is not a context's
-	aborted  bool
+	aborted  bool  // by Abort, with abortErr
 	abortErr error
 	over     bool // nothing more becomes ready
 
 	timer   *shim.Timer
-	ticking bool
+	ticking bool // the timer is set
 
 	// What unlock is to do.
 	urgent     bool // wake the consumer
@@ -93,9 +93,6 @@ func (s *Stream[T, U]) offer(runs ...run[T, U]) {
 }
 
 func (b *board[T, U]) waitingBefore(position int64) int {
-	if n := len(b.waiting); n == 0 || b.waiting[n-1].position() < position {
-		return n
-	}
 	n, _ := slices.BinarySearchFunc(b.waiting, position, func(r run[T, U], p int64) int { return cmp.Compare(r.position(), p) })
 	return n
 }
@@ -116,16 +113,22 @@ func (b *board[T, U]) takeOldest() run[T, U] {
 // whether it mapped any, and the error of the last item. If f does not return,
 // the stream is aborted.
 func (s *Stream[T, U]) Work(ctx context.Context, by *sched.Worker, f func(context.Context, T) (U, error), atMost time.Duration) (mapped bool, err error) {
-	returned := false
+	byConsumer, returned := s.config.Help != nil && by == s.config.Consumer, false
 	defer func() {
-		if !returned {
-			s.Abort(nil)
+		if returned {
+			return
+		}
+		// The scheduler wraps the panics of other workers, and nobody those of the loop's body.
+		if s.Abort(nil); byConsumer && !s.inYield {
+			if recovered := recover(); recovered != nil {
+				panic(sched.NewPanicError(recovered))
+			}
 		}
 	}()
 	now := shim.Now()
 	deadline := now + atMost
 	s.mu.Lock()
-	allowed, yielding := true, s.config.Help != nil && by == s.config.Consumer && !s.config.KeepsPlace
+	allowed, yielding := true, byConsumer && !s.config.KeepsPlace
 	if yielding {
 		allowed = s.consumerMayMap()
 		s.resting = !allowed
@@ -151,8 +154,8 @@ func (s *Stream[T, U]) Work(ctx context.Context, by *sched.Worker, f func(contex
 	return mapped, err
 }
 
-// consumerMayMap reports whether the oldest waiting run is one that all else
-// which the consumer could do has to wait for anyway, so that it cannot be too slow.
+// consumerMayMap reports whether the oldest waiting run may be as slow as it likes: the
+// consumer can read no further, and has nothing to yield before it.
 func (s *Stream[T, U]) consumerMayMap() bool {
 	if s.config.Unordered || s.next != nil || s.held < s.window && !s.allRead || len(s.ready) > 0 || len(s.waiting) == 0 {
 		return false
@@ -244,9 +247,6 @@ func (s *Stream[T, U]) settle(r run[T, U], end int, err error, fatal bool) {
 // publish makes a mapped run ready, once it is its turn.
 func (s *Stream[T, U]) publish(r run[T, U]) {
 	if !s.config.Unordered && r.position() != s.turn {
-		if s.early == nil {
-			s.early = map[int64]run[T, U]{}
-		}
 		s.early[r.position()] = r
 		return
 	}
