@@ -5,6 +5,9 @@ import (
 	"context"
 	"encoding/csv"
 	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -17,7 +20,7 @@ import (
 )
 
 // goFunctions returns a CSV file with a row for each function in the source of the
-// standard library: its package, file, first line and number of lines.
+// standard library, tests aside: its package, file, name and number of lines.
 func goFunctions(ctx context.Context) ([]byte, error) {
 	root, err := exec.CommandContext(ctx, "go", "env", "GOROOT").Output()
 	if err != nil {
@@ -28,7 +31,7 @@ func goFunctions(ctx context.Context) ([]byte, error) {
 	if err := fs.WalkDir(source, ".", func(name string, entry fs.DirEntry, err error) error {
 		if name == "cmd" || path.Base(name) == "testdata" {
 			return fs.SkipDir
-		} else if err == nil && !entry.IsDir() && path.Ext(name) == ".go" {
+		} else if err == nil && !entry.IsDir() && path.Ext(name) == ".go" && !strings.HasSuffix(name, "_test.go") {
 			names = append(names, name)
 		}
 		return err
@@ -37,25 +40,31 @@ func goFunctions(ctx context.Context) ([]byte, error) {
 	}
 	functions, err := forkjoin.MapErr(ctx, names, func(_ context.Context, name string) ([][]string, error) {
 		text, err := fs.ReadFile(source, name)
-		return functionsIn(name, string(text)), err
+		if err != nil {
+			return nil, err
+		}
+		return functionsIn(name, text)
 	})
 	if err != nil {
 		return nil, err
 	}
-	file := bytes.NewBufferString("package,file,declaration,lines\n")
+	file := bytes.NewBufferString("package,file,function,lines\n")
 	err = csv.NewWriter(file).WriteAll(slices.Concat(functions...))
 	return file.Bytes(), err
 }
 
-// functionsIn relies on gofmt, which starts and ends a function in the first column.
-func functionsIn(name, text string) (records [][]string) {
-	for _, function := range strings.Split(text, "\nfunc ")[1:] {
-		declaration, _, _ := strings.Cut(function, "\n")
-		lines := 1
-		if body, _, closed := strings.Cut(function, "\n}\n"); closed && !strings.HasSuffix(declaration, "}") && !strings.HasSuffix(declaration, ")") {
-			lines = strings.Count(body, "\n") + 2
-		}
-		records = append(records, []string{path.Dir(name), path.Base(name), declaration, strconv.Itoa(lines)})
+func functionsIn(name string, text []byte) (records [][]string, _ error) {
+	positions := token.NewFileSet()
+	file, err := parser.ParseFile(positions, name, text, parser.SkipObjectResolution)
+	if err != nil {
+		return nil, err
 	}
-	return records
+	lineOf := func(at token.Pos) int { return positions.PositionFor(at, false).Line }
+	for _, declaration := range file.Decls {
+		if f, ok := declaration.(*ast.FuncDecl); ok {
+			lines := lineOf(f.End()) - lineOf(f.Pos()) + 1
+			records = append(records, []string{path.Dir(name), path.Base(name), f.Name.Name, strconv.Itoa(lines)})
+		}
+	}
+	return records, nil
 }

@@ -20,7 +20,7 @@ func TestReportOnGosFunctionsAgreesWithAMapAndSorts(t *testing.T) {
 	require.NoError(t, err)
 	rows, err := read(bytes.NewReader(text), "package", "lines")
 	require.NoError(t, err)
-	require.Greater(t, len(rows), 40_000)
+	require.Greater(t, len(rows), 30_000)
 
 	var want []summary
 	values := map[string][]float64{}
@@ -43,8 +43,9 @@ func TestReportOnGosFunctionsAgreesWithAMapAndSorts(t *testing.T) {
 }
 
 func TestFunctionsAreMeasuredInLines(t *testing.T) {
-	require.Equal(t, [][]string{{"p", "f.go", "a() {}", "1"}, {"p", "f.go", "b() {", "3"}},
-		functionsIn("p/f.go", "package p\n\nfunc a() {}\n\ntype t struct {\n}\n\nfunc b() {\n\ta()\n}\n"))
+	records, err := functionsIn("p/f.go", []byte("package p\n\nfunc a() int\n\ntype t struct {\n}\n\nfunc b() {\n\tprint(`\nfunc c() {\n}\n`)\n}\n"))
+	require.NoError(t, err)
+	require.Equal(t, [][]string{{"p", "f.go", "a", "1"}, {"p", "f.go", "b", "6"}}, records)
 }
 
 func TestReportOnAFile(t *testing.T) {
