@@ -204,13 +204,13 @@ func TestAConsumerThatMapsWrapsThePanicsOfFAndNotOfItsLoop(t *testing.T) {
 	withNoHelperFree(t, func(t *testing.T, on forkjoin.Option) {
 		loop := func(inF, inLoop int) func() {
 			return func() {
-				for i := range forkjoin.Stream(t.Context(), upTo(1000), func(_ context.Context, i int) (int, error) {
+				for i, err := range forkjoin.Stream(t.Context(), upTo(1000), func(_ context.Context, i int) (int, error) {
 					if i == inF {
 						panic("f")
 					}
 					return i, nil
 				}, on) {
-					if i == inLoop {
+					if require.NoError(t, err); i == inLoop {
 						panic("loop")
 					}
 				}
