@@ -45,7 +45,7 @@ func TestRangesGrowToPayForTheirSetUp(t *testing.T) {
 							})
 							what := fmt.Sprintf("%s on %d: %v + %d × %v", name, workers, setUp, n, perItem)
 							require.LessOrEqual(t, took, (setUp+work)*5/4+10*setUp+3*time.Microsecond, what)
-							if oneRangeEach := setUp + work/time.Duration(workers); work >= 500*setUp {
+							if oneRangeEach := setUp + time.Duration((n+workers-1)/workers)*perItem; work >= 500*setUp {
 								require.LessOrEqual(t, took, oneRangeEach*100/85, what)
 							}
 						})

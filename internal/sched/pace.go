@@ -31,17 +31,18 @@ type pace struct {
 	hasSetUp  bool    // it may have a fixed cost for each
 	usual     int     // the largest range that needs no set-up to justify it
 	fairShare int     // the largest range that leaves enough for workers yet to come
-	insurance float64 // the set-up time for each step that even a loop with no work may spend
+	steps     float64 // in the whole loop
+	insurance float64 // the set-up time that even a loop with no work may spend on small ranges
 }
 
 // Times in this file that are float64 are in nanoseconds.
 
 func newPace(steps, width int, opaque, setUp bool) pace {
-	p := pace{size: 1, least: 1, batch: 1, done: -1, opaque: opaque, hasSetUp: opaque && setUp, fairShare: max(1, steps/(2*width))}
+	p := pace{steps: float64(steps), size: 1, least: 1, batch: 1, done: -1, opaque: opaque, hasSetUp: opaque && setUp, fairShare: max(1, steps/(2*width))}
 	if p.usual = p.fairShare; opaque {
 		p.usual = max(1, steps/fewestRanges)
 	}
-	p.insurance = slowdown() * float64(bandInsurance) * float64(atStake(width)) / float64(steps)
+	p.insurance = slowdown() * float64(bandInsurance) * float64(atStake(width))
 	return p
 }
 
@@ -108,9 +109,13 @@ func (p *pace) review(w *Worker, left int) {
 
 // paysForSetUp returns the size of range at which the set-up is affordable.
 func (p *pace) paysForSetUp(w *Worker, perItem float64) int {
+	insurance := p.insurance / p.steps
+	if perItem*p.steps > 2*float64(workPerHelper) {
+		insurance = max(insurance, perItem*insuredShare)
+	}
 	// A body with a plain set-up has no use for insurance, since its ranges could never be small.
 	doubt := min(1, slowdown()*float64(plainSetUp)/p.fit.setUp)
-	affordable := perItem/setUpsPerRange + p.insurance*doubt*doubt
+	affordable := perItem/setUpsPerRange + insurance*doubt*doubt
 	size := stepsIn(max(p.fit.setUp, float64(leastSetUp)/float64(w.Width())), affordable)
 	if !p.hasSetUp {
 		return size

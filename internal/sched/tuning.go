@@ -104,6 +104,9 @@ const (
 	// little work it has: 0.3 µs on two workers, and 20 µs between eight or more. Without
 	// it, a costly band among items that cost nothing lands in one range.
 	bandInsurance = 40 * time.Nanosecond
+	// A loop that is worth helpers may spend insuredShare of its time on small ranges. Without
+	// that, a band among 100,000 cheap items takes up to 50% longer on two workers.
+	insuredShare = 1.0 / 16
 	// plainSetUp is the set-up above which a measurement is no longer mostly noise. Without
 	// it, a loop with a set-up of 100 ns takes 8% longer on eight workers.
 	plainSetUp = 50 * time.Nanosecond
