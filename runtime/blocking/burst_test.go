@@ -84,7 +84,7 @@ func TestEachTaskOfABurstHasAContextOfItsOwn(t *testing.T) {
 			submitters := make([]int, len(kept))
 			var ctx context.Context
 			for i := range kept {
-				if i%250 == 0 { // so that the tasks find many others in the inbox
+				if i%500 == 0 { // so that the tasks find many others in the inbox
 					p.mustGo(p.waitAtGate)
 				}
 				if submitters[i] = submitters[max(i-1, 0)]; i == 0 || random.IntN(150) == 0 {
@@ -96,14 +96,14 @@ func TestEachTaskOfABurstHasAContextOfItsOwn(t *testing.T) {
 					case i%usesEvery == 0: // it can lend its place
 						_, err := blocking.Call(ctx, p.Pool, one, blocking.Timeout(time.Second))
 						assert.NoError(t, err)
-					case i%500 == 499: // the context of a task that has ended cannot
+					case i%500 == 480: // the context of a task that has ended cannot
 						_, err := blocking.Call(kept[i-1], p.Pool, one, blocking.Timeout(time.Second))
 						assert.ErrorIs(t, err, context.DeadlineExceeded)
-					case i%500 == 250:
+					case i%500 == 350:
 						panic(errBoom)
 					}
 				}))
-				if i%250 == 249 {
+				if i%500 == 499 {
 					p.gate <- struct{}{}
 					time.Sleep(time.Minute)
 				}
