@@ -62,11 +62,18 @@ type listing struct {
 // hasRoom reports whether one more member could find work.
 func (o *offer) hasRoom() bool { return !o.dry.Load() && (o.most == 0 || o.members.Load() < o.most) }
 
-// isYoungFor reports whether o is a loop that may well end before a thief has joined it.
+// isYoungFor reports whether o is a loop that may well end before one more thief has joined it.
 func (o *offer) isYoungFor(w *Worker) bool {
 	now := shim.Now()
-	// Where the clock stands still, as in a synctest bubble, o would never age.
-	return now != w.began && now > o.since && now-o.since < youngLoop
+	age := now - o.since
+	switch useful := o.useful.Load(); {
+	case o.since == 0, age <= 0, now == w.began: // where the clock stands still, o would never age
+		return false
+	case age >= youngLoop && age < 2*workPerHelper && useful != 0:
+		// Without this, Filter's brief second loop draws every idle worker, and misses its target on 192 simulated cores.
+		return o.members.Load() >= useful
+	}
+	return age < youngLoop
 }
 
 // oldestOffer returns the outermost of w's offers that has work for j, or nil.

@@ -109,13 +109,11 @@ func (p *pace) review(w *Worker, left int) {
 
 // paysForSetUp returns the size of range at which the set-up is affordable.
 func (p *pace) paysForSetUp(w *Worker, perItem float64) int {
-	insurance := p.insurance / p.steps
-	if perItem*p.steps > 2*float64(workPerHelper) {
-		insurance = max(insurance, perItem*insuredShare)
+	affordable := perItem / setUpsPerRange
+	// A job that gets no helpers has no use for insurance. With it, 192 callers at once lose 20%.
+	if w.job.needs.Load()&refused == 0 {
+		affordable += p.insuranceFor(perItem)
 	}
-	// A body with a plain set-up has no use for insurance, since its ranges could never be small.
-	doubt := min(1, slowdown()*float64(plainSetUp)/p.fit.setUp)
-	affordable := perItem/setUpsPerRange + insurance*doubt*doubt
 	size := stepsIn(max(p.fit.setUp, float64(leastSetUp)/float64(w.Width())), affordable)
 	if !p.hasSetUp {
 		return size
@@ -128,6 +126,17 @@ func (p *pace) paysForSetUp(w *Worker, perItem float64) int {
 		generous = max(generous, stepsIn(generousItems*p.fit.setUp, perItem))
 	}
 	return max(size, min(generous, p.fairShare/4, stepsIn(float64(generousRange), perItem)))
+}
+
+// insuranceFor returns the set-up time that a step may spend on keeping ranges small.
+func (p *pace) insuranceFor(perItem float64) float64 {
+	insurance := p.insurance / p.steps
+	if perItem*p.steps > 2*float64(workPerHelper) {
+		insurance = max(insurance, perItem*insuredShare)
+	}
+	// With a plain set-up, ranges could never be small enough to help.
+	doubt := min(1, slowdown()*float64(plainSetUp)/p.fit.setUp)
+	return insurance * doubt * doubt
 }
 
 // atStake weighs what a costly band in one range would lose. It grows steeply up to
