@@ -10,9 +10,9 @@ func (t *Task) Block() (resume func()) {
 	return func() { w.end(nil, atOnce) }
 }
 
-// stepAside frees the place and the key of t, which has ended, while the handler or
+// freeEarly frees the place and the key of t, which has ended, while the handler or
 // the observer goes on. They may be waiting for the pool.
-func (t *Task) stepAside() {
+func (t *Task) freeEarly() {
 	t.Block() // until t is vacated
 	e := t.exec
 	e.lock()

@@ -121,7 +121,7 @@ func (e *Executor) conclude(t *Task, r *result) {
 	}
 	report := r.Reported && !r.handedBack
 	if report || e.config.Observer != nil {
-		defer time.AfterFunc(slowCallback, t.stepAside).Stop()
+		defer time.AfterFunc(slowCallback, t.freeEarly).Stop()
 	}
 	if report {
 		defer e.Report(t.Label(), r.Err)
