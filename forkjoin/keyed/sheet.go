@@ -40,7 +40,7 @@ func (ws *workspace[K, V]) sumUp(w *sched.Worker, lo, hi int) (sheets []*sheet[K
 			t := &ws.table
 			t.reset()
 			s.hi = ws.fillTable(w, lo, hi, trialKeys-batch)
-			if raw = s.hi-lo < trialKeys+trialKeys/8; !raw {
+			if raw = s.hi-lo < trialRows; !raw {
 				s.hi = ws.fillTable(w, s.hi, hi, sheetKeys-batch)
 			}
 			s.store(ws.tally, t.keys[1:1+t.count], cut(t.digests, 1, 1+t.count), t.totals[1:])

@@ -18,8 +18,9 @@ const (
 const (
 	// batch is how many rows pass through a table together.
 	batch = 256
-	// At trialKeys, a table that has seen hardly a repeated key is given up.
-	trialKeys = 1 << 14
+	// A table that has trialKeys keys after fewer than trialRows rows is given up. With
+	// 18,000 trialRows, Reduce over 50,000 keys takes a tenth longer or more.
+	trialKeys, trialRows = 1 << 14, 5 << 12
 	// rawRows is the most rows that are computed before any is used.
 	rawRows = 1 << 15
 	// A part is to have about partRows entries.
