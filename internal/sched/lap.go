@@ -126,7 +126,7 @@ func (p *lap[S]) drain(w *Worker, s *stretch[S], fan *meteredFan, canEnd bool) b
 			return true
 		}
 		size := min(pace.size, hi-lo)
-		if !l.InOrder && hi-lo >= 2*pace.least {
+		if !l.InOrder && (hi-lo)/2 >= pace.least {
 			size = min(size, (hi-lo)/2)
 		}
 		if !s.bounds.CompareAndSwap(bounds, pack(lo+size, hi)) {
