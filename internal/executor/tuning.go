@@ -52,11 +52,12 @@ const inboxSize = 2048
 
 // A submitter that finds the inbox full yields its core, up to inboxYields times and for
 // inboxPatience, before it stands in line. With 4 yields Go takes twice as long, and with
-// 1,000 it takes 1.2 times as long beside a busy process. In a pool with fewer places and
-// less room than patientPool, yielding would cost a fifth.
+// 1,000 it takes 1.2 times as long beside a busy process. With 1 ms of patience, 100
+// submitters take over 1.5 times as long. In a pool with fewer places and less room than
+// patientPool, yielding would cost a fifth.
 const (
 	inboxYields   = 64
-	inboxPatience = time.Millisecond
+	inboxPatience = 10 * time.Millisecond
 	patientPool   = 8
 )
 
