@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/magpie/magpie/internal/sched/shim"
+	"github.com/magpie/magpie/internal/sched/trace"
 )
 
 // The needs that a worker attends to, by where it is.
@@ -35,11 +36,13 @@ func (w *Worker) attendSlowly(canEnd bool) bool {
 		w.gaveWay = true
 		return true
 	}
-	w.park()
+	w.sleep.wait()
+	w.enterTrace(trace.Working)
 	return false
 }
 
-// giveWay gives up w's place if that is still needed, and reports whether it did.
+// giveWay gives up w's place if that is still needed, and reports whether it did. It
+// gives up its row of the trace first, so that whoever gets the place finds that free.
 func (w *Worker) giveWay(canEnd bool) bool {
 	j := w.job
 	j.mu.Lock()
@@ -48,8 +51,10 @@ func (w *Worker) giveWay(canEnd bool) bool {
 	case j.ended.Load():
 		return false
 	case j.needs.Load()&turnDue != 0 && len(j.aside.workers) > 0:
+		w.leaveTrace()
 		j.resume(1)
 	case w != j.root && (j.isOverdrawn() || j.cede()):
+		w.leaveTrace()
 		j.active--
 		j.settle()
 	default:

@@ -35,7 +35,9 @@ func (j *job) help() {
 	j.labelHelper()
 	defer func() { // also after a Goexit in a task
 		w.entry.release()
-		w.leaveTrace()
+		if !w.gaveWay {
+			w.leaveTrace()
+		}
 		w.vacate(false)
 		w.rest()
 		w.recycle()

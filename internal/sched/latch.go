@@ -70,13 +70,6 @@ func (w *Worker) sleepUntil(l *latch) {
 	w.enterTrace(trace.Working)
 }
 
-// park waits for a place, after w has given up its own.
-func (w *Worker) park() {
-	w.leaveTrace()
-	w.sleep.wait()
-	w.enterTrace(trace.Working)
-}
-
 // A sleeper is a semaphore. A channel would tie the worker to one synctest bubble.
 type sleeper struct {
 	mu     shim.Mutex

@@ -51,7 +51,7 @@ type shift struct {
 	fresh     bool             // it is a helper that has found no work yet
 	blocked   bool             // it is inside Block
 	heir      *Worker          // a sleeper whose wait it has ended, and who gets its place next
-	gaveWay   bool             // it has no place, and is about to end
+	gaveWay   bool             // it has no place and no row of the trace, and is about to end
 
 	began time.Duration // when a helper started
 	steps uint64        // ranges, tasks and counted forks since then
@@ -161,7 +161,7 @@ func (w *Worker) noteSteal(victim *shim.Int32) {
 }
 
 func (w *Worker) record(state trace.State) {
-	if s := w.job.session; s != nil {
+	if s := w.job.session; s != nil && !w.gaveWay {
 		s.Switch(int(w.row.Load()), state)
 	}
 }
