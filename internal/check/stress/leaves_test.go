@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/magpie/magpie/forkjoin"
-	"github.com/magpie/magpie/internal/sort/cmpsort"
 	"github.com/magpie/magpie/internal/sort/numsort"
+	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
 // The leaves whose effects reach beyond the nodes above them.
@@ -108,10 +108,10 @@ func sortShuffled(s step) {
 		xs = shuffled(numsort.ParallelMin)
 		forkjoin.Sort(xs, s.options()...)
 	case 2:
-		xs = shuffled(cmpsort.ParallelMin)
+		xs = shuffled(sortkit.ParallelMin)
 		forkjoin.SortStableFunc(xs, cmp.Compare[int], s.options()...)
 	case 3:
-		xs = shuffled(cmpsort.ParallelMin)
+		xs = shuffled(sortkit.ParallelMin)
 		if err := forkjoin.SortFuncContext(s.ctx, xs, cmp.Compare[int], s.options()...); err != nil {
 			s.expect(s.ctx.Err() != nil || s.w != nil && s.w.Err() != nil)
 			slices.Sort(xs)
