@@ -15,8 +15,8 @@ import (
 // Task, and gives each a ticket as its context.
 //
 // A ticket is just the submitter's values, until its function needs more: it passes
-// the ticket to a pool, asks for Done, or asks for Err of a closed pool. The ticket then
-// claims the Task for good, and the series ends. After its function it can claim nothing.
+// the ticket to a pool, asks for Done, or asks for Err or returns in a closed pool. The ticket
+// then claims the Task for good, and the series ends. After its function it can claim nothing.
 type ticket uint8 // its own index in its book
 
 // A book is the tickets of some functions in a row that have the same values.
@@ -36,6 +36,9 @@ func (e *Executor) runSeries(t *Task) {
 			b.tickets[i] = ticket(i)
 			pprof.SetGoroutineLabels(labels)
 			t.plain(&b.tickets[i])
+			if e.closed.Load() { // a shutdown may have cancelled t, which whoever keeps the ticket must see
+				b.tickets[i].task(true)
+			}
 			if !b.state.CompareAndSwap(2*i, 2*i+2) {
 				return
 			}
@@ -107,5 +110,16 @@ func (t *ticket) Value(key any) any {
 	if task := t.task(key == taskKey{}); task != nil {
 		return task.Value(key)
 	}
+	if key == (taskKey{}) {
+		return endedTask
+	}
 	return t.book().values.Value(key)
 }
+
+// endedTask stands for the Task of a ticket that ended without one. What is submitted
+// with such a ticket thus has a parent and gets no ticket itself, so they form no chain.
+var endedTask = func() *Task {
+	t := &Task{state: over}
+	t.finished.Store(true)
+	return t
+}()

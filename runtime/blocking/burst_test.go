@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -14,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/magpie/magpie/internal/check/pooltest"
 	"github.com/magpie/magpie/runtime/blocking"
 )
 
@@ -142,4 +145,111 @@ func TestAShutdownInABurstCancelsTheRunningTaskAlone(t *testing.T) {
 			require.NoError(t, ctx.Err())
 		}
 	})
+}
+
+func TestTheContextOfABurstTaskStaysCancelledThoughTheTaskNeverLooked(t *testing.T) {
+	inBubble(t, 1, 5000, func(t *testing.T, p *fixture) {
+		p.fill(1)
+		var kept context.Context
+		for i := range 1000 {
+			p.mustGo(func(ctx context.Context) {
+				if i == 900 {
+					kept = ctx
+					time.Sleep(time.Hour)
+				}
+			})
+		}
+		p.open()
+		synctest.Wait()
+		p.ShutdownNow()
+		require.NoError(t, p.Drain(t.Context()))
+		require.ErrorIs(t, context.Cause(kept), blocking.ErrClosed)
+	})
+}
+
+// depthGauge answers a lookup with the number of calls that led to it.
+type depthGauge struct{ context.Context }
+
+func (depthGauge) Value(k any) any {
+	if k == (key{}) {
+		return runtime.Callers(0, make([]uintptr, 1000))
+	}
+	return nil
+}
+
+func TestContextsPassedOnAfterTheirBurstTasksEndFormNoChain(t *testing.T) {
+	for _, pass := range []func(context.Context) context.Context{func(ctx context.Context) context.Context { return ctx }, context.WithoutCancel} {
+		inBubble(t, 1, 100, func(t *testing.T, p *fixture) {
+			for range 500 {
+				p.mustGo(nothing)
+			}
+			var latest context.Context = depthGauge{context.Background()}
+			for range 200 { // rounds of 64 tasks, so that the step is never the one that is timed
+				synctest.Wait()
+				p.mustGo(p.waitAtGate)
+				require.NoError(t, p.Go(pass(latest), func(ctx context.Context) { latest = ctx }))
+				for range 62 {
+					p.mustGo(nothing)
+				}
+				p.gate <- struct{}{}
+			}
+			synctest.Wait()
+			require.Less(t, latest.Value(key{}), 30)
+		})
+	}
+}
+
+func TestABurstSurvivesPanicsResizesAndAShutdown(t *testing.T) {
+	for seed := range 20 {
+		p := newFixture(t, 3, 500)
+		var accepted, ran, failed atomic.Uint64
+		var atWork pooltest.Gauge
+		var others sync.WaitGroup
+		contexts := make(chan context.Context, 1)
+		task := func(ctx context.Context) {
+			atWork.During(func() {})
+			switch n := ran.Add(1); {
+			case n%997 == 0:
+				failed.Add(1)
+				panic(errBoom)
+			case n%991 == 0:
+				failed.Add(1)
+				runtime.Goexit()
+			case n%13 == 0:
+				select {
+				case contexts <- ctx:
+				default:
+				}
+			}
+		}
+		var submitters sync.WaitGroup
+		for i := range 3 {
+			submitters.Go(func() {
+				for ctx := context.WithValue(t.Context(), key{}, i); p.Go(ctx, task) == nil; {
+					accepted.Add(1)
+				}
+			})
+		}
+		others.Go(func() {
+			for ctx := range contexts {
+				assert.Equal(t, ctx.Done(), ctx.Done())
+				assert.NotNil(t, ctx.Value(key{}))
+			}
+		})
+		for step := range uint64(5) {
+			for ran.Load() < 1000*(step+1) {
+				runtime.Gosched()
+			}
+			require.NoError(t, p.Resize(1+(seed+int(step))%3, 100*int(step)))
+		}
+		back := uint64(len(p.ShutdownNow()))
+		submitters.Wait()
+		require.NoError(t, p.Drain(t.Context()))
+		close(contexts)
+		others.Wait()
+		require.Equal(t, accepted.Load(), ran.Load()+back)
+		require.Equal(t, accepted.Load(), p.Stats().Submitted)
+		require.Equal(t, failed.Load(), p.Stats().Failed)
+		require.LessOrEqual(t, atWork.Peak(), 3)
+	}
 }
