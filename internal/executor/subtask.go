@@ -39,6 +39,7 @@ func (e *Executor) holdBack(w *Waiter, s *sharer, subtask *Task) {
 	subtask.details.submitter = woken
 
 	// If the place stands idle, the subtask may be waiting for something that s has yet to do.
+	// A place that only the rate limit keeps idle is no sign of that.
 	patience, heldBack := time.Duration(e.line.deferred)*patiencePerTask, true
 	var timer *time.Timer
 	timer = time.AfterFunc(patience, func() {
@@ -48,7 +49,7 @@ func (e *Executor) holdBack(w *Waiter, s *sharer, subtask *Task) {
 			return
 		}
 		patience *= 2
-		if timer.Reset(patience); w.sharer != nil && e.usable(s.place) {
+		if timer.Reset(patience); w.sharer != nil && e.gated == nil && e.usable(s.place) {
 			s.allowance = 2 * e.line.deferred
 			if w.fail(context.Canceled); s.resumed != nil {
 				e.backToWork(s, s.place)

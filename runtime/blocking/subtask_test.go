@@ -235,3 +235,23 @@ func TestATaskThatResubmitsItselfUnderCallerRunsKeepsAShortStackAndStarvesNoOthe
 		}, blocking.FullPolicy(blocking.CallerRuns))
 	}
 }
+
+func TestATaskThatFloodsItsOwnPoolIsHeldBackToTheRateLimit(t *testing.T) {
+	for _, workers := range []int{1, 4} {
+		inBubble(t, workers, 2, func(t *testing.T, p *fixture) {
+			most, start := 0, future.NewPromise[int]()
+			require.NoError(t, errorOf(p.submit(t.Context(), func(ctx context.Context) (int, error) {
+				for range 1000 {
+					assert.NoError(t, p.Go(ctx, nothing))
+					most = max(most, p.Stats().Waiting)
+				}
+				for range 300 { // it must still go on if they wait for it
+					assert.NoError(t, p.Go(ctx, func(ctx context.Context) { _, _ = start.Future().Get(ctx) }))
+				}
+				start.Complete(0, nil)
+				return 0, nil
+			})))
+			require.Less(t, most, 100)
+		}, blocking.RateLimit(new(oncePerSecond)))
+	}
+}
