@@ -161,44 +161,78 @@ func (o *Order) Equal(a, b string) bool {
 
 // A Sequence compares each line that it is given with the one before, as the sort would.
 type Sequence struct {
-	order                  *Order
-	plainText, plainNumber bool
+	order                *Order
+	plainText, oneNumber bool
 
 	started     bool
 	last        string
-	lastInteger int64 // the value of last, if isInteger
+	lastInteger int64 // the key of last, if isInteger
 	isInteger   bool
+	lastWord    uint64 // of last, if oneNumber and not isInteger
 	parts       []part // of last, or empty if they must be found again
 	spare       []part
 }
 
 // NewSequence returns a sequence of no lines.
 func (o *Order) NewSequence() *Sequence {
-	return &Sequence{order: o, plainText: o.IsPlainText(), plainNumber: o.IsPlainNumber()}
+	return &Sequence{order: o, plainText: o.IsPlainText(), oneNumber: o.IsOneNumber()}
 }
 
 // Next returns a positive number if line sorts after the one before it or is the first, and 0 if they are equal.
 func (s *Sequence) Next(line string) (c int, err error) {
 	last, lastInteger, wasInteger := s.last, s.lastInteger, s.isInteger
-	if s.last = line; s.plainNumber {
-		s.lastInteger, s.isInteger = decimal.ParsePlain[int64](line)
+	// Where the key must be searched for, one failed try is enough.
+	if s.last = line; s.oneNumber && (wasInteger || !s.started || s.order.keys[0].spec == "") {
+		s.lastInteger, s.isInteger = s.order.plainInteger(line)
 	}
 	switch {
 	case s.plainText && s.started:
 		c = strings.Compare(line, last)
 	case s.isInteger && wasInteger:
-		c, s.parts = cmp.Compare(s.lastInteger, lastInteger), s.parts[:0]
+		c = cmp.Compare(s.lastInteger, lastInteger)
+	case s.oneNumber:
+		return s.nextByWord(last, line, wasInteger)
 	default:
 		return s.nextByParts(last, line)
 	}
-	if s.order.Defaults.Reverse {
+	if s.order.keys[0].Reverse {
 		c = -c
 	}
 	return c, nil
 }
 
+// plainInteger returns the only key of line, if it is an integer in its usual spelling.
+func (o *Order) plainInteger(line string) (value int64, ok bool) {
+	if k := &o.keys[0]; k.spec != "" {
+		r := record{text: line, separator: o.Separator}
+		lo, hi, err := o.find(&r, k)
+		if err != nil {
+			return 0, false
+		}
+		if o.Separator == "" {
+			lo = min(r.skipBlanks(lo), hi)
+		}
+		line = line[lo:hi]
+	}
+	return decimal.ParsePlain[int64](line)
+}
+
 // Detach copies what s needs of the last line, whose memory may then be reused.
 func (s *Sequence) Detach() { s.last, s.parts = strings.Clone(s.last), s.parts[:0] }
+
+func (s *Sequence) nextByWord(last, line string, wasInteger bool) (_ int, err error) {
+	lastWord := s.lastWord
+	if wasInteger {
+		lastWord, _ = s.order.Word(last) // it was read before
+	}
+	if s.lastWord, err = s.order.Word(line); err != nil {
+		return 0, err
+	}
+	if s.parts = s.parts[:0]; !s.started || s.lastWord == lastWord && !decimal.Exact(lastWord) {
+		return s.nextByParts(last, line)
+	}
+	return cmp.Compare(s.lastWord, lastWord), nil
+}
 
 func (s *Sequence) nextByParts(last, line string) (_ int, err error) {
 	if s.started && len(s.parts) == 0 {
