@@ -138,14 +138,20 @@ func (k *Key) takeDirection() (invert uint64) {
 	return invert
 }
 
-var idleKeys = shim.Pool{New: func() any { return new(Key) }}
+// A keyBatch is a Key that collects several in a row, and where each of them starts.
+type keyBatch struct {
+	key    Key
+	bounds [sortkit.Batch + 1]int
+}
+
+var idleBatches = shim.Pool{New: func() any { return new(keyBatch) }}
 
 // encodeKeys fills keys with those of the items from first on. A batch of them
 // shares one allocation.
 func encodeKeys(keys []string, first int, key func(k *Key, i int)) {
-	k := idleKeys.Get().(*Key)
+	b := idleBatches.Get().(*keyBatch)
+	k, bounds := &b.key, &b.bounds
 	for len(keys) > 0 {
-		var bounds [sortkit.Batch + 1]int
 		n := min(len(keys), sortkit.Batch)
 		k.encoded = k.encoded[:0]
 		for i := range n {
@@ -159,5 +165,5 @@ func encodeKeys(keys []string, first int, key func(k *Key, i int)) {
 		}
 		keys, first = keys[n:], first+n
 	}
-	idleKeys.Put(k)
+	idleBatches.Put(b)
 }
