@@ -63,6 +63,11 @@ func TestSortByKeyHandlesEveryShapeShortAndLong(t *testing.T) {
 			requireStableByKey[int64](t, shape.Make(n, 1), onPool(t, 4))
 		}
 	}
+	for _, shape := range sortinput.Strings() {
+		for _, n := range []int{0, 12, 13, 1000} {
+			requireStableByKey[int32](t, shape.Make(n, 1))
+		}
+	}
 }
 
 // Keys are checked for order by blocks, and no seam between them may be missed.

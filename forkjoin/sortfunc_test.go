@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
@@ -310,6 +311,17 @@ func TestSortFuncCallsAboutOnceAnElementWhenOneValueDominates(t *testing.T) {
 	forkjoin.SortFunc(xs, func(a, b sortinput.Pair) int { calls++; return byHashOfKey(a, b) }, onPool(t, 1))
 	require.Less(t, calls, len(xs)*13/10)
 	require.True(t, slices.IsSortedFunc(xs, byHashOfKey))
+}
+
+func TestShortStableSortCallsAboutOnceAnElementWhenOneValueDominates(t *testing.T) {
+	shape, _ := sortinput.Find(sortinput.Pairs(), "dominant95")
+	input, calls := shape.Make(3000, 1), 0
+	xs := slices.Clone(input)
+	synctest.Test(t, func(*testing.T) {
+		forkjoin.SortStableFunc(xs, func(a, b sortinput.Pair) int { calls++; return byHashOfKey(a, b) })
+	})
+	require.Less(t, calls, 2*len(xs))
+	requireStableOrder(t, forkjoin.Map(xs, placeOfPair), len(xs), func(i, j int) int { return byHashOfKey(input[i], input[j]) })
 }
 
 func TestSortFuncOrdersSmallElementsByEveryKindOfField(t *testing.T) {

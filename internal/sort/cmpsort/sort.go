@@ -42,6 +42,7 @@ func Sort[E any](w *sched.Worker, xs []E, cmp func(a, b E) int, stability Stabil
 		slices.SortFunc(xs, cmp)
 	case w == nil && len(xs) < sortkit.Batch:
 		slices.SortStableFunc(xs, cmp)
+	case w == nil && stability == Stable && runs.Mend(xs, xs, runs.Func[E](cmp), nil):
 	case stability == Stable:
 		runs.Sort(w, sortkit.NewBuffer(xs), 0, len(xs), runs.Func[E](cmp), sorter[E]{cmp: cmp, stable: true}.method())
 	default:

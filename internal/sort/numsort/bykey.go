@@ -22,7 +22,7 @@ func SortByKey[E any, K cmp.Ordered](w *sched.Worker, start sortkit.Starter, xs 
 	if len(xs) <= sortkit.InsertionMax {
 		var words [sortkit.InsertionMax]uint64
 		encodeKeys(words[:len(xs)], xs, key)
-		insertByWords(xs, words[:])
+		sortkit.InsertByKeys(xs, words[:])
 		return
 	}
 	words := sortkit.Uncleared[uint64](len(xs))
@@ -35,10 +35,12 @@ func SortByKey[E any, K cmp.Ordered](w *sched.Worker, start sortkit.Starter, xs 
 	if !sortkit.EachKey(nil, start, len(xs), func(lo, hi int) { encodeKeys(words[lo:hi], xs[lo:hi], key) }) {
 		return
 	}
-	if sorted := runs.SortedPrefix(words); len(xs)-sorted > len(xs)/runs.StrayShare {
+	switch sorted := runs.SortedPrefix(words); {
+	case sorted == len(xs):
+	case len(xs) >= sortkit.Batch && len(xs)-sorted <= len(xs)/runs.StrayShare:
+		mergeTail(xs, words, sorted) // Mend takes 1.7 times as long
+	case !runs.Mend(xs, words, runs.Natural[uint64]{}, nil):
 		SortByWords(nil, xs, words)
-	} else if sorted < len(xs) {
-		mergeTail(xs, words, sorted)
 	}
 }
 
@@ -73,7 +75,7 @@ func encodeInParallel[E any, K cmp.Ordered](w *sched.Worker, words []uint64, xs 
 func mergeTail[E any](xs []E, words []uint64, sorted int) {
 	tail, tailWords := slices.Clone(xs[sorted:]), words[sorted:]
 	if len(tail) <= sortkit.InsertionMax {
-		insertByWords(tail, tailWords)
+		sortkit.InsertByKeys(tail, tailWords)
 	} else {
 		SortByWords(nil, tail, slices.Clone(tailWords))
 		Sort(nil, tailWords)
@@ -110,17 +112,5 @@ func SortByWords[E any](w *sched.Worker, xs []E, words []uint64) {
 func gather[E any](to, from []E, words []uint64, indexMask uint64) {
 	for i, word := range words {
 		to[i] = from[word&indexMask]
-	}
-}
-
-// insertByWords sorts a few items stably by their words, which it sorts too.
-// Through sortIndexes and sortkit's insertion sort, 10 pairs take 3.5 times as long.
-func insertByWords[E any](xs []E, words []uint64) {
-	for i := 1; i < len(xs); i++ {
-		word, x, j := words[i], xs[i], i
-		for ; j > 0 && word < words[j-1]; j-- {
-			words[j], xs[j] = words[j-1], xs[j-1]
-		}
-		words[j], xs[j] = word, x
 	}
 }

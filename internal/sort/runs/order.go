@@ -13,10 +13,13 @@ import (
 	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
-// An Order compares elements. Besides less, it has the three loops that this
+// An Order compares elements. Besides less, it has the loops that this
 // package spends its time in, so that [Natural] can compile the comparison into them.
 type Order[E any] interface {
 	less(a, b E) bool
+	comparator() func(a, b E) int
+	// sortedPrefix returns the length of the sorted prefix of the non-empty xs.
+	sortedPrefix(xs []E) int
 	// firstRun measures the run that the non-empty xs starts with.
 	firstRun(xs []E) (length int, dir direction)
 	// merge merges a and b into dst. Among equal elements, those of a come first.
@@ -31,6 +34,8 @@ type Order[E any] interface {
 type Func[E any] func(a, b E) int
 
 func (f Func[E]) less(a, b E) bool { return f(a, b) < 0 }
+
+func (f Func[E]) comparator() func(a, b E) int { return f }
 
 func (f Func[E]) firstRun(xs []E) (length int, dir direction) {
 	if length = f.sortedPrefix(xs); length > 1 || len(xs) == 1 {
@@ -88,6 +93,10 @@ func (f Func[E]) setAside(xs []E, common E) (others int) {
 type Natural[E cmp.Ordered] struct{}
 
 func (Natural[E]) less(a, b E) bool { return less(a, b) }
+
+func (Natural[E]) comparator() func(a, b E) int { return cmp.Compare[E] }
+
+func (Natural[E]) sortedPrefix(xs []E) int { return SortedPrefix(xs) }
 
 // less is cmp.Less, with the test for NaN kept off the path of ordered items.
 func less[E cmp.Ordered](a, b E) bool {

@@ -22,6 +22,15 @@ const (
 	InsertionMax = 12
 )
 
+// Mend gives up when the strays exceed mendSlack and one in mendShare of the items seen.
+// With a share of 24, 3,000 pairs that are 95% one value take 4 times as long; with 6,
+// 300 almost sorted take 1.6 by key. With no slack those 3,000 take 2.4 times as long;
+// with 16, 40 pairs of two values take 1.8 by key.
+const (
+	mendShare = 12
+	mendSlack = 4
+)
+
 // A value is set aside if it is so many of a sortkit.FuncSample. Without that, strings
 // or pairs that are 99% one value take 3 to 5 times as long.
 const (

@@ -3,7 +3,6 @@ package strsort
 import (
 	"encoding/binary"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/magpie/magpie/internal/sched"
@@ -30,7 +29,12 @@ func SortByKey[E any](w *sched.Worker, start sortkit.Starter, xs []E, by Keys) {
 		scratch := sortkit.Borrow()
 		defer scratch.Return()
 		keys := scratch.Texts(len(xs))
-		if sortkit.EachKey(nil, start, len(xs), func(lo, hi int) { by.Load(keys[lo:hi], lo) }) && !slices.IsSorted(keys) {
+		switch {
+		case len(xs) <= runs.InsertionMax:
+			by.Load(keys, 0)
+			sortkit.InsertByKeys(xs, keys)
+		case !sortkit.EachKey(nil, start, len(xs), func(lo, hi int) { by.Load(keys[lo:hi], lo) }):
+		case !runs.Mend(xs, keys, runs.Natural[string]{}, scratch):
 			sortkit.Permute(xs, scratch.Order(SortTexts(scratch, keys, 0), sortkit.IndexMask))
 		}
 		return
