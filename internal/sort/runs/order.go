@@ -115,6 +115,9 @@ func (Natural[E]) firstRun(xs []E) (length int, dir direction) {
 	if length = SortedPrefix(xs); length == len(xs) || less(xs[0], xs[length-1]) {
 		return length, rising
 	}
+	for rest := xs[length-1:]; len(rest) > 4 && rest[0] >= rest[1] && rest[1] >= rest[2] && rest[2] >= rest[3] && rest[3] >= rest[4]; {
+		rest, length = rest[4:], length+4
+	}
 	for length < len(xs) && !less(xs[length-1], xs[length]) {
 		length++
 	}
