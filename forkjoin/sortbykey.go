@@ -49,14 +49,21 @@ func SortByKeyContext[S ~[]E, E any, K cmp.Ordered](ctx context.Context, xs S, k
 
 // sortByKey takes a worker, or else a way to get one should the keys be costly.
 func sortByKey[E any, K cmp.Ordered](w *sched.Worker, start sortkit.Starter, xs []E, key func(E) K) {
-	if !isString[K]() {
+	switch {
+	case !isString[K]():
 		numsort.SortByKey(w, start, xs, key)
-		return
+	case len(xs) <= strsort.InsertionMax: // borrowing room for so few keys takes as long as sorting them
+		var keys [strsort.InsertionMax]string
+		loadStrings(keys[:len(xs)], xs, key)
+		sortkit.InsertByKeys(xs, keys[:])
+	default:
+		strsort.SortByKey(w, start, xs, strsort.Keys{Load: func(keys []string, first int) { loadStrings(keys, xs[first:], key) }})
 	}
-	strsort.SortByKey(w, start, xs, strsort.Keys{Load: func(keys []string, first int) {
-		for i := range keys {
-			k := key(xs[first+i])
-			keys[i] = *(*string)(unsafe.Pointer(&k))
-		}
-	}})
+}
+
+func loadStrings[E any, K cmp.Ordered](keys []string, xs []E, key func(E) K) {
+	for i := range keys {
+		k := key(xs[i])
+		keys[i] = *(*string)(unsafe.Pointer(&k))
+	}
 }

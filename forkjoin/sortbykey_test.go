@@ -64,7 +64,7 @@ func TestSortByKeyHandlesEveryShapeShortAndLong(t *testing.T) {
 		}
 	}
 	for _, shape := range sortinput.Strings() {
-		for _, n := range []int{0, 12, 13, 1000} {
+		for _, n := range []int{0, 20, 21, 1000} {
 			requireStableByKey[int32](t, shape.Make(n, 1))
 		}
 	}

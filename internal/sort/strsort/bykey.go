@@ -30,7 +30,7 @@ func SortByKey[E any](w *sched.Worker, start sortkit.Starter, xs []E, by Keys) {
 		defer scratch.Return()
 		keys := scratch.Texts(len(xs))
 		switch {
-		case len(xs) <= runs.InsertionMax:
+		case len(xs) <= InsertionMax:
 			by.Load(keys, 0)
 			sortkit.InsertByKeys(xs, keys)
 		case !sortkit.EachKey(nil, start, len(xs), func(lo, hi int) { by.Load(keys[lo:hi], lo) }):
