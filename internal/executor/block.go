@@ -5,6 +5,9 @@ import "time"
 // Block is a wait for something that the executor cannot see, so t's place goes to
 // any task. Resuming never waits, since t may by then hold a lock that such a
 // task needs: the extra place goes when the next task ends.
+//
+// Worker.Block calls it in an Async job, which holds a place here as well as in the
+// scheduler. Without it, P blocked jobs would keep out the one that they wait for.
 func (t *Task) Block() (resume func()) {
 	w := (&Waiter{task: t, blocks: true}).begin()
 	return func() { w.end(nil, atOnce) }

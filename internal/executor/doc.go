@@ -1,9 +1,9 @@
 // Package executor runs tasks on a bounded number of places, behind a bounded
 // queue. It is the whole of a blocking pool, and the part of a compute pool that
 // runs Async jobs and continuations. Below it, package outcome is the state of
-// futures, lifetime is the cancellation behind a task's context, chain is a linked list,
-// stream is the engine of the streams on both kinds of pool, and ledger records the items
-// of a batch that keeps going. The glossary in docs/internals.md defines the words.
+// futures, lifetime is the cancellation behind a task's context, stream is the engine of
+// the streams on both kinds of pool, and ledger records the items of a batch that keeps
+// going. The glossary in docs/internals.md defines the words.
 //
 // The group may import the standard library, golang.org/x/sys and internal/sched.
 //

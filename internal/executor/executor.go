@@ -9,9 +9,9 @@ import (
 
 	"golang.org/x/sys/cpu"
 
-	"github.com/magpie/magpie/internal/executor/chain"
 	"github.com/magpie/magpie/internal/executor/lifetime"
 	"github.com/magpie/magpie/internal/sched"
+	"github.com/magpie/magpie/internal/sched/chain"
 )
 
 // Policy says what a submission does when every place is taken and the queue is full.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/magpie/magpie/internal/executor/chain"
+	"github.com/magpie/magpie/internal/sched/chain"
 )
 
 // A task that waits for another with no place lends it its own. The borrower gets

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/magpie/magpie/internal/executor/chain"
+	"github.com/magpie/magpie/internal/sched/chain"
 )
 
 // The queue discipline. Every task without a place is in a flow, whether it is

@@ -1,6 +1,6 @@
 package executor
 
-import "github.com/magpie/magpie/internal/executor/chain"
+import "github.com/magpie/magpie/internal/sched/chain"
 
 // A resumption says how a task that has waited gets back to work, if its place is in use.
 type resumption uint8

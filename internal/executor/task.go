@@ -5,8 +5,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/magpie/magpie/internal/executor/chain"
 	"github.com/magpie/magpie/internal/executor/lifetime"
+	"github.com/magpie/magpie/internal/sched/chain"
 )
 
 // A state is how far a task has got. See the diagram in the package's comment.

@@ -1,6 +1,9 @@
 package sched
 
-import "github.com/magpie/magpie/internal/sched/shim"
+import (
+	"github.com/magpie/magpie/internal/sched/chain"
+	"github.com/magpie/magpie/internal/sched/shim"
+)
 
 // shares evens out a pool's places between jobs. A job that has waited for a
 // place becomes an asker. No job may then borrow a place that a poorer asker
@@ -9,33 +12,25 @@ import "github.com/magpie/magpie/internal/sched/shim"
 // A job only ever sets flags in another. It never starts or wakes that job's
 // goroutines, which may belong to another synctest bubble.
 type shares struct {
-	asking shim.Int64 // written under mu: len(askers.jobs)
+	asking shim.Int64 // written under mu: askers.Len()
 
 	mu      shim.Mutex // taken after a job's lock
-	askers  memberList
-	holders memberList // jobs that hold two places or more, or did since they last held none
+	askers  chain.List[job]
+	holders chain.List[job] // jobs that hold two places or more, or did since they last held none
 }
 
-// A memberList adds and removes jobs in constant time.
-type memberList struct{ members []*membership }
-
-// A membership is a job's position in one memberList. index is read and written under
-// the lock of the shares, and listed under the job's lock too.
+// A membership is a job's position in one of those lists.
 type membership struct {
-	job    *job
-	index  int
-	listed bool
+	link   chain.Link[job] // under the lock of the shares
+	listed bool            // under the job's lock
 }
 
-func (l *memberList) set(m *membership, j *job, listed bool) {
+func (m *membership) set(list *chain.List[job], j *job, listed bool) {
 	if m.listed = listed; listed {
-		m.job, m.index = j, len(l.members)
-		l.members = append(l.members, m)
-		return
+		list.Push(&m.link, j)
+	} else {
+		list.Remove(&m.link)
 	}
-	last := len(l.members) - 1
-	l.members[m.index], l.members[last].index = l.members[last], m.index
-	l.members[last], l.members = nil, l.members[:last]
 }
 
 // The methods below are called under j's lock.
@@ -44,8 +39,8 @@ func (j *job) setAsking(asking bool) {
 	if s := &j.pool.shares; j.asAsker.listed != asking {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.askers.set(&j.asAsker, j, asking)
-		s.asking.Store(int64(len(s.askers.members)))
+		j.asAsker.set(&s.askers, j, asking)
+		s.asking.Store(int64(s.askers.Len()))
 	}
 }
 
@@ -55,7 +50,7 @@ func (j *job) setHeld(held int) {
 	if s, listed := &j.pool.shares, j.asHolder.listed; held >= 2 && !listed || held == 0 && listed {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.holders.set(&j.asHolder, j, !listed)
+		j.asHolder.set(&s.holders, j, !listed)
 	}
 }
 
@@ -99,8 +94,8 @@ func (j *job) claimShare() {
 	s := &j.pool.shares
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, m := range s.holders.members {
-		if rich := m.job; rich.held.Load() >= j.held.Load()+2 && rich.overShare() {
+	for rich := range s.holders.All() {
+		if rich.held.Load() >= j.held.Load()+2 && rich.overShare() {
 			rich.alert(overShare)
 		}
 	}
@@ -117,11 +112,11 @@ func (j *job) freePlaces() int { return int(max(-1, int64(j.poolPlaces)-j.pool.l
 // owe reports whether it would take more than free places to bring every asker but
 // one up to level.
 func (s *shares) owe(level, free int, but *job) bool {
-	for _, m := range s.askers.members {
+	for asker := range s.askers.All() {
 		if free < 0 || level == 0 {
 			break
 		}
-		if asker := m.job; asker != but && !asker.rationed.Load() {
+		if asker != but && !asker.rationed.Load() {
 			free -= max(0, min(level, asker.width-1)-int(asker.held.Load()))
 		}
 	}

@@ -14,7 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/magpie/magpie/internal/executor/chain"
+	"github.com/magpie/magpie/internal/sched/chain"
 )
 
 // tree is the lifetimes that end with one outside context.

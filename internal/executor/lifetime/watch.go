@@ -4,7 +4,7 @@ import (
 	"context"
 	"sync"
 
-	"github.com/magpie/magpie/internal/executor/chain"
+	"github.com/magpie/magpie/internal/sched/chain"
 )
 
 // Listener is told that a context has ended.
