@@ -99,12 +99,31 @@ func (p *pace) review(w *Worker, left int) {
 		p.paying = p.paysForSetUp(w, perItem)
 	}
 	p.resize(each, perItem)
-	// Two items show whether the time of one was set-up. Noise can hide that, so the
-	// try is repeated, ever more seldom.
-	if f := &p.fit; p.hasSetUp && took > 0 && left >= 4 && size == 1 && f.setUp == 0 && f.singles&(f.singles-1) == 0 {
-		p.size, p.least, p.batch = 2, 2, 1
+	if p.hasSetUp && took > 0 && left >= 4 {
+		p.probe(each, size, left)
 	}
 	p.since, p.ranges, p.items = now, 0, 0
+}
+
+// probe changes the next size if the fit needs to see another. The last ranges had
+// that size, and each took that long.
+func (p *pace) probe(each float64, size, left int) {
+	f := &p.fit
+	workLeft := (each - f.setUp) / float64(size) * float64(left)
+	probeCost := 2 * probeBatch * max(f.setUp, float64(plainSetUp)) // ranges must grow again afterwards
+	switch {
+	case size == 1 && f.setUp == 0 && f.singles&(f.singles-1) == 0:
+		// Two items show whether the time of one was set-up. Noise can hide that, so
+		// the try is repeated, ever more seldom.
+		p.size, p.least, p.batch = 2, 2, 1
+		if each < float64(trustedTime) {
+			p.batch = probeBatch
+		}
+	case size > 2 && !f.checked && f.setUp < float64(briefRange) && workLeft > probeCost*setUpsPerRange:
+		// A small set-up may be only the cache misses of the first ranges, so a loop that can
+		// afford it times a few more. Without that, a costly 1% often takes twice as long.
+		p.size, p.least, p.batch, f.checked = 1, 1, probeBatch, true
+	}
 }
 
 // paysForSetUp returns the size of range at which the set-up is affordable.
@@ -178,7 +197,8 @@ type setUpFit struct {
 	pair    float64 // that of the last range of two
 	perItem float64 // that of an item in a larger range, with its share of the set-up
 	setUp   float64
-	singles int // reviews of one-item ranges since larger ones last paid
+	checked bool // one-item ranges have been timed again, with warm caches
+	singles int  // reviews of one-item ranges since larger ones last paid
 }
 
 // learn takes in ranges of that size, and returns the time to expect of an item.

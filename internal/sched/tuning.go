@@ -115,6 +115,9 @@ const (
 	maxGrowth = 32
 	// Up to largestBatch brief ranges are timed together. Timing each makes tiny loops 25% to 50% slower.
 	largestBatch = 16
+	// A probe for a small set-up times probeBatch ranges together. With 1, a costly band on
+	// eight workers is shared badly three times as often.
+	probeBatch = 4
 	// A time below trustedTime is in good part that of reading the clock. Trusting it
 	// makes a loop of 1,000 tiny items 33% slower.
 	trustedTime = 300 * time.Nanosecond
