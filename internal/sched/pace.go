@@ -100,17 +100,18 @@ func (p *pace) review(w *Worker, left int) {
 	}
 	p.resize(each, perItem)
 	if p.hasSetUp && took > 0 && left >= 4 {
-		p.probe(each, size, left)
+		p.probe(each, size, left, w.Width())
 	}
 	p.since, p.ranges, p.items = now, 0, 0
 }
 
 // probe changes the next size if the fit needs to see another. The last ranges had
 // that size, and each took that long.
-func (p *pace) probe(each float64, size, left int) {
+func (p *pace) probe(each float64, size, left, width int) {
 	f := &p.fit
 	workLeft := (each - f.setUp) / float64(size) * float64(left)
-	probeCost := 2 * probeBatch * max(f.setUp, float64(plainSetUp)) // ranges must grow again afterwards
+	// The more workers, the fewer set-ups each can spare.
+	affordable := workLeft > max(f.setUp*float64(setUpsPerRange*width), float64(rangeTime))
 	switch {
 	case size == 1 && f.setUp == 0 && f.singles&(f.singles-1) == 0:
 		// Two items show whether the time of one was set-up. Noise can hide that, so
@@ -119,7 +120,7 @@ func (p *pace) probe(each float64, size, left int) {
 		if each < float64(trustedTime) {
 			p.batch = probeBatch
 		}
-	case size > 2 && !f.checked && f.setUp < float64(briefRange) && workLeft > probeCost*setUpsPerRange:
+	case size > 2 && !f.checked && f.setUp < float64(briefRange) && affordable:
 		// A small set-up may be only the cache misses of the first ranges, so a loop that can
 		// afford it times a few more. Without that, a costly 1% often takes twice as long.
 		p.size, p.least, p.batch, f.checked = 1, 1, probeBatch, true
