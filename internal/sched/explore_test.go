@@ -26,8 +26,8 @@ func exploreOn(t *testing.T, width int, scenario func(p *probe)) {
 		explore.AtRest(func() {
 			require.Zero(explore.T, p.pool.Borrowed(), "places still borrowed")
 			require.Zero(explore.T, p.pool.blocked.Load(), "tasks still counted as blocked")
-			require.Empty(explore.T, p.pool.shares.askers.members, "jobs still asking")
-			require.Empty(explore.T, p.pool.shares.holders.members, "jobs still listed as holders")
+			require.Zero(explore.T, p.pool.shares.askers.Len(), "jobs still asking")
+			require.Zero(explore.T, p.pool.shares.holders.Len(), "jobs still listed as holders")
 			require.Nil(explore.T, p.pool.next.Load(), "a job still in line")
 		})
 	})
