@@ -74,9 +74,10 @@ func (w *Worker) expectWorkUntil(end time.Duration) {
 	}
 	if f.putOff, f.shortJobs = false, 0; f.timerSet {
 		w.stopTimer()
-		w.job.recruit()
+		w.job.recruitQuickly(0, 1, 0)
+	} else {
+		hurry()
 	}
-	hurry()
 }
 
 func (w *Worker) stopTimer() {

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/magpie/magpie/internal/sched/shim"
-	"github.com/magpie/magpie/internal/sched/trace"
 )
 
 // The needs that a worker attends to, by where it is.
@@ -36,8 +35,7 @@ func (w *Worker) attendSlowly(canEnd bool) bool {
 		w.gaveWay = true
 		return true
 	}
-	w.sleep.wait()
-	w.enterTrace(trace.Working)
+	w.awaitPlace()
 	return false
 }
 

@@ -66,6 +66,11 @@ func (w *Worker) sleepUntil(l *latch) {
 	}
 	w.leaveTrace()
 	w.vacate(false)
+	w.awaitPlace()
+}
+
+// awaitPlace sleeps until w, which has given up its place and its row of the trace, is handed a place.
+func (w *Worker) awaitPlace() {
 	w.sleep.wait()
 	w.enterTrace(trace.Working)
 }

@@ -64,10 +64,13 @@ func (o *offer) hasRoom() bool { return !o.dry.Load() && (o.most == 0 || o.membe
 
 // isYoungFor reports whether o is a loop that may well end before one more thief has joined it.
 func (o *offer) isYoungFor(w *Worker) bool {
+	if o.since == 0 { // a scope
+		return false
+	}
 	now := shim.Now()
 	age := now - o.since
 	switch useful := o.useful.Load(); {
-	case o.since == 0, age <= 0, now == w.began: // where the clock stands still, o would never age
+	case age <= 0, now == w.began: // where the clock stands still, o would never age
 		return false
 	case age >= youngLoop && age < 2*workPerHelper && useful != 0:
 		// Without this, Filter's brief second loop draws every idle worker, and misses its target on 192 simulated cores.
