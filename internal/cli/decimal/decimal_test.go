@@ -127,6 +127,21 @@ func FuzzPlainAgreesWithBig(f *testing.F) {
 	})
 }
 
+func TestAppendPlainAgreesWithStrconvForEveryFourDigitsInEveryPosition(t *testing.T) {
+	for four := range uint64(10000) {
+		for scale := uint64(1); scale <= 1e19/10; scale *= 10 {
+			for _, value := range []uint64{four * scale, four*scale - 1} {
+				if got := string(AppendPlain(nil, value)); got != strconv.FormatUint(value, 10) {
+					t.Fatalf("%d is spelled %s", value, got)
+				}
+				if got := string(AppendPlain(nil, -int64(value))); got != strconv.FormatInt(-int64(value), 10) {
+					t.Fatalf("%d is spelled %s", -int64(value), got)
+				}
+			}
+		}
+	}
+}
+
 func requirePlain[T Integer](t *testing.T, s string, want bool) {
 	value, ok := ParsePlain[T](s)
 	require.Equal(t, want, ok)
