@@ -39,7 +39,7 @@ func Async[R any](ctx context.Context, f func(*Worker) (R, error), opts ...Optio
 		// f sees only w.Context, which ends with the job, so nothing is left to follow the task's.
 		defer task.Cancel(nil)
 		cfg := o
-		cfg.OnBlock = task.Block
+		cfg.OnBlock = task.FreePlace
 		return invoke(ctx, cfg, func(w *Worker) (R, error) {
 			task.SetAlias(w.Context())
 			return f(w)

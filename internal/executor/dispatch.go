@@ -1,8 +1,6 @@
 package executor
 
-func (e *Executor) freePlaces() int {
-	return e.places - (e.active - min(e.lending.blocked.Len(), e.lending.spares))
-}
+func (e *Executor) freePlaces() int { return e.places - e.active + e.lending.blocked.Len() }
 
 func (e *Executor) hasPlace() bool { return e.freePlaces() > 0 }
 func (e *Executor) canStart() bool { return e.hasPlace() && e.gated == nil }

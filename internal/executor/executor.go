@@ -63,6 +63,7 @@ type Executor struct {
 	reports     *Executor   // calls the handler with unread errors, one at a time
 	makeReports sync.Once
 	edges       edges
+	callbacks   callbacks
 
 	_      cpu.CacheLinePad
 	inbox  inbox
@@ -111,7 +112,6 @@ func New(c Config) *Executor {
 		capacity: c.Queue,
 		sampler:  sampler{epoch: time.Now(), timesAll: c.Observer != nil},
 		queue:    queue{perKey: c.PerKey, levels: map[int]*level{}},
-		lending:  lending{spares: freeSpares},
 		runners:  map[*worker]struct{}{},
 	}
 	e.continuations, e.reporter = e, e

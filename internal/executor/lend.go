@@ -2,7 +2,6 @@ package executor
 
 import (
 	"cmp"
-	"time"
 
 	"github.com/magpie/magpie/internal/sched/chain"
 )
@@ -26,9 +25,6 @@ type lending struct {
 	waiters    chain.List[sharer] // tasks whose waits are over, and that resume whenFree
 	submitters chain.List[sharer] // tasks that are held back, and resume afterBorrower
 	queuesTurn bool               // submitters and the queue take free places in turn
-
-	spares     int // how many blocked places count as free
-	spareTimer *time.Timer
 }
 
 // place is a place that tasks may share. Any other is only a count.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"runtime"
-	"time"
 )
 
 // runOnCaller runs t without a place, and releases the lock. A shutdown does not wait
@@ -121,7 +120,12 @@ func (e *Executor) conclude(t *Task, r *result) {
 	}
 	report := r.Reported && !r.handedBack
 	if report || e.config.Observer != nil {
-		defer time.AfterFunc(slowCallback, t.freeEarly).Stop()
+		r.callback = callback{task: t, began: t.since + r.queued + r.ran}
+		if t.weight == 0 {
+			r.callback.began = e.sampler.now()
+		}
+		e.beginCallback(&r.callback)
+		defer e.endCallback(&r.callback)
 	}
 	if report {
 		defer e.Report(t.Label(), r.Err)

@@ -166,6 +166,7 @@ func stopIfQuiet(members []*Executor) (quiet <-chan struct{}, busy bool) {
 		for _, e := range members {
 			e.advance(stopped)
 			e.drained = true
+			e.callbacks.stop()
 		}
 	}
 	return quiet, busy

@@ -55,6 +55,7 @@ type result struct {
 	End
 	handedBack  bool // by Abort, while it waited for the rate limit
 	queued, ran time.Duration
+	callback    callback
 }
 
 func (e *Executor) record(t *Task, r *result) {

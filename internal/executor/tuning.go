@@ -16,6 +16,8 @@ const (
 	maxNesting = 1000
 	// A handler or an observer that takes this long gives up its task's place and key.
 	slowCallback = time.Millisecond
+	// Once this many are slow, only one more does so in each slowCallback.
+	manySlowCallbacks = 256
 	// The default pool keeps the counters of this many synctest bubbles.
 	keptBubbles = 256
 	// One start in this many goes to whatever has waited longest, whatever its priority.
@@ -23,11 +25,6 @@ const (
 	// A table of keys or priorities that has held no more than this is not shrunk,
 	// and as many of their flows are kept for reuse.
 	smallTable = 1024
-	// This many blocked tasks free their places at once. More do so only while no
-	// task ends, spareStep of them every spareInterval.
-	freeSpares    = 256
-	spareStep     = 16
-	spareInterval = time.Millisecond
 )
 
 // The figures below are from the benchmarks of package blocking, on two cores, with

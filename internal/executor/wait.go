@@ -39,6 +39,14 @@ func BeginWait(ctx context.Context, complete *atomic.Bool) *Waiter {
 	return (&Waiter{ctx: ctx, task: t, complete: complete}).begin()
 }
 
+// FreePlace is a wait for something that the executor cannot see, so t's place goes to
+// any task. retake never waits, since t may by then hold a lock that such a task needs:
+// the extra place goes when the next task ends.
+func (t *Task) FreePlace() (retake func()) {
+	w := (&Waiter{task: t, blocks: true}).begin()
+	return func() { w.end(nil, atOnce) }
+}
+
 // InTask reports whether ctx comes from a task that holds a place, and so has one to lend.
 func InTask(ctx context.Context) bool { return nearest(ctx).placeHolder() != nil }
 

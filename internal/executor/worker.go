@@ -30,9 +30,6 @@ func (e *Executor) lock() {
 // worker clears waking, takes one task and, through this same function,
 // wakes the next before it runs any user code.
 func (e *Executor) unlock() {
-	if e.lending.sharers > 0 || e.lending.spareTimer != nil {
-		e.paceSpares()
-	}
 	if e.waking || !e.hasWork() {
 		e.mu.Unlock()
 		return

@@ -61,6 +61,7 @@ func (j *job) tick() {
 	a := &j.asking
 	j.mu.Lock()
 	a.armed = false
+	j.freeAsyncPlace()
 	j.mu.Unlock()
 	searching := j.searching.Load() > 0
 	waiting := !j.ended.Load() && j.lookForWork()
@@ -116,7 +117,7 @@ func (j *job) ask() (helpers int) {
 // million goroutines. They never stop starting, since the blocked tasks may be waiting
 // for one that has not started.
 func (j *job) ration(n int) int {
-	rationed := j.blocked > j.width && j.pool.blocked.Load() > freeSpares
+	rationed := j.blocked > j.width && j.pool.manyBlocked()
 	if rationed != j.rationed.Load() {
 		j.rationed.Store(rationed)
 	}
@@ -125,3 +126,7 @@ func (j *job) ration(n int) int {
 	}
 	return n
 }
+
+// manyBlocked reports whether the places of blocked tasks go to spares, and to other
+// Async jobs, only at the ticks of their job's timer.
+func (p *Pool) manyBlocked() bool { return p.blocked.Load() > freeSpares }

@@ -51,6 +51,8 @@ type job struct {
 	asking  asking
 	aside   aside
 
+	retakeAsyncPlace func() // not nil while onBlock has freed that place
+
 	nesting
 	rationed          shim.Bool // the job waits for spares, not for places
 	asAsker, asHolder membership

@@ -108,6 +108,10 @@ func (j *job) settle() {
 	if full := j.room() <= 0; full != j.full.Load() {
 		j.full.Store(full)
 	}
+	if j.retakeAsyncPlace != nil && j.blocked == 0 {
+		j.retakeAsyncPlace()
+		j.retakeAsyncPlace = nil
+	}
 	j.settleOuter()
 }
 
@@ -170,9 +174,6 @@ func (w *Worker) Block(wait func()) {
 	}
 	w.record(trace.Blocked)
 	defer w.record(trace.Working)
-	if onBlock := w.job.onBlock; onBlock != nil {
-		defer onBlock()()
-	}
 	w.block()
 	defer w.unblock()
 	wait()
@@ -184,8 +185,21 @@ func (w *Worker) block() {
 	j.pool.blocked.Add(1)
 	j.mu.Lock()
 	j.blocked++
+	if j.onBlock != nil && j.pool.manyBlocked() {
+		j.keepAsking() // the tick frees the place
+	} else {
+		j.freeAsyncPlace()
+	}
 	j.mu.Unlock()
 	w.vacate(w.hasWaiting(j))
+}
+
+// freeAsyncPlace lets another Async job start while a task of j is blocked. Otherwise
+// P blocked jobs would keep out the one that they wait for. The caller holds j.mu.
+func (j *job) freeAsyncPlace() {
+	if j.onBlock != nil && j.blocked > 0 && j.retakeAsyncPlace == nil {
+		j.retakeAsyncPlace = j.onBlock()
+	}
 }
 
 func (w *Worker) unblock() {

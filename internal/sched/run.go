@@ -11,8 +11,9 @@ type Config struct {
 	Meter *Meter
 	// Impatient has idle helpers end at once, for a job whose work comes in drips.
 	Impatient bool
-	// OnBlock is called as a task enters Block, and its result as the task leaves.
-	OnBlock func() (resume func())
+	// OnBlock frees the place that an Async job holds in its executor. Its result takes
+	// the place back once no task of the job is inside Block. Neither may wait.
+	OnBlock func() (retake func())
 }
 
 // Run calls f with a worker, and returns the call's first error. A panic comes

@@ -180,3 +180,22 @@ func TestASlowObserverDoesNotLiftTheLimit(t *testing.T) {
 		require.Equal(t, 1, atWork.Peak())
 	}, blocking.Observer(func(blocking.Observation) { time.Sleep(time.Second) }))
 }
+
+func TestAnObserverThatCannotKeepUpSlowsThePoolDown(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var observing pooltest.Gauge
+		oneAtATime := make(chan struct{}, 1)
+		p := newFixture(t, 64, 0, blocking.Observer(func(blocking.Observation) {
+			observing.During(func() {
+				oneAtATime <- struct{}{}
+				time.Sleep(100 * time.Microsecond)
+				<-oneAtATime
+			})
+		}))
+		for range 3000 {
+			p.mustGo(nothing)
+		}
+		require.NoError(t, p.Drain(t.Context()))
+		require.Less(t, observing.Peak(), 500)
+	})
+}

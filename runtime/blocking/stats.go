@@ -52,9 +52,9 @@ type Observation struct {
 
 // Observer has observe called once for each task that the pool accepts, when that
 // is over. It is called from several goroutines at once, and keeps the task's place
-// and key for up to a millisecond. It may submit tasks and wait for them, but not for
-// a shutdown, which waits for it. A pool has one observer: a later option replaces an
-// earlier one.
+// and key for up to a millisecond, or longer while hundreds of its calls are slow. It
+// may submit tasks and wait for them, but not for a shutdown, which waits for it. A
+// pool has one observer: a later option replaces an earlier one.
 func Observer(observe func(Observation)) Option {
 	return func(c *settings) {
 		if c.Observer = nil; observe != nil {

@@ -1,0 +1,85 @@
+package executor
+
+import (
+	"sync"
+	"time"
+
+	"github.com/magpie/magpie/internal/sched/chain"
+)
+
+// A task keeps its place and its key while the observer and the handler hear of its
+// end, so that slow callbacks slow the pool down and do not pile up. But a callback may
+// be waiting for that very place or key. So one timer watches all the callbacks that
+// are under way, and takes both from those that are slow.
+type callbacks struct {
+	mu       sync.Mutex           // no lock is taken under it
+	watched  chain.List[callback] // those whose tasks still have their places, oldest first
+	underWay int                  // those, and the slow ones
+	timer    *time.Timer          // nil unless it is set
+}
+
+type callback struct {
+	task  *Task
+	began time.Duration
+	link  chain.Link[callback]
+}
+
+func (e *Executor) beginCallback(c *callback) {
+	all := &e.callbacks
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	all.underWay++
+	all.watched.Push(&c.link, c)
+	if all.timer == nil {
+		all.timer = time.AfterFunc(slowCallback, e.freeSlowCallbacks)
+	}
+}
+
+func (e *Executor) endCallback(c *callback) {
+	all := &e.callbacks
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	all.underWay--
+	all.watched.Remove(&c.link)
+}
+
+// stop is for an executor that has drained.
+func (all *callbacks) stop() {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if all.timer != nil {
+		all.timer.Stop()
+	}
+}
+
+func (e *Executor) freeSlowCallbacks() {
+	for _, t := range e.takeSlowCallbacks() {
+		t.FreePlace() // until t is vacated
+		e.lock()
+		e.queue.freeKey(t)
+		e.dispatch()
+		e.unlock()
+	}
+}
+
+// takeSlowCallbacks stops watching the callbacks that have turned slow, returns their
+// tasks, and sets the timer again if any callback is left.
+func (e *Executor) takeSlowCallbacks() (slow []*Task) {
+	all, now := &e.callbacks, e.sampler.now()
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	for c := range all.watched.All() {
+		if len(slow) > 0 && all.underWay-all.watched.Len() >= manySlowCallbacks {
+			all.timer.Reset(slowCallback)
+			return slow
+		}
+		if left := c.began + slowCallback - now; left > 0 {
+			all.timer.Reset(left)
+			return slow
+		}
+		all.watched.Remove(&c.link)
+		slow = append(slow, c.task)
+	}
+	all.timer = nil
+	return slow
+}
