@@ -18,11 +18,11 @@ import (
 func Group[E any, K comparable](xs []E, key func(E) K, opts ...forkjoin.Option) (keys []K, groups [][]E) {
 	inJob(opts, func(w *sched.Worker, grain int) {
 		all, members := arrange(w, grain, xs, key, 0)
-		var spans []span
-		keys, spans = all.contents()
-		groups = make([][]E, len(spans))
-		sortkit.EachBlock(w, sched.Blocks{N: len(spans), Size: shortBlock}, func(_, lo, hi int) {
-			for i, s := range spans[lo:hi] {
+		var extents []extent
+		keys, extents = all.contents()
+		groups = make([][]E, len(extents))
+		sortkit.EachBlock(w, sched.Blocks{N: len(extents), Size: shortBlock}, func(_, lo, hi int) {
+			for i, s := range extents[lo:hi] {
 				groups[lo+i] = members[s.start : s.start+s.size : s.start+s.size]
 			}
 		})
@@ -30,66 +30,67 @@ func Group[E any, K comparable](xs []E, key func(E) K, opts ...forkjoin.Option) 
 	return keys, groups
 }
 
-// A span is where the members of a group lie.
-type span struct{ start, size int }
+// An extent is where the members of a group lie.
+type extent struct{ start, size int }
 
-// arrange copies xs so that the elements with equal keys lie together. It counts
-// each key, gives each entry of each sheet the start of its share of the group's
-// span, and then has the sheets move their rows there. The caller is going to look up
-// so many keys in groups.
-func arrange[E any, K comparable](w *sched.Worker, grain int, xs []E, key func(E) K, lookUps int) (groups *table[K, span], members []E) {
+// arrange copies xs so that the elements with equal keys lie together, as a counting sort
+// does. A tally counts each key, and tells each summary where its members of each group go.
+// Then the summaries move their rows there, in parallel. lookUps is how many keys the
+// caller is going to look up in groups.
+func arrange[E any, K comparable](w *sched.Worker, grain int, xs []E, key func(E) K, lookUps int) (groups *table[K, extent], members []E) {
 	var taken shim.Int64
 	entries := sortkit.Uncleared[uint16](len(xs))
-	t := &tally[K, span]{
+	t := &tally[K, extent]{
 		n: len(xs), lookUps: lookUps,
-		read: func(keys []K, spans []span, lo int) {
+		read: func(keys []K, extents []extent, lo int) {
 			apply(keys, xs[lo:], key)
-			for i := range spans {
-				spans[i] = span{size: 1}
+			for i := range extents {
+				extents[i] = extent{size: 1}
 			}
 		},
-		combine:   func(a, b span) span { return span{size: a.size + b.size} },
-		absorb:    func(t *table[K, span], lo, hi int) { enterRows(t, xs[lo:hi], key, entries[lo:hi]) },
-		entries:   entries,
-		complete:  func(totals []span) { layOut(totals, &taken) },
-		writeBack: shareOut,
+		combine:  func(a, b extent) extent { return extent{size: a.size + b.size} },
+		addRows:  func(t *table[K, extent], lo, hi int) { enterRows(t, xs[lo:hi], key, entries[lo:hi]) },
+		entries:  entries,
+		layOut:   func(totals []extent) { layOut(totals, &taken) },
+		shareOut: shareOut,
 	}
 	groups = t.run(w, grain)
 	members = sortkit.Uncleared[E](len(xs))
-	if t.sheets == nil {
+	if t.summaries == nil {
 		move(members, xs, entries, slices.Clone(groups.totals[1:1+groups.count]))
 		return groups, members
 	}
-	sortkit.EachBlock(w, sched.Blocks{N: len(t.sheets), Size: 1}, func(i, _, _ int) {
-		s := t.sheets[i]
-		entries := s.places
+	sortkit.Each(w, len(t.summaries), func(_ *sched.Worker, i int) {
+		s := t.summaries[i]
+		positions := s.positions // of each row's entry
 		if !s.raw {
-			entries = t.entries[s.lo:s.hi]
-			for row, entry := range entries {
-				entries[row] = s.places[entry]
+			positions = entries[s.lo:s.hi]
+			for row, entry := range positions {
+				positions[row] = s.positions[entry]
 			}
 		}
-		move(members, xs[s.lo:s.hi], entries, s.values)
+		move(members, xs[s.lo:s.hi], positions, s.values)
 	})
 	return groups, members
 }
 
-// layOut starts the spans one after another, in room that it adds to taken.
-func layOut(spans []span, taken *shim.Int64) {
+// layOut puts the extents one after another. taken counts the members that have been
+// given room so far, by all the parts.
+func layOut(extents []extent, taken *shim.Int64) {
 	size := 0
-	for _, s := range spans {
+	for _, s := range extents {
 		size += s.size
 	}
 	start := int(taken.Add(int64(size))) - size
-	for i := range spans {
-		spans[i].start = start
-		start += spans[i].size
+	for i := range extents {
+		extents[i].start = start
+		start += extents[i].size
 	}
 }
 
 // shareOut gives each entry the start of its share of a group, and the size of
-// the whole. So a key's first entry ends up with the span of its group.
-func shareOut(entries []span, ids []uint32, groups []span) {
+// the whole. So a key's first entry ends up with the extent of its group.
+func shareOut(entries []extent, ids []uint32, groups []extent) {
 	for i, id := range ids[:len(entries)] {
 		share := entries[i].size
 		entries[i] = groups[id]
@@ -97,11 +98,11 @@ func shareOut(entries []span, ids []uint32, groups []span) {
 	}
 }
 
-// move puts each element at the start of its entry's span, and advances that.
-func move[E any](members, xs []E, entries []uint16, spans []span) {
+// move puts each element at the start of its entry's extent, and advances that.
+func move[E any](members, xs []E, entries []uint16, extents []extent) {
 	xs = xs[:len(entries)]
 	for i, entry := range entries {
-		next := &spans[entry].start
+		next := &extents[entry].start
 		members[*next] = xs[i]
 		*next++
 	}

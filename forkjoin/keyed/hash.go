@@ -18,8 +18,8 @@ type digest struct {
 
 // A hasher makes the digests of one call.
 type hasher[K comparable] struct {
-	// words says that keys fit in a word, and are equal when their bits are. Their
-	// digests are quicker to make again than to keep.
+	// words says that the keys are word keys: they fit in 64 bits, and are equal when
+	// their bits are. Their digests are quicker to make again than to keep.
 	words        bool
 	strings      bool
 	mask, factor uint64 // the seeds of scramble
@@ -63,7 +63,8 @@ func (h *hasher[K]) digestAll(digests []digest, keys []K) {
 }
 
 // digest gives a string of 1 to 15 bytes an exact digest, so its text is read only
-// this once. It does not branch on such a length, which is seldom predictable.
+// this once. It does not branch on such a length, which is seldom predictable. With
+// maphash alone, Reduce over words of text takes 1.2 to 1.7 times as long.
 func (h *hasher[K]) digest(key K) digest {
 	if h.hasWords() {
 		return digest{word: wordOf(&key)}
@@ -90,6 +91,7 @@ func (h *hasher[K]) digest(key K) digest {
 
 var zeros [4]byte
 
+// fourBytes is generic for the reason that scramble is.
 func fourBytes[N uint](text unsafe.Pointer, at N) uint64 {
 	b := (*[4]byte)(unsafe.Add(text, at))
 	return uint64(uint32(b[0]) | uint32(b[1])<<8 | uint32(b[2])<<16 | uint32(b[3])<<24)

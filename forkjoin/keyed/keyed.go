@@ -32,7 +32,7 @@ import (
 // much for each element. Each worker also needs room for some tens of thousands of keys.
 func Reduce[E any, K comparable, V any](xs []E, key func(E) K, value func(E) V, combine func(V, V) V, opts ...forkjoin.Option) ([]K, []V) {
 	r := &reducer[E, K, V]{xs, key, value, combine}
-	return (&tally[K, V]{n: len(xs), read: r.read, combine: combine, absorb: r.absorb}).runJob(opts)
+	return (&tally[K, V]{n: len(xs), read: r.read, combine: combine, addRows: r.addRows}).runJob(opts)
 }
 
 // Count returns the distinct keys of xs, and how many elements have each. Its
@@ -47,7 +47,7 @@ func Count[E any, K comparable](xs []E, key func(E) K, opts ...forkjoin.Option) 
 			}
 		},
 		combine: func(a, b int) int { return a + b },
-		absorb:  func(t *table[K, int], lo, hi int) { countRows(t, xs[lo:hi], key) },
+		addRows: func(t *table[K, int], lo, hi int) { countRows(t, xs[lo:hi], key) },
 	}).runJob(opts)
 }
 
@@ -55,9 +55,9 @@ func Count[E any, K comparable](xs []E, key func(E) K, opts ...forkjoin.Option) 
 // extra memory is that of [Reduce] with no values.
 func Distinct[S ~[]E, E comparable](xs S, opts ...forkjoin.Option) S {
 	distinct, _ := (&tally[E, struct{}]{
-		n:      len(xs),
-		read:   func(keys []E, _ []struct{}, lo int) { copy(keys, xs[lo:]) },
-		absorb: func(t *table[E, struct{}], lo, hi int) { addKeys(t, xs[lo:hi]) },
+		n:       len(xs),
+		read:    func(keys []E, _ []struct{}, lo int) { copy(keys, xs[lo:]) },
+		addRows: func(t *table[E, struct{}], lo, hi int) { addKeys(t, xs[lo:hi]) },
 	}).runJob(opts)
 	return distinct
 }

@@ -36,7 +36,7 @@ func (r *reducer[E, K, V]) read(keys []K, values []V, lo int) {
 }
 
 //go:noinline
-func (r *reducer[E, K, V]) absorb(t *table[K, V], lo, hi int) {
+func (r *reducer[E, K, V]) addRows(t *table[K, V], lo, hi int) {
 	xs := r.xs[lo:hi]
 	for i := range xs {
 		x := &xs[i]
@@ -68,7 +68,7 @@ func countRows[E any, K comparable](t *table[K, int], xs []E, keyOf func(E) K) {
 }
 
 //go:noinline
-func enterRows[E any, K comparable](t *table[K, span], xs []E, keyOf func(E) K, entries []uint16) {
+func enterRows[E any, K comparable](t *table[K, extent], xs []E, keyOf func(E) K, entries []uint16) {
 	for i := range xs {
 		key := keyOf(xs[i])
 		id := t.guess(key)

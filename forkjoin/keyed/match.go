@@ -25,39 +25,39 @@ func Match[A, B any, K comparable, R any](as []A, bs []B, keyA func(A) K, keyB f
 		if uint64(len(bs)) > math.MaxUint32 {
 			panic(fmt.Errorf("keyed: Match: the second slice has %d elements: want fewer than 2³²", len(bs)))
 		}
-		j := &join[A, B, K, R]{as: as, key: keyA, pair: pair}
-		if j.index, j.members = arrange(w, grain, bs, keyB, len(as)); j.index.slots == nil {
-			j.index.fillSlots(w)
+		m := &matcher[A, B, K, R]{as: as, key: keyA, pair: pair}
+		if m.index, m.members = arrange(w, grain, bs, keyB, len(as)); m.index.slots == nil {
+			m.index.fillSlots(w)
 		}
-		if j.index.count == len(bs) { // no key repeats, which saves a cache miss a row
-			j.index.totals, j.members = nil, bs
+		if m.index.count == len(bs) { // no key repeats; to read the extents anyway takes 12% longer
+			m.index.totals, m.members = nil, bs
 		}
-		j.groups, j.starts = sortkit.Uncleared[shortSpan](len(as)), make([]shim.Int64, len(as)/batch+2)
-		share(w, len(as), j.findGroups)
+		m.groups, m.starts = sortkit.Uncleared[shortExtent](len(as)), make([]shim.Int64, len(as)/chunk+2)
+		eachRange(w, len(as), m.findGroups)
 		// The pairs are shared out, and not as, since one element may have most of them.
-		pairs = sortkit.Uncleared[R](j.countPairs())
-		share(w, len(pairs), func(lo, hi int) { j.fill(pairs[lo:hi], lo) })
+		pairs = sortkit.Uncleared[R](m.countPairs())
+		eachRange(w, len(pairs), func(lo, hi int) { m.fill(pairs[lo:hi], lo) })
 	})
 	return pairs
 }
 
-// A join is one call of Match. It first finds the group of each of as, and then makes the pairs.
-type join[A, B any, K comparable, R any] struct {
+// A matcher is one call of Match. It first finds the group of each of as, and then makes the pairs.
+type matcher[A, B any, K comparable, R any] struct {
 	as   []A
 	key  func(A) K
 	pair func(A, B) R
 
-	index   *table[K, span] // where the bs with each key lie in members; see lookUp
+	index   *table[K, extent] // where the bs with each key lie in members; see lookUp
 	members []B
 
-	groups []shortSpan  // for each of as
-	starts []shim.Int64 // how many pairs come before each batch of as
+	groups []shortExtent // for each of as
+	starts []shim.Int64  // how many pairs come before each chunk of as
 }
 
-// A shortSpan is a span in half the memory.
-type shortSpan struct{ start, size uint32 }
+// A shortExtent is an extent in half the memory.
+type shortExtent struct{ start, size uint32 }
 
-// fillSlots completes a table that has only its keys and totals, on all workers at once.
+// fillSlots builds the slots of a table that has only its keys and totals, in parallel.
 func (t *table[K, V]) fillSlots(w *sched.Worker) {
 	slotBits := bits.Len(uint(slotsPerKey * t.count))
 	t.slots, t.shift = sortkit.Uncleared[uint32](1<<slotBits), uint8(64-slotBits)
@@ -77,11 +77,6 @@ func (t *table[K, V]) fillSlots(w *sched.Worker) {
 func (t *table[K, V]) claimSlots(lo, hi int) (displaced int64) {
 	slots := *(*[]shim.Uint32)(unsafe.Pointer(&t.slots))
 	for id := lo; id < hi; id++ {
-		if (id-lo)%batch == 0 { // the cache misses of loads overlap, and those of swaps do not
-			for next := id; next < min(id+batch, hi); next++ {
-				slots[t.home(digestAt(t.keys, t.digests, next).word)].Load()
-			}
-		}
 		word := digestAt(t.keys, t.digests, id).word
 		at := t.home(word)
 		for !slots[at].CompareAndSwap(0, uint32(id)) {
@@ -94,30 +89,30 @@ func (t *table[K, V]) claimSlots(lo, hi int) (displaced int64) {
 	return displaced
 }
 
-// findGroups looks up the elements from lo to hi, and counts their pairs in the start
-// of the batch after theirs.
-func (j *join[A, B, K, R]) findGroups(lo, hi int) {
+// findGroups looks up the elements from lo to hi, and adds the number of their pairs to
+// starts, under the chunk after theirs.
+func (m *matcher[A, B, K, R]) findGroups(lo, hi int) {
 	for lo < hi {
-		end := lo + min(hi-lo, batch-lo%batch)
-		j.starts[lo/batch+1].Add(lookUp(j.index, j.groups[lo:end], j.as[lo:end], j.key))
+		end := lo + min(hi-lo, chunk-lo%chunk)
+		m.starts[lo/chunk+1].Add(lookUp(m.index, m.groups[lo:end], m.as[lo:end], m.key))
 		lo = end
 	}
 }
 
-// lookUp fills groups, and returns the sum of their sizes. In a table without totals,
-// each key's group is the one member before its id.
+// lookUp fills groups, and returns the sum of their sizes. A table without totals is one in
+// which no key repeats, so the key with id i belongs to member i−1 alone.
 //
 //go:noinline
-func lookUp[A any, K comparable](t *table[K, span], groups []shortSpan, as []A, keyOf func(A) K) (pairs int64) {
+func lookUp[A any, K comparable](t *table[K, extent], groups []shortExtent, as []A, keyOf func(A) K) (pairs int64) {
 	for i := range as {
 		key := keyOf(as[i])
 		id := t.guess(key)
 		if id == 0 {
 			id = *t.slotFor(key, t.digest(key))
 		}
-		s := shortSpan{id - 1, min(id, 1)}
+		s := shortExtent{id - 1, min(id, 1)}
 		if t.totals != nil {
-			s = shortSpan{uint32(t.totals[id].start), uint32(t.totals[id].size)}
+			s = shortExtent{uint32(t.totals[id].start), uint32(t.totals[id].size)}
 		}
 		groups[i] = s
 		pairs += int64(s.size)
@@ -126,10 +121,10 @@ func lookUp[A any, K comparable](t *table[K, span], groups []shortSpan, as []A, 
 }
 
 // countPairs turns the counts into starts, and returns their sum.
-func (j *join[A, B, K, R]) countPairs() int {
+func (m *matcher[A, B, K, R]) countPairs() int {
 	var sum int64
-	for i := range j.starts {
-		if sum = j.starts[i].Add(sum); sum < 0 || sum > math.MaxInt {
+	for i := range m.starts {
+		if sum = m.starts[i].Add(sum); sum < 0 || sum > math.MaxInt {
 			panic(fmt.Errorf("keyed: Match: more than %d pairs", math.MaxInt))
 		}
 	}
@@ -137,25 +132,25 @@ func (j *join[A, B, K, R]) countPairs() int {
 }
 
 // fill makes the pairs from the one numbered first on.
-func (j *join[A, B, K, R]) fill(pairs []R, first int) {
-	b := sort.Search(len(j.starts), func(b int) bool { return j.starts[b].Load() > int64(first) }) - 1
-	a, skip := b*batch, int64(first)-j.starts[b].Load()
-	for ; skip >= int64(j.groups[a].size); a++ {
-		skip -= int64(j.groups[a].size)
+func (m *matcher[A, B, K, R]) fill(pairs []R, first int) {
+	b := sort.Search(len(m.starts), func(b int) bool { return m.starts[b].Load() > int64(first) }) - 1
+	a, skip := b*chunk, int64(first)-m.starts[b].Load()
+	for ; skip >= int64(m.groups[a].size); a++ {
+		skip -= int64(m.groups[a].size)
 	}
-	at, end := j.groups[a].start+uint32(skip), j.groups[a].start+j.groups[a].size
+	at, end := m.groups[a].start+uint32(skip), m.groups[a].start+m.groups[a].size
 	for n := range pairs {
 		for at == end {
 			a++
-			at, end = j.groups[a].start, j.groups[a].start+j.groups[a].size
+			at, end = m.groups[a].start, m.groups[a].start+m.groups[a].size
 		}
-		pairs[n] = j.pair(j.as[a], j.members[at])
+		pairs[n] = m.pair(m.as[a], m.members[at])
 		at++
 	}
 }
 
-// share calls f on ranges that cover n items, in parallel unless they are few and quick.
-func share(w *sched.Worker, n int, f func(lo, hi int)) {
+// eachRange calls f on ranges that cover n items, in parallel unless they are few and quick.
+func eachRange(w *sched.Worker, n int, f func(lo, hi int)) {
 	done := 0
 	if n <= shortMatch {
 		done = whileQuick(w, 0, n, n, f)

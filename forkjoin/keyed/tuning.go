@@ -6,50 +6,55 @@ import "time"
 // cores of an AMD EPYC, and "simulated" figures by make simulate.
 
 // Every block pays again for each of its keys, so blocks are few and long: the more
-// of them there are, the longer each must be. With 10⁴ keys in 10⁷ rows, the 64 blocks
-// that fill 64 simulated cores make Reduce half as slow again as with 10 keys.
+// of them there are, the longer each must be. With 10⁴ keys, the 64 blocks that fill 64
+// simulated cores make 10⁷ rows half as slow again as with 10 keys, and a million rows
+// take a quarter longer in 16 blocks than in 8.
 const (
 	shortBlock, fewBlocks   = 1 << 15, 8
 	usualBlock, usualBlocks = 1 << 16, 64
 	longBlock, mostBlocks   = 1 << 18, 1024
 )
 
-// These sizes keep each step's memory in a core's own cache, of 1 MB here.
+// These sizes keep each step's memory in a core's own cache, of 1 MB here. The figures
+// are for Reduce of 10⁷ rows with millions of keys, unless they name others.
 const (
-	// batch is how many rows pass through a table together.
-	batch = 256
-	// A table that has trialKeys keys after fewer than trialRows rows is given up. With
-	// 18,000 trialRows, Reduce over 50,000 keys takes a tenth longer or more.
+	// chunk is how many rows pass through a table together, and so how many a worker
+	// combines before it notices another's panic. 64 takes 4% longer, and more gains nothing.
+	chunk = 256
+	// A block turns to raw summaries if it has trialKeys keys after fewer than trialRows
+	// rows. Never to do so takes 40% longer. With a quarter of each, 10⁴ keys take 2.4 times
+	// as long, and with 18,000 trialRows, 50,000 keys take a tenth longer or more.
 	trialKeys, trialRows = 1 << 14, 5 << 12
-	// rawRows is the most rows that are computed before any is used.
+	// rawRows is the most rows that are read before any is used. A quarter of it takes 22% longer.
 	rawRows = 1 << 15
-	// A part is to have about partRows entries.
-	partRows, mostPartBits = 1 << 15, 12
+	// A part is to have about partRows entries; four times as many take 18% longer.
+	// There are at least partsPerWorker for each worker, and at most 2^mostPartBits.
+	partRows, partsPerWorker, mostPartBits = 1 << 15, 4, 12
 )
 
 // A key that is not in its home costs a mispredicted branch at every look-up.
 const (
-	// A table has slotsPerKey slots a key, and on a long input at least fewestSlots.
-	// With 2 slots a key, Reduce over scattered keys takes a fifth longer.
+	// A table has slotsPerKey slots a key, and on a long input at least fewestSlots. With 2
+	// slots a key, Reduce over scattered keys takes a fifth longer. With no fewestSlots,
+	// 100 such keys take a tenth longer.
 	slotsPerKey, fewestSlots = 4, 1 << 13
-	// fewestKeys is the room of a new table.
+	// fewestKeys is the room of a new table. With 64, 100 rows of 10 keys take 40% longer.
 	fewestKeys = 16
 	// A table tries up to mostMultipliers, each until it has displaced twice as many
-	// keys as chance would, and fewDisplaced more. With only the first, Reduce over
-	// multiples of 2¹⁶ takes twice as long.
+	// keys as chance would, and fewDisplaced more. With only the first, Reduce and Match
+	// over multiples of 2¹⁶ take twice as long.
 	mostMultipliers, fewDisplaced = 8, 16
 )
 
-// When rows are worth sharing out one by one.
+// These decide when rows are slow enough to be shared out within a block; see [whileQuick].
+// That takes 100,000 rows of 1 µs, which are two blocks, to 57 of 64 simulated cores.
 const (
-	// slowRow is far above the 2 to 30 ns that a row takes in the tables.
-	slowRow = 100 * time.Nanosecond
-	// Rows may fall behind that pace by firstCredit, and by up to mostCredit that earlier
-	// ones have saved, so that an interrupt or a growing table does not count.
-	firstCredit, mostCredit = 10 * time.Microsecond, 200 * time.Microsecond
-	// clockReads is about how often the clock is read on a long input. A read for every
-	// batch costs Distinct a tenth of its time.
-	clockReads = 2048
+	// A range is slow if it takes longer than slowRow a row, and allowedDelay more for an
+	// interrupt or a growing table. A row takes 2 to 30 ns in the tables.
+	slowRow, allowedDelay = 100 * time.Nanosecond, 10 * time.Microsecond
+	// Ranges grow from one row by a factor of rangeGrowth, until about clockReads of them cover
+	// the input. To read the clock for every chunk costs Distinct a tenth of its time.
+	rangeGrowth, clockReads = 16, 2048
 	// shortMatch is the most quick rows that Match keeps on one worker. In parallel,
 	// 1,000 take half as long again, and 10 three times as long.
 	shortMatch = 4096

@@ -6,7 +6,7 @@ import (
 	"github.com/magpie/magpie/internal/sched"
 )
 
-// A workspace is a table and some buffers, which a task reuses from the one before it.
+// A workspace is one worker's table and buffers, which it reuses for every block or part.
 type workspace[K comparable, V any] struct {
 	*tally[K, V]
 	table table[K, V]
@@ -16,7 +16,7 @@ type workspace[K comparable, V any] struct {
 	digests []digest
 	ids     []uint32
 
-	repeatIDs []uint32 // of a batch's rows whose keys were there before them
+	repeatIDs []uint32 // of a chunk's rows whose keys were there before them
 	repeats   []V
 }
 
@@ -27,14 +27,15 @@ func roomFor[E any](buffer *[]E, n int) []E {
 }
 
 // fillTable adds rows from lo on, until hi or until the table has enough keys at a
-// multiple of batch. It returns where it stopped, which does not depend on timing.
+// multiple of chunk. It returns where it stopped, which does not depend on timing.
+// Quick rows go straight into the table. Slow ones are first read by all idle workers.
 func (ws *workspace[K, V]) fillTable(w *sched.Worker, lo, hi, enough int) int {
 	for lo < hi && ws.table.count < enough && !ws.failed.Load() {
 		// A row adds at most one key, so the table is not full before this end.
 		ahead := min(enough-ws.table.count, rawRows)
-		end := lo + min(hi-lo, ahead+(batch-(lo%batch+ahead)%batch)%batch)
-		lo = whileQuick(w, lo, end, ws.n, func(lo, hi int) { ws.absorb(&ws.table, lo, hi) })
-		if lo < end && ws.compute(w, lo, end) {
+		end := lo + min(hi-lo, ahead+(chunk-(lo%chunk+ahead)%chunk)%chunk)
+		lo = whileQuick(w, lo, end, ws.n, func(lo, hi int) { ws.addRows(&ws.table, lo, hi) })
+		if lo < end && ws.readAll(w, lo, end) {
 			ids := roomFor(&ws.ids, end-lo)
 			if ws.add(ids, ws.keys, ws.digests, ws.values); ws.entries != nil {
 				for i, id := range ids {
@@ -47,30 +48,29 @@ func (ws *workspace[K, V]) fillTable(w *sched.Worker, lo, hi, enough int) int {
 	return lo
 }
 
-// compute fills the buffers with the rows from first to end, unless the call fails.
-func (ws *workspace[K, V]) compute(w *sched.Worker, first, end int) (ok bool) {
+// readAll fills the buffers with the rows from first to end, in parallel, unless the call fails.
+func (ws *workspace[K, V]) readAll(w *sched.Worker, first, end int) (ok bool) {
 	keys, values := roomFor(&ws.keys, end-first), roomFor(&ws.values, end-first)
 	if !ws.words {
 		roomFor(&ws.digests, end-first)
 	}
-	read := func(lo, hi int) {
+	inParallel(w, first, end, func(lo, hi int) {
 		if from, to := lo-first, hi-first; !ws.failed.Load() {
 			if ws.read(keys[from:to], values[from:to], lo); !ws.words {
 				ws.digestAll(ws.digests[from:to], keys[from:to])
 			}
 		}
-	}
-	inParallel(w, whileQuick(w, first, end, ws.n, read), end, read)
+	})
 	return !ws.failed.Load()
 }
 
-// add folds rows into the table, and sets ids to those of their keys. Each step
-// takes a whole batch, so that its loop is tight and its cache misses overlap.
+// add combines rows into the table, and sets ids to those of their keys. It finds all the
+// keys of a chunk before it combines any value, so that the cache misses overlap.
 func (ws *workspace[K, V]) add(ids []uint32, keys []K, digests []digest, values []V) {
-	for lo := 0; lo < len(keys) && !ws.failed.Load(); lo += batch {
-		hi, known := min(lo+batch, len(keys)), ws.table.count
+	for lo := 0; lo < len(keys) && !ws.failed.Load(); lo += chunk {
+		hi, known := min(lo+chunk, len(keys)), ws.table.count
 		ids, values := ids[lo:hi], values[lo:hi]
-		if ws.table.findAll(ids, keys[lo:hi], cut(digests, lo, hi)); ws.combine == nil {
+		if ws.table.findAll(ids, keys[lo:hi], digestsIn(digests, lo, hi)); ws.combine == nil {
 			continue
 		}
 		if ws.table.count > known {
@@ -80,8 +80,8 @@ func (ws *workspace[K, V]) add(ids []uint32, keys []K, digests []digest, values 
 	}
 }
 
-// cut is digests[lo:hi], or nil for word keys.
-func cut(digests []digest, lo, hi int) []digest {
+// digestsIn is digests[lo:hi], or nil for word keys.
+func digestsIn(digests []digest, lo, hi int) []digest {
 	if digests == nil {
 		return nil
 	}
@@ -89,7 +89,8 @@ func cut(digests []digest, lo, hi int) []digest {
 }
 
 // startTotals starts the total of each new key, from id next on, with its first
-// value. It returns the other rows, and like findWordsAtHome does not branch.
+// value, and returns the other rows. With a branch on whether a key is new, Reduce over
+// millions of keys takes a tenth longer.
 func (ws *workspace[K, V]) startTotals(next uint32, ids []uint32, values []V) ([]uint32, []V) {
 	totals, repeatIDs, repeats, n := ws.table.totals, roomFor(&ws.repeatIDs, len(ids)), roomFor(&ws.repeats, len(ids)), 0
 	values = values[:len(ids)]

@@ -113,8 +113,8 @@ var mutants = []mutant{
 	{"programs: places are never given back", "internal/sched/places.go",
 		"j.pool.giveBack(held - needed)", "", randomPrograms},
 
-	{"keyed: sheets are totalled last to first", "forkjoin/keyed/tally.go",
-		"t.sheets = slices.Concat(sheets...)", "slices.Reverse(sheets)\n\tt.sheets = slices.Concat(sheets...)", keyedTest("TestEveryCallAgreesWithAMap")},
+	{"keyed: summaries are totalled last to first", "forkjoin/keyed/tally.go",
+		"t.summaries = slices.Concat(summaries...)", "slices.Reverse(summaries)\n\tt.summaries = slices.Concat(summaries...)", keyedTest("TestEveryCallAgreesWithAMap")},
 	{"keyed: the blocks depend on the number of workers", "forkjoin/keyed/tally.go",
 		"blocks := blocksOf(t.n, grain)", "blocks := blocksOf(t.n, t.n/w.Width())", keyedTest("TestFloatSumsHaveTheSameBitsAtEveryWidthAndOnEveryRun")},
 	{"keyed: a short string's hash leaves out its length", "forkjoin/keyed/hash.go",
