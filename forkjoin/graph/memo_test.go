@@ -311,3 +311,53 @@ func TestMemoKeysAreEqualAsInAMap(t *testing.T) {
 	require.Equal(t, []int{1, 1, 2, 3, 4, 5, 5}, got)
 	require.ErrorContains(t, panicOf(t, func() { _, _ = get(t.Context(), m, any([]int{})) }), "unhashable")
 }
+
+// A Memo cannot see such a wait, so only the end of the job can break the cycle.
+func TestACycleThroughAGoroutineOrAFutureEndsWithTheJobsContext(t *testing.T) {
+	type ask = func(*forkjoin.Worker) (int, error)
+	for name, indirectly := range map[string]func(context.Context, ask) (int, error){
+		"goroutine": func(ctx context.Context, ask ask) (value int, err error) {
+			var other sync.WaitGroup
+			other.Go(func() {
+				err = forkjoin.Run(ctx, func(w *forkjoin.Worker) (err error) {
+					value, err = ask(w)
+					return err
+				})
+			})
+			other.Wait()
+			return value, err
+		},
+		"future": func(ctx context.Context, ask ask) (int, error) {
+			result, err := forkjoin.Async(ctx, ask)
+			if err != nil {
+				return 0, err
+			}
+			return result.Get(ctx)
+		},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			cyclic := true
+			var m *graph.Memo[int, int]
+			m = graph.NewMemo(func(w *forkjoin.Worker, key int) (int, error) {
+				if !cyclic {
+					return 7, nil
+				}
+				return indirectly(w.Context(), func(w *forkjoin.Worker) (int, error) { return m.Get(w, 1-key) })
+			})
+			ctx, cancel := context.WithCancel(t.Context())
+			start := time.Now()
+			time.AfterFunc(time.Hour, cancel)
+			_, err := get(ctx, m, 0)
+			require.ErrorIs(t, err, context.Canceled, name)
+			require.Equal(t, time.Hour, time.Since(start), name)
+
+			synctest.Wait()
+			cyclic = false
+			for key := range 2 {
+				value, err := get(t.Context(), m, key)
+				require.NoError(t, err, name)
+				require.Equal(t, 7, value, name)
+			}
+		})
+	}
+}
