@@ -2,58 +2,46 @@ package graph
 
 import (
 	"container/heap"
-	"slices"
 
 	"github.com/magpie/magpie/internal/sched"
 	"github.com/magpie/magpie/internal/sched/shim"
 )
 
-// byCost runs a graph that has costs. It is spawned once for each node in its queue,
-// and each of those tasks takes whichever node is then the most urgent.
-type byCost struct {
-	*execution
-	queueLock shim.Mutex
-	queue     queue // under queueLock
-}
-
-func startByCost(w *sched.Worker, r *execution) {
-	t := &byCost{execution: r, queue: queue{slices.Clone(r.roots), r.remaining}}
-	heap.Init(&t.queue)
-	t.spawn(w, len(r.roots))
-}
-
-func (t *byCost) spawn(w *sched.Worker, n int) {
-	for range n {
-		t.group.Go(w, t)
-	}
-}
-
-func (t *byCost) Run(w *sched.Worker) error {
-	returned := false
-	defer failUnless(&returned, w)
-	var buffer [maxWave]int32
-	for node := t.exchange(nil); t.runNode(w, node); {
-		ready := buffer[:0]
-		for _, next := range t.dependents.of(node) {
-			if next = t.arrive(next); next != noNode {
-				ready = append(ready, next)
-			}
+// releaseByCost is release for a graph with costs. All the nodes that become ready go into
+// the queue. This worker takes the most urgent, and spawns a task for each of the others.
+func (r *execution) releaseByCost(w *sched.Worker, nodes []int32) int32 {
+	ready := make([]int32, 0, maxWave)
+	for _, node := range nodes {
+		if node = r.arrive(node); node != noNode {
+			ready = append(ready, node)
 		}
-		if len(ready) == 0 {
-			break
-		}
-		node = t.exchange(ready)
-		t.spawn(w, len(ready)-1)
 	}
-	returned = true
-	return nil
+	if len(ready) == 0 {
+		return noNode
+	}
+	kept := r.queue.exchange(ready)
+	for range len(ready) - 1 {
+		r.group.Go(w, mostUrgent{r})
+	}
+	return kept
+}
+
+// mostUrgent is a task that runs whichever node heads the queue when it starts.
+type mostUrgent struct{ *execution }
+
+func (t mostUrgent) Run(w *sched.Worker) error { return t.runFrom(w, t.queue.exchange(nil)) }
+
+// A queue is a heap with the longest remaining path on top, and of equals the lowest node.
+type queue struct {
+	mu        shim.Mutex
+	nodes     []int32 // under mu
+	remaining []float64
 }
 
 // exchange queues some nodes, and then takes the most urgent.
-func (t *byCost) exchange(ready []int32) int32 {
-	t.queueLock.Lock()
-	defer t.queueLock.Unlock()
-	q := &t.queue
+func (q *queue) exchange(ready []int32) int32 {
+	q.mu.Lock()
+	defer q.mu.Unlock()
 	for _, node := range ready {
 		q.nodes = append(q.nodes, node)
 		heap.Push(q, nil)
@@ -61,12 +49,6 @@ func (t *byCost) exchange(ready []int32) int32 {
 	first := q.nodes[0]
 	heap.Pop(q)
 	return first
-}
-
-// A queue is a heap with the longest remaining path on top, and of equals the lowest node.
-type queue struct {
-	nodes     []int32
-	remaining []float64
 }
 
 func (q *queue) Len() int      { return len(q.nodes) }

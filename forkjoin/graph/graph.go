@@ -14,7 +14,7 @@ const maxSize = 1 << 30
 // finish before it starts. It never changes, so it can be run any number of times,
 // and by several goroutines at once.
 type Graph struct {
-	n          int32   // nodes from n up are relays
+	n          int32   // nodes from n up are relays; see [builder.relay]
 	needs      []uint8 // how many each node has
 	dependents lists
 	roots      []int32   // the nodes that need nothing
@@ -52,7 +52,8 @@ func New(n int, needs func(dst []int, node int) []int) (*Graph, error) {
 		}
 	}
 	g := b.graph()
-	// Needs that all point the same way cannot form a cycle.
+	// Needs that all point the same way cannot form a cycle. To check them anyway makes
+	// a grid of empty nodes take half as long again to build and run.
 	if b.pointsUp && b.pointsDown {
 		if order, unmet := g.inOrder(); len(order) < len(g.needs) {
 			return nil, g.cycleAmong(unmet)

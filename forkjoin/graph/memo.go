@@ -50,7 +50,7 @@ func (m *Memo[K, V]) Get(w *forkjoin.Worker, key K) (value V, err error) {
 	for {
 		_, e := s.find(key, hash)
 		if e != nil {
-			other := e.unsettled.Load()
+			other := e.computation.Load()
 			if other == nil {
 				return e.value, nil
 			}
@@ -88,7 +88,7 @@ func (m *Memo[K, V]) compute(w *forkjoin.Worker, e *entry[K, V], c *computation)
 	}()
 	var err error
 	if e.value, err = m.f(w, e.key); err == nil {
-		e.unsettled.Store(nil)
+		e.computation.Store(nil)
 	} else {
 		c.failure = &failure{err: err, forgotten: isJobsEnd(err, core)}
 	}

@@ -46,6 +46,7 @@ type execution struct {
 	body      func(*forkjoin.Worker, int) error
 	keepGoing bool
 	group     *sched.Group
+	queue     *queue       // of the ready nodes; nil unless they are run by cost
 	metered   bool         // every node is a task of its own, so that it counts as a fork
 	met       []shim.Int32 // how many of each node's needs have finished, at its counterOf
 
@@ -57,12 +58,10 @@ func (r *execution) start(w *sched.Worker) {
 	if sched.Traced(w) {
 		r.nameNodes()
 	}
-	switch m := sched.MeterOf(w); {
-	case m != nil:
+	if m := sched.MeterOf(w); m != nil {
 		r.meter(m)
-	case r.remaining != nil:
-		startByCost(w, r)
-		return
+	} else if r.remaining != nil {
+		r.queue = &queue{remaining: r.remaining}
 	}
 	r.group.Go(w, &wave{r, r.roots})
 }
@@ -93,59 +92,15 @@ func (r *execution) meter(m *sched.Meter) {
 	}
 }
 
-// counterOf gives each relay a cache line, since neighbouring ones are busy at once.
-// Without that, a large fan reaches 108 of 192 simulated cores, not 139.
-func (g *Graph) counterOf(node int32) int {
-	const countersInALine = 16
-	return int(node) + (countersInALine-1)*int(max(0, node-g.n))
-}
-
-// noNode is the result of a search that found none.
-const noNode = -1
-
-// arrive notes that one of node's needs has finished. It returns the node that is
-// ready as a result, which for a relay is a later one, or noNode.
-func (r *execution) arrive(node int32) int32 {
-	for {
-		if needs := int32(r.needs[node]); needs > 1 && r.met[r.counterOf(node)].Add(1) < needs {
-			return noNode
-		}
-		if node < r.n {
-			return node
-		}
-		node = r.dependents.of(node)[0]
-	}
-}
-
-// runNode runs a node that is ready, unless the job has ended, and reports whether
-// the node succeeded.
-func (r *execution) runNode(w *sched.Worker, node int32) bool {
-	if sched.ErrNow(w) != nil {
-		return false
-	}
-	err := r.body(sched.Public[forkjoin.Worker](w), int(node))
-	if err != nil {
-		r.fail(w, node, err)
-	}
-	return err == nil
-}
-
-func (r *execution) fail(w *sched.Worker, node int32, err error) {
+// noteFailure returns the error with which a node's failure ends the job, if it does.
+func (r *execution) noteFailure(node int32, err error) error {
 	if !r.keepGoing {
-		w.Fail(err)
-		return
+		return err
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.failed = append(r.failed, NodeError{int(node), err})
-}
-
-// failUnless ends the job if a task is unwinding, so that no more nodes start, and
-// those that wait on the job's context end too. Defer it.
-func failUnless(returned *bool, w *sched.Worker) {
-	if !*returned {
-		w.Fail(context.Canceled)
-	}
+	return nil
 }
 
 func (r *execution) report() *RunError {

@@ -10,8 +10,9 @@ import (
 	"github.com/magpie/magpie/internal/sched/shim"
 )
 
-// A table holds a Memo's entries. It is not a map behind a lock, because most Gets
-// only read, and those of a popular key must not queue.
+// A table holds a Memo's entries. On two workers, a sync.Map takes 1.8 times as long to
+// fill and 1.6 times as long to read, and 64 maps with a lock each 1.25 and 2.5 times.
+// The tables of package keyed would not do, since they cannot be read while they grow.
 type table[K comparable, V any] struct {
 	seed   maphash.Seed
 	shards [1 << shardBits]shim.Pointer[shard[K, V]] // nil until first used
@@ -19,9 +20,9 @@ type table[K comparable, V any] struct {
 
 // An entry is a key's result, which is written once, by its computation.
 type entry[K comparable, V any] struct {
-	unsettled shim.Pointer[computation] // nil once that has succeeded
-	key       K
-	value     V
+	computation shim.Pointer[computation] // nil once it has succeeded
+	key         K
+	value       V
 }
 
 func (e *entry[K, V]) name() any { return e.key }
@@ -98,7 +99,7 @@ func (s *shard[K, V]) replace(key K, hash uint32, old *entry[K, V], c *computati
 	}
 	e := s.entry(number)
 	e.key, c.entry = key, e
-	e.unsettled.Store(c)
+	e.computation.Store(c)
 	slot.Store(uint64(hash)<<32 | uint64(number))
 	return e
 }

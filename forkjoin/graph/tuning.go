@@ -3,14 +3,15 @@ package graph
 // This file holds every number that tunes the package. Times were measured on two
 // cores of an AMD EPYC, and "simulated" figures by make simulate.
 const (
-	// maxNeeds is the most needs that one counter counts; see [builder.relay].
+	// maxNeeds is the most needs that one counter counts; see [builder.relay]. With no limit,
+	// a fan of 100,000 reaches 12 of 192 simulated cores; with 16 or 255, 132; and with 64, 139.
 	maxNeeds = 64
 	// maxWave is the most dependents that one task visits. 1,024 is within 2% of it.
 	maxWave = 16
-	// A Memo has 2^shardBits locks, so that few of its writers meet at one.
+	// A Memo has 2^shardBits locks. With one, two workers take 1.7 times as long to fill it.
 	shardBits = 6
-	// patientPolls is how often a Get looks at a running key before it sleeps: for
+	// mostPolls is how often a Get looks at a running key before it sleeps: for
 	// some microseconds, which is what sleeping would cost. With none, a loop over a grid
 	// takes over a third longer.
-	patientPolls = 4096
+	mostPolls = 4096
 )

@@ -6,20 +6,19 @@ import (
 	"unsafe"
 
 	"github.com/magpie/magpie/internal/sched"
+	"github.com/magpie/magpie/internal/sched/chain"
 	"github.com/magpie/magpie/internal/sched/shim"
 )
 
-// A Memo finds a cycle when a Get is about to sleep, by searching from the key that
-// it wants for the key that is asking. The search follows edges, each of which says
-// that one computation cannot finish before another.
+// A Memo finds a cycle when a Get is about to sleep. It searches all that waits for the
+// key that is asking, to see whether the key that it wants is among them. Two kinds of
+// computation wait for another: its parent, and those that are asleep on it.
 //
-// Most computations are nested on one worker's stack, and need no edge: such a run
-// of them is a chain, in which each waits for all that are deeper. Edges join
-// chains, and are added only on the way to sleep. So a Get that does not sleep
-// takes no shared lock, and a search is as long as the sleepers are many, however
-// deep the recursion.
+// Most computations are nested on one worker's stack, where each waits for all that are
+// deeper. So the search goes from stack to stack, and its length does not depend on how
+// deep the recursion is. A Get that does not sleep takes no shared lock.
 
-// waitLock guards every edge and sleeper. There is one for all Memos, because a
+// waitLock guards all that concerns sleepers. There is one for all Memos, because a
 // cycle may pass through several.
 var waitLock shim.Mutex
 
@@ -34,37 +33,36 @@ const (
 // forks, finds it with [sched.Tag].
 type computation struct {
 	state   shim.Uint32
-	depth   int32        // in its chain
+	depth   int32        // in its stack
 	parent  *computation // the one whose Get began it, or nil
-	chain   *chain
+	stack   *stack
 	entry   interface{ name() any }
 	failure *failure   // written before the state becomes finished
 	woken   *shim.Cond // under waitLock; made by the first sleeper
 }
 
-// A chain is the computations that are nested on one worker's stack.
-type chain struct {
-	worker *sched.Worker
-	first  computation
-	edges  []*edge            // under waitLock: those that start in this chain
-	fork   shim.Pointer[edge] // written under waitLock: from first's parent to first, once added
+// A stack is the computations that are nested on one worker.
+type stack struct {
+	worker   *sched.Worker
+	first    computation
+	sleepers chain.List[sleeper] // under waitLock: those that want a computation of this stack
 }
 
-// An edge says that one computation cannot finish before another.
-type edge struct {
-	from, to *computation
-	index    int // in from's chain
+// A sleeper is a Get by which one computation waits for another.
+type sleeper struct {
+	asker, wanted *computation
+	link          chain.Link[sleeper]
 }
 
 // newComputation returns a computation inside w's current one.
 func newComputation(w *sched.Worker) *computation {
 	parent := (*computation)(sched.Tag(w))
-	if parent != nil && parent.chain.worker == w {
-		return &computation{parent: parent, chain: parent.chain, depth: parent.depth + 1}
+	if parent != nil && parent.stack.worker == w {
+		return &computation{parent: parent, stack: parent.stack, depth: parent.depth + 1}
 	}
-	ch := &chain{worker: w}
-	ch.first.parent, ch.first.chain = parent, ch
-	return &ch.first
+	s := &stack{worker: w}
+	s.first.parent, s.first.stack = parent, s
+	return &s.first
 }
 
 func (c *computation) begin(w *sched.Worker) { sched.SetTag(w, unsafe.Pointer(c)) }
@@ -75,14 +73,8 @@ func (c *computation) finish(w *sched.Worker) {
 	if c.state.Swap(finished) == watched {
 		c.wake()
 	}
-	if c.depth > 0 {
-		return
-	}
-	c.chain.worker = nil // a failed computation is kept, and must not keep its job
-	if fork := c.chain.fork.Load(); fork != nil {
-		waitLock.Lock()
-		defer waitLock.Unlock()
-		fork.remove()
+	if c.depth == 0 {
+		c.stack.worker = nil // a failed computation is kept, and must not keep its job
 	}
 }
 
@@ -96,7 +88,7 @@ func (c *computation) isFinished() bool { return c.state.Load() == finished }
 
 // await returns nil once c has finished, or else why w cannot wait for it.
 func (c *computation) await(w *sched.Worker) (err error) {
-	for range patientPolls {
+	for range mostPolls {
 		if c.isFinished() {
 			return nil
 		}
@@ -115,11 +107,12 @@ func (c *computation) sleep(ctx context.Context, asker *computation) error {
 	waitLock.Lock()
 	defer waitLock.Unlock()
 	if asker != nil {
-		asker.addForks()
 		if cycle := c.pathTo(asker); cycle != nil {
 			return &CycleError{cycle}
 		}
-		defer addEdge(asker, c).remove()
+		s := &sleeper{asker: asker, wanted: c}
+		c.stack.sleepers.Push(&s.link, s)
+		defer c.stack.sleepers.Remove(&s.link)
 	}
 	if c.woken == nil {
 		c.woken = &shim.Cond{L: &waitLock}
@@ -132,55 +125,51 @@ func (c *computation) sleep(ctx context.Context, asker *computation) error {
 	return nil
 }
 
-// addForks adds the edges by which c's ancestors on other workers wait for it.
-func (c *computation) addForks() {
-	for ch := c.chain; ch.first.parent != nil && ch.fork.Load() == nil; ch = ch.first.parent.chain {
-		ch.fork.Store(addEdge(ch.first.parent, &ch.first))
-	}
+// encloses reports whether c is inner, or waits for it on the same stack. inner must be
+// running. A finished computation may have had the depth that another has now.
+func (c *computation) encloses(inner *computation) bool {
+	return c.stack == inner.stack && c.depth <= inner.depth && !c.isFinished()
 }
 
-func addEdge(from, to *computation) *edge {
-	e := &edge{from, to, len(from.chain.edges)}
-	from.chain.edges = append(from.chain.edges, e)
-	return e
+// A step of the search says that a computation waits for another, which encloses that of
+// the step before. The first step is the asker's, and waits for nothing yet.
+type step struct {
+	waiter, awaited *computation
+	before          *step
 }
 
-func (e *edge) remove() {
-	edges := e.from.chain.edges
-	last := len(edges) - 1
-	edges[e.index], edges[last].index = edges[last], e.index
-	e.from.chain.edges = slices.Delete(edges, last, last+1)
-}
-
-// pathTo returns the keys by which c waits for goal, from c's to goal's, or nil.
-func (c *computation) pathTo(goal *computation) (keys []any) {
-	// A step has reached a computation from the step before, by an edge out of `from`.
-	type step struct {
-		at, from *computation
-		before   int
-	}
-	searchedFrom := map[*chain]int32{} // the least depth so far
-	for i, steps := 0, []step{{at: c}}; i < len(steps); i++ {
-		at := steps[i].at
-		// An edge outlives the computation that it leads to, until its sleeper wakes.
-		if depth, seen := searchedFrom[at.chain]; seen && depth <= at.depth || at.isFinished() {
+// pathTo returns the keys by which c waits for asker, from c's to asker's, or nil.
+func (c *computation) pathTo(asker *computation) []any {
+	searched := map[*stack]int32{} // how many of each stack's outermost computations
+	for steps := []*step{{waiter: asker}}; len(steps) > 0; steps = steps[1:] {
+		at := steps[0].waiter
+		if c.encloses(at) {
+			return steps[0].keysFrom(c)
+		}
+		if at.depth < searched[at.stack] {
 			continue
 		}
-		searchedFrom[at.chain] = at.depth
-		if at.chain == goal.chain && at.depth <= goal.depth {
-			for s, last := steps[i], goal; last != nil; s, last = steps[s.before], s.from {
-				for ; last != s.at.parent; last = last.parent {
-					keys = append(keys, last.entry.name())
-				}
-			}
-			slices.Reverse(keys)
-			return keys
+		searched[at.stack] = at.depth + 1
+		if first := &at.stack.first; first.parent != nil {
+			steps = append(steps, &step{first.parent, first, steps[0]})
 		}
-		for _, e := range at.chain.edges {
-			if e.from.depth >= at.depth {
-				steps = append(steps, step{e.to, e.from, i})
+		for s := range at.stack.sleepers.All() {
+			if s.wanted.encloses(at) {
+				steps = append(steps, &step{s.asker, s.wanted, steps[0]})
 			}
 		}
 	}
 	return nil
+}
+
+// keysFrom returns the keys from outer's, which encloses s.waiter, back to the first step's.
+func (s *step) keysFrom(outer *computation) (keys []any) {
+	for ; s != nil; s, outer = s.before, s.awaited {
+		start := len(keys)
+		for c := s.waiter; c != outer.parent; c = c.parent {
+			keys = append(keys, c.entry.name())
+		}
+		slices.Reverse(keys[start:])
+	}
+	return keys
 }
