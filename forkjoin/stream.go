@@ -50,22 +50,23 @@ func StreamChan[T, U any](ctx context.Context, ch <-chan T, f func(context.Conte
 
 func streamOf[T, U any](ctx context.Context, source stream.Source[T], f func(context.Context, T) (U, error), cfg sched.Config) iter.Seq2[U, error] {
 	return func(yield func(U, error) bool) {
-		p := pass[T, U]{config: cfg, f: f}
-		p.run(ctx, source, yield)
+		c := crew[T, U]{config: cfg, f: f}
+		c.config.Impatient = true
+		sched.Enter(ctx, &c.config, func(w *sched.Worker) { c.run(ctx, w, source, yield) })
 	}
 }
 
 // streamTask is how long a worker maps before it ends its task, which is when the
-// scheduler can give the worker's place to another job.
+// scheduler can give the worker's place to another job. With a task for each run, items of
+// 1 µs take a tenth longer, and ten times as long a task gains nothing.
 const streamTask = 500 * time.Microsecond
 
-// A pass is one loop over a stream, and that stream's crew: the tasks of a scope.
-type pass[T, U any] struct {
+// A crew maps a stream's items as tasks of a scope, for one loop over the stream.
+type crew[T, U any] struct {
 	config sched.Config
 	f      func(context.Context, T) (U, error)
 	// newF, if set, gives each task an f of its own, and what to call as the task ends.
-	newF  func() (f func(context.Context, T) (U, error), done func())
-	large bool // the items are too large to hold many, however quick they are
+	newF func() (f func(context.Context, T) (U, error), done func())
 
 	stream   *stream.Stream[T, U]
 	calls    context.Context
@@ -73,83 +74,78 @@ type pass[T, U any] struct {
 	group    *sched.Group
 }
 
-func (p *pass[T, U]) run(ctx context.Context, source stream.Source[T], yield func(U, error) bool) {
-	p.config.Impatient = true
-	sched.Enter(ctx, &p.config, func(w *sched.Worker) { p.runOn(ctx, w, source, yield) })
-}
-
-func (p *pass[T, U]) runOn(ctx context.Context, w *sched.Worker, source stream.Source[T], yield func(U, error) bool) {
+func (c *crew[T, U]) run(ctx context.Context, w *sched.Worker, source stream.Source[T], yield func(U, error) bool) {
 	calls, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	p.calls, p.consumer = calls, w
-	o := &p.config.Options
+	c.calls, c.consumer = calls, w
+	o := &c.config.Options
 	config := stream.Config{
-		Crew: p, Consumer: w, Help: p.help, Calls: calls, Cancel: cancel,
+		Crew: c, Consumer: w, MapOne: c.mapOne, Calls: calls, Cancel: cancel,
 		Window: o.Window, Unordered: o.Unordered, KeepGoing: o.KeepGoing,
 	}
-	if !p.large {
+	if !source.Large {
 		config.Widest = stream.Widest * w.Width()
 	}
 	// A consumer lends its place while it sleeps. But inside another job, whoever
 	// borrows the place might take a task that waits for a lock of the consumer's.
 	config.KeepsPlace = o.In != nil || w.Width() == 1 || o.Pool != nil && o.Pool.Closed()
-	p.stream = stream.New[T](ctx, config, yield)
+	c.stream = stream.New[T](ctx, config, yield)
 	if o.In != nil {
-		defer context.AfterFunc(w.Context(), func() { p.stream.Abort(nil) })()
+		defer context.AfterFunc(w.Context(), func() { c.stream.Abort(nil) })()
 	}
-	p.stream.Finish(sched.Scope(w, func(g *sched.Group) error {
+	c.stream.Finish(sched.Scope(w, func(g *sched.Group) error {
 		defer g.Stop()
-		p.group = g
-		p.stream.Pump(source)
+		c.group = g
+		c.stream.Consume(source)
 		return nil
 	}))
 }
 
-func (p *pass[T, U]) work(w *sched.Worker, atMost time.Duration) bool {
-	f := p.f
-	if p.newF != nil {
+func (c *crew[T, U]) work(w *sched.Worker, atMost time.Duration) bool {
+	f := c.f
+	if c.newF != nil {
 		var done func()
-		f, done = p.newF()
+		f, done = c.newF()
 		defer done()
 	}
-	mapped, _ := p.stream.Work(p.calls, w, f, atMost)
+	mapped, _ := c.stream.Work(c.calls, w, f, atMost)
 	return mapped
 }
 
-func (p *pass[T, U]) Run(w *sched.Worker) error {
-	if p.work(w, streamTask); p.stream.Stay() {
-		p.group.Go(w, p)
+func (c *crew[T, U]) Run(w *sched.Worker) error {
+	if c.work(w, streamTask); c.stream.Stay() {
+		c.group.Go(w, c)
 	}
 	return nil
 }
 
-func (p *pass[T, U]) Width() int { return p.consumer.Width() }
+func (c *crew[T, U]) Width() int { return c.consumer.Width() }
 
 // The consumer's worker is adopted wherever it is used, because a sequence may call
 // yield from other goroutines, one at a time.
 
-func (p *pass[T, U]) help() bool {
-	defer sched.Adopt(p.consumer)()
-	if sched.MeterOf(p.consumer) == nil {
-		return p.work(p.consumer, 0)
+func (c *crew[T, U]) mapOne() bool {
+	defer sched.Adopt(c.consumer)()
+	if sched.MeterOf(c.consumer) == nil {
+		return c.work(c.consumer, 0)
 	}
 	var mapped bool
-	sched.AsTaskOf(p.group, p.consumer, func() { mapped = p.work(p.consumer, 0) })
+	sched.AsTaskOf(c.group, c.consumer, func() { mapped = c.work(c.consumer, 0) })
 	return mapped
 }
 
-func (p *pass[T, U]) Rest(wait func()) {
-	defer sched.Adopt(p.consumer)()
-	p.consumer.Block(wait)
+func (c *crew[T, U]) Rest(wait func()) {
+	defer sched.Adopt(c.consumer)()
+	c.consumer.Block(wait)
 }
 
-func (p *pass[T, U]) Hire(by *sched.Worker) {
+func (c *crew[T, U]) Hire(by *sched.Worker) {
 	switch by {
 	case nil: // the stream's timer, which is a job for as long as this takes
-		sched.Enter(context.Background(), new(sched.Config), p.Hire)
+		sched.Enter(context.Background(), new(sched.Config), c.Hire)
 		return
-	case p.consumer:
+	case c.consumer:
 		defer sched.Adopt(by)()
 	}
-	p.group.Go(by, p)
+	c.group.Go(by, c)
 }

@@ -8,11 +8,12 @@ import (
 	"slices"
 
 	"github.com/magpie/magpie/internal/executor/stream"
+	"github.com/magpie/magpie/internal/sched"
 	"github.com/magpie/magpie/internal/sched/shim"
 )
 
 // blockSize returns the size of a reader's blocks. The default is small enough to be
-// in a core's cache still when it is mapped, and large enough to make its handling free.
+// in a core's cache still when it is mapped: with 4 MiB, a count of lines takes half as long again.
 func blockSize(grain int) int { return min(cmp.Or(grain, 256<<10), 64<<20) }
 
 // FoldStream is [Fold] over a sequence of unknown length, which it reads as
@@ -22,8 +23,7 @@ func blockSize(grain int) int { return min(cmp.Or(grain, 256<<10), 64<<20) }
 // Items outlive the yield that gave them, so seq must not reuse their memory, as
 // [bufio.Scanner.Bytes] does. To fold the lines of a reader, use [FoldReader].
 func FoldStream[T, S any](ctx context.Context, seq iter.Seq2[T, error], newState func() S, body func(state S, item T) S, merge func(S, S) S, opts ...Option) (S, error) {
-	p := &pass[T, none]{config: configOf(opts)}
-	return foldPass(ctx, p, stream.UntilError(seq), newState, func(state S, item T) (S, error) { return body(state, item), nil }, merge)
+	return foldSource(ctx, configOf(opts), stream.UntilError(seq), newState, func(state S, item T) (S, error) { return body(state, item), nil }, merge)
 }
 
 // FoldReader is [Fold] over the bytes of r, in blocks of whole records, each of
@@ -36,9 +36,9 @@ func FoldStream[T, S any](ctx context.Context, seq iter.Seq2[T, error], newState
 // FoldReader stops at the first error from r or body, or when ctx ends, and returns
 // that error and no state. It cannot interrupt a call of r.Read.
 func FoldReader[S any](ctx context.Context, r io.Reader, delim byte, newState func() S, body func(state S, block []byte) (S, error), merge func(S, S) S, opts ...Option) (S, error) {
-	p := &pass[[]byte, none]{config: configOf(opts), large: true}
-	source := stream.Blocks(r, delim, blockSize(p.config.Grain))
-	return foldPass(ctx, p, source, newState, func(state S, block []byte) (S, error) { return body(state, slices.Clip(block)) }, merge)
+	cfg := configOf(opts)
+	source := stream.Reader(r, delim, blockSize(cfg.Grain))
+	return foldSource(ctx, cfg, source, newState, func(state S, block []byte) (S, error) { return body(state, slices.Clip(block)) }, merge)
 }
 
 // StreamReader is [Stream] over the blocks of r, which it cuts as [FoldReader] does.
@@ -50,15 +50,16 @@ func StreamReader[U any](ctx context.Context, r io.Reader, delim byte, f func(ct
 	cfg := configOf(opts)
 	mapBlock := func(ctx context.Context, block []byte) (U, error) { return f(ctx, slices.Clip(block)) }
 	return func(yield func(U, error) bool) {
-		p := pass[[]byte, U]{config: cfg, f: mapBlock, large: true}
-		p.run(ctx, stream.Blocks(r, delim, blockSize(cfg.Grain)), yield)
+		streamOf(ctx, stream.Reader(r, delim, blockSize(cfg.Grain)), mapBlock, cfg)(yield)
 	}
 }
 
-func foldPass[T, S any](ctx context.Context, p *pass[T, none], source stream.Source[T], newState func() S, body func(S, T) (S, error), merge func(S, S) S) (result S, err error) {
-	states := new(idleStates[S])
-	p.config.Unordered, p.config.KeepGoing, p.config.Impatient = true, false, true
-	p.newF = func() (func(context.Context, T) (none, error), func()) {
+// foldSource runs an unordered stream without results. Each of its tasks takes a state
+// for its first item, and puts that back as it ends.
+func foldSource[T, S any](ctx context.Context, cfg sched.Config, source stream.Source[T], newState func() S, body func(S, T) (S, error), merge func(S, S) S) (result S, err error) {
+	cfg.Unordered, cfg.KeepGoing, cfg.Impatient = true, false, true
+	c, states := &crew[T, none]{config: cfg}, new(idleStates[S])
+	c.newF = func() (func(context.Context, T) (none, error), func()) {
 		var state foldState[S]
 		add := func(_ context.Context, item T) (_ none, err error) {
 			if state.items == 0 {
@@ -74,8 +75,8 @@ func foldPass[T, S any](ctx context.Context, p *pass[T, none], source stream.Sou
 			}
 		}
 	}
-	return invoke(ctx, p.config, func(w *Worker) (result S, failure error) {
-		p.runOn(ctx, w.core(), source, func(_ none, err error) bool {
+	return invoke(ctx, cfg, func(w *Worker) (result S, failure error) {
+		c.run(ctx, w.core(), source, func(_ none, err error) bool {
 			failure = err
 			return err == nil
 		})

@@ -73,6 +73,8 @@ func ForEach[T any](ctx context.Context, p *Pool, xs []T, f func(ctx context.Con
 	if err != nil {
 		return err
 	}
+	// A batch is not a stream over xs, because with a task for each item that takes
+	// three to four times as long.
 	b := &executor.Batch{
 		N: len(xs), Limit: s.limit, Options: s.task,
 		Item: func(ctx context.Context, i int) error { return f(ctx, i, xs[i]) },

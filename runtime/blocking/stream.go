@@ -82,7 +82,7 @@ func streamOf[T, U any](ctx context.Context, p *Pool, source stream.Source[T], f
 			Window: s.window, Widest: stream.Widest, Unordered: s.unordered, KeepGoing: s.keepGoing,
 			OneByOne: s.task.Timed || c.exec.CountsTasks(),
 		}, yield)
-		c.pump(source)
+		c.consume(source)
 		c.stream.Finish(nil)
 	}
 }
@@ -94,12 +94,13 @@ type crew[T, U any] struct {
 	calls    *executor.Task // the context of the tasks
 	exec     *executor.Executor
 	settings batchSettings
-	options  *taskSettings // apart from the crew, since a kept context keeps them
+	options  *taskSettings // allocated apart, since a task's context points to them and may outlive the stream
 	f        func(context.Context, T) (U, error)
 	stream   *stream.Stream[T, U]
 
-	admitted, started atomic.Bool
-	unfinished        sync.WaitGroup
+	admitted   atomic.Bool // the first task has been submitted
+	started    atomic.Bool // some task has run
+	unfinished sync.WaitGroup
 
 	// A consumer that is itself a task lends its place while it sleeps.
 	inTask bool
@@ -108,12 +109,14 @@ type crew[T, U any] struct {
 	waiter *executor.Waiter    // while the consumer sleeps
 }
 
-func (c *crew[T, U]) pump(source stream.Source[T]) {
+// consume returns, or panics, only once every task has finished.
+func (c *crew[T, U]) consume(source stream.Source[T]) {
 	defer c.calls.Discard()
 	defer c.Rest(c.unfinished.Wait)
-	c.stream.Pump(source)
+	c.stream.Consume(source)
 }
 
+// reword has an error match ErrNotStarted only if it ends a stream of which nothing ran.
 func (c *crew[T, U]) reword(err error, last bool) error {
 	if last && !c.started.Load() {
 		return executor.NotStarted(err)

@@ -24,7 +24,7 @@ func TestAnAbortHiresNobodyWhileTheConsumerMaps(t *testing.T) {
 	defer cancel(nil)
 	crew, hiresByAbort := new(absentCrew), -1
 	var s *stream.Stream[int, int]
-	help := func() bool {
+	mapOne := func() bool {
 		mapped, _ := s.Work(calls, nil, func(context.Context, int) (int, error) {
 			for left := 0; left < crew.hires; left++ {
 				require.False(t, s.Stay(), "the consumer has taken the only item")
@@ -36,8 +36,8 @@ func TestAnAbortHiresNobodyWhileTheConsumerMaps(t *testing.T) {
 		}, 0)
 		return mapped
 	}
-	config := stream.Config{Crew: crew, Help: help, KeepsPlace: true, Calls: calls, Cancel: cancel}
+	config := stream.Config{Crew: crew, MapOne: mapOne, KeepsPlace: true, Calls: calls, Cancel: cancel}
 	s = stream.New[int](t.Context(), config, func(int, error) bool { return true })
-	s.Pump(stream.Seq(upTo(1)))
+	s.Consume(stream.Seq(upTo(1)))
 	require.Zero(t, hiresByAbort)
 }

@@ -21,18 +21,17 @@ func (c *cost) of(n int) time.Duration {
 	return time.Duration(float64(n) * c.time / max(c.items, 1))
 }
 
-// resize fits the window and the next batch to what items have cost lately. A
-// batch is at most trust times the number of items that the cost rests on.
+// resize fits the window and the next buffer to what items have cost lately. The
+// scheduler's pacing of loops cannot do this, since it needs to know how many items are left.
 func (s *Stream[T, U]) resize() {
 	runs := runsPerWorker * min(s.width, 1<<24) // so that it cannot overflow
 	size := 1
 	if !s.config.OneByOne {
 		fits := longestRun * runTime / max(1, s.reading.of(longestRun)+s.mapping.of(longestRun))
-		size = int(min(fits, longestRun, time.Duration(trust*s.mapping.items)))
+		size = int(min(fits, longestRun, time.Duration(runGrowth*s.mapping.items)))
 		size = max(1, min(size, cmp.Or(s.config.Window, s.config.Widest)/runs))
 	}
 	s.size, s.window = size, cmp.Or(s.config.Window, size*runs)
-	s.soon = s.busy > 0 && !s.config.KeepsPlace && s.mapping.of(size) < briefRun
 }
 
 // startTimer has onTick called within a tick. The caller holds the lock.
@@ -47,8 +46,8 @@ func (s *Stream[T, U]) startTimer() {
 	s.ticking = true
 }
 
-// onTick looks after what cannot look after itself: a worker that is inside a
-// slow item, and a consumer that is asleep or inside a slow source.
+// onTick deals with items that have turned slow. It takes back the rest of each run that
+// is overdue, and has the consumer post the open buffer after its next read.
 func (s *Stream[T, U]) onTick() {
 	s.timerMu.Lock()
 	defer s.timerMu.Unlock()
@@ -69,7 +68,6 @@ func (s *Stream[T, U]) onTick() {
 	if len(s.claims) > 0 {
 		s.startTimer()
 	}
-	s.urgent = len(s.ready) > 0
 	s.unlock(nil)
 }
 

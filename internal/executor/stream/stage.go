@@ -1,43 +1,44 @@
 package stream
 
 import (
-	"context"
 	"unsafe"
 
 	"github.com/magpie/magpie/internal/sched/shim"
 )
 
-// A stage is a stream as a link in a chain, whatever its types.
+// A stage is a stream as a link in a chain of streams, whatever its types.
 //
 // The streams of a chain share one consumer, which is inside all of them at once.
 // If it slept in the first, the results and errors of the later ones would have to
-// wait for that. So before a stage sleeps it attends to those after it, and news
+// wait for that. So before a stage sleeps it catches up with those after it, and news
 // from any of them wakes it.
 type stage struct {
-	duties
-	next      *stage // the stream that reads this one, if any
-	bell      *bell  // the same for a whole chain
-	attentive bool   // the source attends to this stage while it waits
+	untyped
+	next *stage // the stream that reads this one, if any
+	bell *bell  // the same for a whole chain
+	// sourceCatchesUp says that results are yielded even while the source waits, as they
+	// are if it is a channel or another stream.
+	sourceCatchesUp bool
 
 	news shim.Bool // there is something to collect; cleared under the stream's lock
 }
 
-// duties are what the consumer does for a stream.
-type duties interface {
-	attend() bool     // posts and yields without waiting, and reports whether more items are wanted
-	batching() bool   // the open batch has items
-	help() bool       // maps a run if it may, and reports whether it did
-	rest(wait func()) // frees the consumer's place while it waits
-	abandon()         // ends the stream, since a later one wants no more
+// untyped is the methods of a [Stream] that its stage calls, on the consumer.
+type untyped interface {
+	catchUp() bool     // posts and yields without waiting, and reports whether more items are wanted
+	hasUnposted() bool // the open buffer has items
+	mapOne() bool      // maps a run if it may, and reports whether it did
+	rest(wait func())  // frees the consumer's place while it waits
+	abandon()          // ends the stream, since a later one wants no more
 }
 
-func (s *stage) join(d duties, next *stage) {
-	s.duties, s.next = d, next
+func (s *stage) link(stream untyped, next *stage) {
+	s.untyped, s.next = stream, next
 	if next != nil {
-		s.bell, next.attentive = next.bell, true
+		s.bell, next.sourceCatchesUp = next.bell, true
 		return
 	}
-	s.bell = new(bell)
+	s.bell = &bell{chime: make(chan struct{}, 1)}
 	s.bell.rung.L = &s.bell.mu
 }
 
@@ -72,21 +73,18 @@ func stageAfter[U any](yield func(U, error) bool) *stage {
 	return readers.byYield[identity(yield)]
 }
 
-// idle calls wait, or sleep if that is nil, unless the consumer finds something better to do.
+// idle calls wait, unless the consumer has results to yield or a run to map, here or in a later stage.
 func (s *stage) idle(wait func()) {
 	for later := s.next; later != nil; later = later.next {
-		if !later.attend() {
+		if !later.catchUp() {
 			s.abandon()
 			return
 		}
 	}
 	for st := s; st != nil; st = st.next {
-		if st.help() {
+		if st.mapOne() {
 			return
 		}
-	}
-	if wait == nil {
-		wait = s.sleep
 	}
 	if !s.anyNews() {
 		s.restAll(wait)
@@ -119,28 +117,25 @@ func (s *stage) wake() {
 // A bell wakes a consumer. No ring is lost, because the consumer sets asleep
 // before it looks for news, and a ringer sets news before it looks at asleep.
 type bell struct {
-	asleep shim.Bool // written under mu
+	asleep shim.Bool
 	mu     shim.Mutex
-	rung   shim.Cond
-
-	// A consumer that also waits for a channel hears the bell as the end of a context.
-	alarm context.Context // the consumer's alone
-	sound func()          // under mu
+	rung   shim.Cond     // for sleep, since the explorer cannot follow a channel
+	chime  chan struct{} // for receive; it may hold a ring that has been dealt with
 }
 
 // ring reports whether the consumer was asleep.
 func (b *bell) ring() bool {
-	if !b.asleep.Load() {
+	if !b.asleep.Load() || !b.asleep.Swap(false) {
 		return false
+	}
+	select {
+	case b.chime <- struct{}{}:
+	default:
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.sound != nil {
-		b.sound()
-		b.sound = nil
-	}
 	b.rung.Signal()
-	return b.asleep.Swap(false)
+	return true
 }
 
 // sleep waits for news.
@@ -157,22 +152,14 @@ func (s *stage) sleep() {
 
 // receive waits for news or for ch, and reports whether ch ended the wait.
 func receive[T any](s *stage, ch <-chan T) (item T, open, received bool) {
-	b := s.bell
-	b.mu.Lock()
-	if b.sound == nil {
-		b.alarm, b.sound = context.WithCancel(context.Background())
-	}
-	b.asleep.Store(true)
-	b.mu.Unlock()
+	s.bell.asleep.Store(true)
+	defer s.bell.asleep.Store(false)
 	if !s.anyNews() {
 		select {
 		case item, open = <-ch:
 			received = true
-		case <-b.alarm.Done():
+		case <-s.bell.chime:
 		}
 	}
-	b.mu.Lock()
-	b.asleep.Store(false)
-	b.mu.Unlock()
 	return item, open, received
 }

@@ -1,15 +1,16 @@
 // Package stream is the engine behind the streams of forkjoin and blocking.
 //
-// The consumer is the goroutine that ranges over a stream. It reads the source
-// and yields the results. Workers, which a [Crew] finds on a pool, map the items
-// in between, a run at a time. A run is some consecutive items: one, unless they
-// are so quick that the stream's lock would cost more than they do.
+// The consumer is the goroutine that ranges over a stream. It reads items from the source
+// into a buffer, posts the buffer for the workers, and yields their results. The workers,
+// which a [Crew] finds on a pool, map the items a run at a time. A run is consecutive items
+// of one buffer: all of it, until an error or a slow item splits it. A buffer holds one
+// item, unless items are so quick that the stream's lock would cost more than they do.
 //
-//	source ──▶ open batch ──▶ waiting ──▶ mapping ──▶ early ──▶ ready ──▶ yield
-//	           (consumer)     └───────── under the lock ────────────┘
+//	source ──▶ open buffer ──▶ waiting ──▶ mapping ──▶ early ──▶ ready ──▶ yield
+//	           (consumer)      └───────── under the lock ────────────┘
 //
-// A batch is the items that were read together, and starts as one run. The window
-// bounds the items that are anywhere on that line.
+// The window is the most items that may be anywhere on that line. An item's position is
+// its index in the source.
 package stream
 
 import (
@@ -41,11 +42,12 @@ type Crew interface {
 type Config struct {
 	Crew     Crew
 	Consumer *sched.Worker // the consumer's worker, if it has one
-	// Help, if set, makes the consumer one of the crew's workers. It is called in place
-	// of sleeping, and returns the answer of a [Stream.Work] by Consumer for one run.
-	Help func() bool
-	// KeepsPlace says that no other worker stands in for such a consumer while it sleeps.
-	// It then maps any run, and otherwise only one that can keep nothing waiting.
+	// MapOne, if set, lets the consumer map a run where it would otherwise sleep. It calls
+	// [Stream.Work] as Consumer, for one run, and reports whether that mapped any.
+	// Without it, a stream of ten quick items takes twice as long.
+	MapOne func() bool
+	// KeepsPlace says that such a consumer cannot lend its place to another worker while it
+	// sleeps. It then maps any run, and otherwise only one that holds up no result.
 	KeepsPlace bool
 
 	// Calls is the context of the calls, derived from the stream's. The stream
@@ -67,53 +69,64 @@ type Stream[T, U any] struct {
 	stage
 	config Config
 	ctx    context.Context
-	canEnd bool // ctx has a Done channel
+	canEnd bool // ctx has a Done channel; to ask it for Err regardless costs quick items a tenth
 
 	// The consumer's alone.
 	yield     func(U, error) bool
-	recycle   func(T)
+	phase     phase
+	err       error       // what ended the stream
+	allRead   bool        // the source has ended
+	recycle   func(T)     // the source's
 	unwatch   func() bool // stops the end of Calls from waking the consumer; nil until it first sleeps
-	open      *batch[T, U]
-	openedAt  time.Duration // moved forward by the time that the consumer sleeps
-	patience  time.Duration // how long the results of the batch just posted are worth waiting for
-	size      int           // how many items the open batch is to take
-	window    int
-	held      int          // items posted and not yet yielded
-	read      int64        // items posted
-	yielded   int64        // the position after the last result of yieldEarly
-	reading   cost         // of reading and yielding
-	spare     *batch[T, U] // the first of a list
-	collected []run[T, U]  // taken from ready, and still to be yielded
-	inYield   bool         // yieldEarly is under way
-	soon      bool         // a run is under way that is so quick that polling for it beats sleeping
-	allRead   bool         // the source has ended
-	doomed    bool         // an item has failed, so there is no use in reading more
-	ended     bool         // no more results will be yielded
-	unwanted  bool         // nor will an error, since the loop's body has had enough
-	err       error        // what ended the stream
+	open      *buffer[T, U]
+	spare     *buffer[T, U] // the first of a list; to reuse them saves quick items a sixth of their time
+	collected []run[T, U]   // taken from ready, and still to be yielded
+	posted    int64         // items so far
+	held      int           // items posted and not yet yielded
 
-	late shim.Bool // the timer has fired since the last batch was posted
+	// The consumer's too, for pacing.
+	size       int // how many items the open buffer is to take
+	window     int
+	openedAt   time.Duration // moved forward by the time that the consumer sleeps
+	reading    cost          // of reading and yielding
+	resultWait time.Duration // how long to wait for results before the next read; see slowRead
+
+	// The consumer's too, for the results that it yields in the middle of mapping a run.
+	inYield      bool
+	yieldedEarly int64 // the position after the last of them
+
+	late shim.Bool // the timer has fired since the last buffer was posted
 	_    cpu.CacheLinePad
 
 	mu shim.Mutex
-	board[T, U]
+	shared[T, U]
 
 	timerMu shim.Mutex // held while the timer hires, and taken before mu
 	closed  bool       // under timerMu: the crew takes no more hires
 }
 
-// A batch is the memory of items that were read together, and of their results.
-type batch[T, U any] struct {
+// A phase is how near a stream is to its end, as the consumer knows it. It never goes back.
+type phase int
+
+const (
+	reading  phase = iota
+	draining       // an item has failed: no more are read, but the results before it are yielded
+	ended          // no more results are yielded, but an error may be
+	unwanted       // nothing more is yielded, since the loop's body has had enough
+)
+
+// A buffer is the memory of items that were read together, and of their results.
+type buffer[T, U any] struct {
 	in        []T
 	out       []U
-	first     int64        // the position of in[0] in the source
-	unyielded int          // the consumer's alone
-	next      *batch[T, U] // the spare after this one
+	first     int64         // the position of in[0] in the source
+	unyielded int           // the consumer's alone
+	next      *buffer[T, U] // the spare after this one
 }
 
-// A run is part of a batch.
+// A run is part of a buffer.
 type run[T, U any] struct {
-	*batch[T, U]
+	*buffer[T, U]
 	lo, hi int
 	err    error // of the last item
 	fatal  bool  // err ends the stream
@@ -121,19 +134,19 @@ type run[T, U any] struct {
 
 func (r run[T, U]) position() int64 { return r.first + int64(r.lo) }
 
-func (r run[T, U]) part(lo, hi int) run[T, U] { return run[T, U]{batch: r.batch, lo: lo, hi: hi} }
+func (r run[T, U]) part(lo, hi int) run[T, U] { return run[T, U]{buffer: r.buffer, lo: lo, hi: hi} }
 
 // New returns a stream that is to give its results to yield.
 func New[T, U any](ctx context.Context, config Config, yield func(U, error) bool) *Stream[T, U] {
-	s := &Stream[T, U]{config: config, ctx: ctx, canEnd: ctx.Done() != nil, yield: yield, open: new(batch[T, U]), size: 1}
+	s := &Stream[T, U]{config: config, ctx: ctx, canEnd: ctx.Done() != nil, yield: yield, open: new(buffer[T, U]), size: 1}
 	s.failedAt, s.early = math.MaxInt64, map[int64]run[T, U]{}
-	s.join(s, stageAfter(yield))
+	s.link(s, stageAfter(yield))
 	return s
 }
 
-// Pump reads the source and yields results until either ends. When it returns or
+// Consume reads the source and yields results until either ends. When it returns or
 // panics nobody more is hired, and the caller must wait for those who were.
-func (s *Stream[T, U]) Pump(source Source[T]) {
+func (s *Stream[T, U]) Consume(source Source[T]) {
 	succeeded := false
 	defer func() {
 		if s.unwatch != nil {
@@ -146,16 +159,16 @@ func (s *Stream[T, U]) Pump(source Source[T]) {
 	}()
 	s.recycle, s.openedAt = source.recycle, shim.Now()
 	var readErr error
-	if s.attend() {
+	if s.catchUp() {
 		readErr = source.read(&s.stage, s.put)
 	}
 	s.allRead = true
 	// A source that watches the context may have ended early because of it, so
-	// the consumer attends once even if nothing is held.
-	for s.attend(); !s.ended && s.held > 0; s.attend() {
+	// the consumer catches up once even if nothing is held.
+	for s.catchUp(); s.phase < ended && s.held > 0; s.catchUp() {
 		s.await()
 	}
-	if !s.ended {
+	if s.phase < ended {
 		s.err, succeeded = readErr, readErr == nil
 	}
 }
@@ -167,7 +180,7 @@ func (s *Stream[T, U]) Finish(crewErr error) {
 	err, abortErr, realErr := s.err, s.abortErr, s.realErr
 	s.mu.Unlock()
 	switch {
-	case s.unwanted:
+	case s.phase == unwanted:
 		return
 	case err == nil && abortErr != nil:
 		err = abortErr

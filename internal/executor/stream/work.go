@@ -14,8 +14,8 @@ import (
 	"github.com/magpie/magpie/internal/sched/shim"
 )
 
-// board is what the consumer, the workers and the timer share, under the stream's lock.
-type board[T, U any] struct {
+// shared is what the consumer, the workers and the timer share, under the stream's lock.
+type shared[T, U any] struct {
 	waiting []run[T, U]         // by position
 	claims  []*claim[T, U]      // the runs of several items that are being mapped
 	early   map[int64]run[T, U] // mapped before their turn, by position
@@ -32,14 +32,12 @@ type board[T, U any] struct {
 	realErr  error // the first such error that is not a context's
 	aborted  bool  // by Abort, with abortErr
 	abortErr error
-	over     bool // nothing more becomes ready
+
+	over           bool // nothing more becomes ready
+	callsCancelled bool // as follows from that
 
 	timer   *shim.Timer
 	ticking bool // the timer is set
-
-	// What unlock is to do.
-	urgent     bool // wake the consumer
-	mustCancel bool
 }
 
 // A claim is a worker's hold on a run. The worker adds to started before each
@@ -51,15 +49,16 @@ type claim[T, U any] struct {
 	_         cpu.CacheLinePad
 }
 
-// unlock releases the lock, and then does what was left for that moment.
+// unlock releases the lock, and then acts on the state that it leaves: it cancels the calls
+// of a stream that is over, hires workers for the waiting runs, and wakes the consumer.
 func (s *Stream[T, U]) unlock(by *sched.Worker) {
-	// A consumer that helps is busy without being hired. Nobody is hired in its stead
-	// unless a run waits, so nobody is once the stream has stopped and its crew may be gone.
+	// A consumer that maps is busy without being hired. There are never more hires than
+	// waiting runs, so there are none once the stream is over, when its crew may be gone.
 	idle := max(0, s.hired-s.busy)
 	hires := max(0, min(s.mostHired()-s.hired, len(s.waiting)-idle))
 	s.hired += hires
-	urgent, mustCancel, cause := s.urgent, s.mustCancel, cmp.Or(s.abortErr, s.realErr)
-	s.urgent, s.mustCancel = false, false
+	mustCancel, cause := s.over && !s.callsCancelled, cmp.Or(s.abortErr, s.realErr)
+	s.callsCancelled = s.over
 	coresTaken := by != nil && s.busy >= s.width
 	s.mu.Unlock()
 
@@ -69,35 +68,35 @@ func (s *Stream[T, U]) unlock(by *sched.Worker) {
 	for range hires {
 		s.config.Crew.Hire(by)
 	}
-	if urgent && s.bell.ring() && coresTaken {
+	if s.news.Load() && s.bell.ring() && coresTaken {
 		// Otherwise the consumer waits for a core until the workers run out of items,
-		// which makes a stream of 10 µs items a sixth slower.
+		// which makes a stream of 1 µs items 10% to 20% slower.
 		shim.Gosched()
 	}
 }
 
-// mostHired leaves a place for a consumer that helps.
+// mostHired leaves a place for a consumer that maps.
 func (s *Stream[T, U]) mostHired() int {
-	if s.config.Help != nil && !s.resting {
+	if s.config.MapOne != nil && !s.resting {
 		return s.width - 1
 	}
 	return s.width
 }
 
-// offer adds consecutive runs to those waiting, unless their results can never be yielded.
-func (s *Stream[T, U]) offer(runs ...run[T, U]) {
+// enqueue adds consecutive runs to those waiting, unless their results can never be yielded.
+func (s *Stream[T, U]) enqueue(runs ...run[T, U]) {
 	if len(runs) == 0 || s.over || runs[0].position() > s.failedAt {
 		return
 	}
 	s.waiting = slices.Insert(s.waiting, s.waitingBefore(runs[0].position()), runs...)
 }
 
-func (b *board[T, U]) waitingBefore(position int64) int {
+func (b *shared[T, U]) waitingBefore(position int64) int {
 	n, _ := slices.BinarySearchFunc(b.waiting, position, func(r run[T, U], p int64) int { return cmp.Compare(r.position(), p) })
 	return n
 }
 
-func (b *board[T, U]) takeOldest() run[T, U] {
+func (b *shared[T, U]) takeOldest() run[T, U] {
 	r := b.waiting[0]
 	b.waiting[0] = run[T, U]{}
 	if len(b.waiting) == 1 {
@@ -113,7 +112,7 @@ func (b *board[T, U]) takeOldest() run[T, U] {
 // whether it mapped any, and the error of the last item. If f does not return,
 // the stream is aborted.
 func (s *Stream[T, U]) Work(ctx context.Context, by *sched.Worker, f func(context.Context, T) (U, error), atMost time.Duration) (mapped bool, err error) {
-	byConsumer, returned := s.config.Help != nil && by == s.config.Consumer, false
+	byConsumer, returned := s.config.MapOne != nil && by == s.config.Consumer, false
 	defer func() {
 		if returned {
 			return
@@ -146,7 +145,12 @@ func (s *Stream[T, U]) Work(ctx context.Context, by *sched.Worker, f func(contex
 			r = c.run
 			s.claims = slices.DeleteFunc(s.claims, func(other *claim[T, U]) bool { return other == c })
 		}
-		s.finishRun(r, end, err, now-start)
+		if end == cancelled {
+			s.stop()
+		} else {
+			s.mapping.add(end-r.lo, now-start)
+			s.settle(r, end, err, !s.config.KeepGoing)
+		}
 		allowed = now < deadline
 	}
 	s.unlock(by)
@@ -175,8 +179,12 @@ func (s *Stream[T, U]) claim(r run[T, U], now time.Duration) *claim[T, U] {
 	return c
 }
 
+// cancelled is where a run ends if the stream does first.
+const cancelled = -1
+
 // mapRun returns the index after the last item that it gave to f, and that item's error.
-// A consumer that is yielding does so between items, since the next may be slow.
+// If yielding is set, the consumer is the caller, and yields each result before it starts
+// the next item, which may be slow. To take runs of one item instead would double the time of quick ones.
 func (s *Stream[T, U]) mapRun(ctx context.Context, c *claim[T, U], r run[T, U], f func(context.Context, T) (U, error), yielding bool) (end int, err error) {
 	in, out, calls := r.in[:r.hi], r.out[:r.hi], s.config.Calls
 	for end = r.lo; calls.Err() == nil; {
@@ -191,42 +199,26 @@ func (s *Stream[T, U]) mapRun(ctx context.Context, c *claim[T, U], r run[T, U], 
 			return end, nil
 		}
 	}
-	return -1, nil
-}
-
-// finishRun follows the mapping of r up to end, or its cancellation if that is negative.
-func (s *Stream[T, U]) finishRun(r run[T, U], end int, err error, took time.Duration) {
-	if end < 0 {
-		s.stop()
-		return
-	}
-	s.mapping.add(end-r.lo, took)
-	s.settle(r, end, err, !s.config.KeepGoing)
-	// Waking the consumer for every quick run would cost as much as the runs do.
-	if len(s.ready) > 0 {
-		if s.urgent = s.urgent || took >= tick || len(s.waiting) <= s.width; !s.urgent {
-			s.startTimer()
-		}
-	}
+	return cancelled, nil
 }
 
 // shareOut leaves a worker only the item that it is inside. The results before
-// that are ready, and the items after it are offered one by one.
+// that are ready, and the items after it wait again, one by one.
 func (s *Stream[T, U]) shareOut(c *claim[T, U], now time.Duration) {
 	next := int(c.started.Swap(math.MinInt32))
 	if c.lo < next-1 {
-		s.publish(c.part(c.lo, next-1))
+		s.complete(c.part(c.lo, next-1))
 	}
 	rest := make([]run[T, U], c.hi-next)
 	for i := range rest {
 		rest[i] = c.part(next+i, next+i+1)
 	}
-	s.offer(rest...)
+	s.enqueue(rest...)
 	c.lo, c.hi = next-1, next
 	s.mapping = cost{items: 1, time: float64(now - c.since)}
 }
 
-// settle publishes r up to end, with err as the last item's, and offers the rest again.
+// settle completes r up to end, with err as the last item's, and has the rest wait again.
 func (s *Stream[T, U]) settle(r run[T, U], end int, err error, fatal bool) {
 	done := r.part(r.lo, end)
 	if done.err, done.fatal = err, fatal && err != nil; done.fatal {
@@ -236,16 +228,15 @@ func (s *Stream[T, U]) settle(r run[T, U], end int, err error, fatal bool) {
 			s.realErr = err
 		}
 		s.news.Store(true)
-		s.urgent = true
 	}
-	s.publish(done)
+	s.complete(done)
 	if end < r.hi {
-		s.offer(r.part(end, r.hi))
+		s.enqueue(r.part(end, r.hi))
 	}
 }
 
-// publish makes a mapped run ready, once it is its turn.
-func (s *Stream[T, U]) publish(r run[T, U]) {
+// complete makes a mapped run ready, once it is its turn.
+func (s *Stream[T, U]) complete(r run[T, U]) {
 	if !s.config.Unordered && r.position() != s.turn {
 		s.early[r.position()] = r
 		return
@@ -265,7 +256,7 @@ func (s *Stream[T, U]) publish(r run[T, U]) {
 
 // stop drops the waiting runs, and has the calls under way cancelled.
 func (s *Stream[T, U]) stop() {
-	s.over, s.waiting, s.mustCancel, s.urgent = true, nil, true, true
+	s.over, s.waiting = true, nil
 	s.news.Store(true)
 }
 
@@ -288,7 +279,6 @@ func (s *Stream[T, U]) Fail(err error, fatal bool) {
 	if len(s.waiting) > 0 {
 		r := s.takeOldest()
 		s.settle(r, r.lo+1, err, fatal || !s.config.KeepGoing)
-		s.urgent = true
 	}
 	s.unlock(nil)
 }
