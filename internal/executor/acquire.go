@@ -35,7 +35,7 @@ func (e *Executor) Acquire(ctx context.Context, o *Options) (release func(), err
 	}
 	a := &acquisition{decided: make(chan struct{}, 1)}
 	a.Init(ctx, e, a, o)
-	a.own.unwatched = !a.own.options.Timed
+	a.unwatched = !a.options.Timed
 	t := &a.Task
 	if err := e.Submit(ctx, t, Awaited); err != nil {
 		return nil, err
@@ -60,7 +60,7 @@ func (e *Executor) Acquire(ctx context.Context, o *Options) (release func(), err
 func (a *acquisition) wait(ctx context.Context) (err error) {
 	t, e := &a.Task, a.exec
 	var w *Waiter
-	if t.parent() != nil && len(a.decided) == 0 {
+	if t.parent.Load() != nil && len(a.decided) == 0 {
 		w = BeginWait(ctx, nil)
 		w.Await(t)
 	}
@@ -114,6 +114,6 @@ func (a *acquisition) release() {
 }
 
 func (t *Task) isAcquisition() bool {
-	_, ok := t.work().(*acquisition)
+	_, ok := t.work.(*acquisition)
 	return ok
 }

@@ -38,10 +38,26 @@ func (e *Executor) Submit(ctx context.Context, t *Task, mode Mode) error {
 }
 
 // Go submits a plain task, which keeps ctx's values but not its cancellation.
-func (e *Executor) Go(ctx context.Context, f func(context.Context), mode Mode) error {
-	if parent := nearest(ctx); parent != nil {
+func Go[Option ~func(*Options)](ctx context.Context, e *Executor, f func(context.Context), opts []Option, mode Mode) error {
+	if len(opts) == 0 {
+		return e.goWithoutOptions(ctx, f, mode)
+	}
+	t := new(struct { // one allocation for both
+		Detailed
+		set Options
+	})
+	for _, opt := range opts {
+		opt(&t.set)
+	}
+	t.plain = f
+	t.Init(ctx, e, nil, &t.set)
+	return e.Submit(ctx, &t.Task, mode)
+}
+
+func (e *Executor) goWithoutOptions(ctx context.Context, f func(context.Context), mode Mode) error {
+	if nearest(ctx) != nil {
 		t := &Detailed{Task: Task{plain: f}}
-		t.setUp(ctx, parent, e, nil)
+		t.Init(ctx, e, nil, nil)
 		return e.Submit(ctx, &t.Task, mode)
 	}
 	a := arrival{values: ctx, plain: f}
@@ -88,7 +104,7 @@ func (e *Executor) admit(ctx context.Context, t *Task, mode Mode) error {
 		return nil
 	case policy == CallerRuns && mode < Try && !t.keyed(): // a task with a key must wait for its turn
 		// A future is deferred only if its submitter is a known task, which can lend its place when it waits.
-		if mode == ByPolicy && (t.plain != nil || t.parent() != nil) && e.nestedTooDeep() {
+		if mode == ByPolicy && (t.isPlain() || t.parent.Load() != nil) && e.nestedTooDeep() {
 			e.deferSubtask(ctx, t, mode)
 		} else {
 			e.runOnCaller(t, onCaller)
@@ -146,7 +162,7 @@ func (e *Executor) enqueue(t *Task, as state) {
 func (e *Executor) enter(t *Task, as state) {
 	t.state = as
 	e.tasks[as].Push(&t.inState, t)
-	if d := t.details; d != nil && !d.unwatched && (as != lined || d.submitter == nil) {
+	if !t.unwatched && t.submitter == nil {
 		t.Listen((*expiry)(t))
 	}
 }
@@ -154,25 +170,21 @@ func (e *Executor) enter(t *Task, as state) {
 // leave undoes enter, and wakes whoever waits for t to leave the line.
 func (e *Executor) leave(t *Task) {
 	e.tasks[t.state].Remove(&t.inState)
-	d := t.details
-	if d == nil {
-		return
-	}
 	t.StopListening()
-	if d.deferred {
-		d.deferred = false
+	if t.deferred {
+		t.deferred = false
 		e.line.deferred--
 	}
-	if d.submitter != nil {
-		e.line.wake(d.submitter)
-		d.submitter = nil
+	if t.submitter != nil {
+		e.line.wake(t.submitter)
+		t.submitter = nil
 	}
 }
 
 // withdraw takes out t, which waits for a place and will not get one. It reports
 // whether t counts as accepted.
 func (e *Executor) withdraw(t *Task) (accepted bool) {
-	accepted = t.state == queued || t.details.deferred
+	accepted = t.state == queued || t.deferred
 	if t.state != queued && accepted {
 		e.counts.Submitted++
 	}
@@ -235,7 +247,7 @@ func (t *Task) abandon(err error) {
 	e.errands++
 	e.unlock()
 	if accepted {
-		e.settleUnstarted(t, err, t.plain != nil)
+		e.settleUnstarted(t, err, t.isPlain())
 	} else {
 		defer e.endErrand()
 		t.Discard()

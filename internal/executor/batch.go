@@ -120,7 +120,7 @@ func (b *Batch) ContextEnded() {
 func (b *Batch) newTask() *batchTask {
 	t := &batchTask{batch: b, index: b.made}
 	t.Init(b.group, b.exec, t, b.options)
-	t.own.unwatched = b.made > 0 && !t.own.options.Timed
+	t.unwatched = b.made > 0 && !t.options.Timed
 	b.made++
 	b.inExecutor++
 	b.unfinished.Add(1)

@@ -20,19 +20,23 @@ func nearest(ctx context.Context) *Task {
 	return t
 }
 
-// inherit makes t's context from ctx, whose nearest task is parent. If ctx adds nothing
-// to parent, t skips it and takes parent's own values, so that no chain forms.
-func (t *Task) inherit(ctx context.Context, parent *Task) {
-	t.values, t.follows = ctx, t.plain == nil
+// inherit makes t's context from ctx. If ctx adds no value to the task that it comes
+// from, t skips it and takes that task's own values, so that no chain forms.
+func (t *Task) inherit(ctx context.Context) {
+	t.values, t.follows = ctx, !t.isPlain()
+	parent := nearest(ctx)
 	if parent == nil {
 		return
 	}
-	t.details.parent.Store(parent)
-	alias := parent.aliasOrSelf()
+	t.parent.Store(parent)
+	var alias context.Context = parent
+	if set := parent.alias.Load(); set != nil {
+		alias = *set
+	}
 	switch ctx {
 	case parent:
 		if t.follows {
-			t.details.above = parent.openLifetime()
+			t.above = parent.openLifetime()
 		}
 	case context.WithoutCancel(parent), context.WithoutCancel(alias):
 	case alias:
@@ -47,29 +51,13 @@ func (t *Task) inherit(ctx context.Context, parent *Task) {
 
 // SetAlias says that ctx is derived from t and adds no value to it, so a task that
 // takes only values from ctx need not keep it.
-func (t *Task) SetAlias(ctx context.Context) { t.details.alias.Store(&ctx) }
-
-func (t *Task) aliasOrSelf() context.Context {
-	if t.details != nil {
-		if alias := t.details.alias.Load(); alias != nil {
-			return *alias
-		}
-	}
-	return t
-}
-
-func (t *Task) parent() *Task {
-	if t.details == nil {
-		return nil
-	}
-	return t.details.parent.Load()
-}
+func (t *Task) SetAlias(ctx context.Context) { t.alias.Store(&ctx) }
 
 // Behind reports whether match holds for an unfinished task that ctx comes from, directly or through its ancestors.
 func Behind(ctx context.Context, match func(*Task) bool) bool { return nearest(ctx).orAncestor(match) }
 
 func (t *Task) orAncestor(match func(*Task) bool) bool {
-	for ; t != nil; t = t.parent() {
+	for ; t != nil; t = t.parent.Load() {
 		if !t.finished.Load() && match(t) {
 			return true
 		}
@@ -81,8 +69,8 @@ func (t *Task) newLifetime(deadline time.Time) *lifetime.Lifetime {
 	switch {
 	case t.follows:
 		return lifetime.New(t.values, t.exec.contexts, deadline)
-	case t.details != nil && t.details.above != nil:
-		return t.details.above.Child(deadline)
+	case t.above != nil:
+		return t.above.Child(deadline)
 	}
 	return lifetime.New(context.Background(), t.exec.contexts, deadline)
 }
@@ -105,14 +93,12 @@ func (t *Task) openLifetime() *lifetime.Lifetime {
 // context is not cancelled, and from now on Cancel does nothing.
 func (t *Task) Discard() {
 	t.finished.Store(true)
-	if d := t.details; d != nil {
-		for p := d.parent.Load(); p != nil && p.finished.Load(); {
-			p = p.parent()
-			d.parent.Store(p)
-		}
-		if d.kept {
-			return
-		}
+	for p := t.parent.Load(); p != nil && p.finished.Load(); {
+		p = p.parent.Load()
+		t.parent.Store(p)
+	}
+	if t.kept {
+		return
 	}
 	t.Release()
 }
@@ -121,7 +107,7 @@ func (t *Task) Discard() {
 // Release. Only t's own function may call it.
 func (t *Task) KeepCancellable() {
 	t.openLifetime()
-	t.details.kept = true
+	t.kept = true
 }
 
 // Release undoes KeepCancellable.
@@ -150,13 +136,13 @@ func (t *Task) Ended() bool {
 
 // NeverStarts reports whether the context of t, which has Work, ended in time to
 // keep it from starting. Its Work may not have heard of that yet.
-func (t *Task) NeverStarts() bool { return t.Ended() && !t.details.cleared.Load() }
+func (t *Task) NeverStarts() bool { return t.Ended() && !t.cleared.Load() }
 
 func (t *Task) submitterEnded() bool {
 	if t.follows {
 		return t.values.Err() != nil
 	}
-	return t.details != nil && t.details.above != nil && t.details.above.Ended()
+	return t.above != nil && t.above.Ended()
 }
 
 // IsSubmittersEnd reports whether err says only that the context which t follows has ended.
@@ -167,25 +153,25 @@ func (t *Task) IsSubmittersEnd(err error) bool {
 	if t.follows {
 		return saysOnly(err, t.values.Err(), context.Cause(t.values))
 	}
-	ended, cause := t.details.above.Reason()
+	ended, cause := t.above.Reason()
 	return saysOnly(err, ended, cause)
 }
 
-// Listen has listener told, on another goroutine, if the context of t ends. t has details
-// and has not started, and has one listener at a time.
+// Listen has listener told, on another goroutine, if the context of t ends. t has not
+// started, and has one listener at a time.
 func (t *Task) Listen(listener lifetime.Listener) {
-	if d := t.details; d.options.Timed || d.above != nil {
+	if t.options.Timed || t.above != nil {
 		t.openLifetime().Listen(listener)
 	} else if t.follows {
-		d.watch = t.exec.expiries.Watch(t.values, listener)
+		t.watch = t.exec.expiries.Watch(t.values, listener)
 	}
 }
 
 // StopListening undoes Listen.
 func (t *Task) StopListening() {
-	if d := t.details; d.watch != nil {
-		d.watch.Stop()
-		d.watch = nil
+	if t.watch != nil {
+		t.watch.Stop()
+		t.watch = nil
 	} else if l := t.lifetime.Load(); l != nil {
 		l.Listen(nil)
 	}
@@ -209,8 +195,8 @@ func (t *Task) Deadline() (deadline time.Time, ok bool) {
 		return l.Deadline()
 	case t.follows:
 		return t.values.Deadline()
-	case t.details != nil && t.details.above != nil:
-		return t.details.above.Deadline()
+	case t.above != nil:
+		return t.above.Deadline()
 	}
 	return time.Time{}, false
 }

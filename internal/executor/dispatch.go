@@ -62,7 +62,7 @@ func (e *Executor) makeReady(t *Task) {
 	if e.config.RateLimit != nil {
 		e.gated = t
 	}
-	switch work := t.work().(type) {
+	switch work := t.work.(type) {
 	case *acquisition:
 		t.state = running
 		work.Finish(End{})
@@ -91,11 +91,9 @@ func (e *Executor) vacate(t *Task, r *result) (lender *sharer) {
 	}
 	t.state = over
 	e.record(t, r)
-	if t.details != nil {
-		e.queue.freeKey(t)
-		if item, ok := t.details.work.(*batchTask); ok && r.Started {
-			item.batch.taskEnded(item)
-		}
+	e.queue.freeKey(t)
+	if item, ok := t.work.(*batchTask); ok && r.Started {
+		item.batch.taskEnded(item)
 	}
 	e.dispatch()
 	return lender

@@ -18,7 +18,7 @@ func TestLimitsAndSumsSurviveCountersThatWrap(t *testing.T) {
 		e := New(Config{Places: 2, Queue: 3})
 		e.counts = Counts{Submitted: math.MaxUint64 - 1, Completed: math.MaxUint64 - 1, Rejected: math.MaxUint64}
 		for range 7 {
-			_ = e.Go(t.Context(), func(context.Context) { time.Sleep(time.Second) }, Try)
+			_ = e.goWithoutOptions(t.Context(), func(context.Context) { time.Sleep(time.Second) }, Try)
 		}
 		s := e.Stats()
 		require.Equal(t, []int{2, 3}, []int{s.Active, s.Queued})
@@ -34,7 +34,7 @@ func TestBurstOpensTheInboxAndAnIdlePoolHasItClosed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		e := New(Config{Places: 1, Queue: 1000})
 		for range 300 {
-			require.NoError(t, e.Go(t.Context(), func(context.Context) { time.Sleep(time.Second) }, Try))
+			require.NoError(t, e.goWithoutOptions(t.Context(), func(context.Context) { time.Sleep(time.Second) }, Try))
 		}
 		require.True(t, e.inbox.open.Load())
 		time.Sleep(time.Hour)

@@ -48,19 +48,21 @@ type arrival struct {
 
 func (a *arrival) toTask(e *Executor) *Task {
 	if a.task == nil {
-		a.task = &Task{values: a.values, exec: e, plain: a.plain}
+		a.task = &Task{values: a.values, exec: e, plain: a.plain, details: &noDetails}
 	}
 	return a.task
 }
 
 // fitsInbox reports whether t has no ancestor to consult and no end to watch for.
 func (t *Task) fitsInbox() bool {
-	d := t.details
-	return d != nil && !d.options.Timed && d.options.Flow == nil && d.parent.Load() == nil && (!t.follows || t.values.Done() == nil)
+	if t.details == &noDetails {
+		return false // it has tried already, without a Task
+	}
+	return !t.options.Timed && t.options.Flow == nil && t.parent.Load() == nil && (!t.follows || t.values.Done() == nil)
 }
 
 func (t *Task) hasOptions() bool {
-	return t != nil && t.details != nil && t.details.options != &noOptions
+	return t != nil && t.options != &noOptions
 }
 
 // slipIn accepts a task without the executor's lock, if the inbox has room or soon gets some.

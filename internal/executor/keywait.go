@@ -58,8 +58,8 @@ func (t *Task) obstacles() (found []obstacle) {
 				found = append(found, obstacle{awaited, w})
 			}
 		}
-	} else if t.keyed() && t.state.waitsForPlace() && e.queue.atLimit(t.details.flow) {
-		f := t.details.flow
+	} else if t.keyed() && t.state.waitsForPlace() && e.queue.atLimit(t.flow) {
+		f := t.flow
 		f.holders = slices.DeleteFunc(f.holders, (*Task).gaveUpKey)
 		for i := 0; i < f.running && len(f.holders) == f.running; i++ {
 			found = append(found, obstacle{task: f.holders[i]})
@@ -69,7 +69,7 @@ func (t *Task) obstacles() (found []obstacle) {
 }
 
 // gaveUpKey is for a task that has started with a key. It needs the lock of its executor.
-func (t *Task) gaveUpKey() bool { return t.details.flow == nil }
+func (t *Task) gaveUpKey() bool { return t.flow == nil }
 
 // deadlock maps tasks that may never end to their obstacles.
 type deadlock map[*Task][]obstacle

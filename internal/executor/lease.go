@@ -66,7 +66,7 @@ func (e *Executor) unusedLease() *lease {
 	}
 	l := &lease{acquisition: acquisition{decided: make(chan struct{}, 1)}}
 	l.Init(context.Background(), e, &l.acquisition, nil)
-	l.own.unwatched = true
+	l.unwatched = true
 	return l
 }
 

@@ -69,12 +69,12 @@ func (rs *requests) next(q *queue) (t *Task, askedFor bool) {
 		(*rs)[0], *rs = request{}, (*rs)[1:]
 	}
 	for _, r := range *rs {
-		switch l := r.task.details.flow; {
-		case r.stale() || q.atLimit(l):
-		case l.keyed:
-			return l.tasks.First(), l.tasks.First() == r.task
-		default:
+		switch f := r.task.flow; {
+		case r.stale():
+		case !r.task.keyed():
 			return r.task, true
+		case !q.atLimit(f):
+			return f.tasks.First(), f.tasks.First() == r.task
 		}
 	}
 	return nil, false
@@ -93,7 +93,7 @@ func (l *lending) add(t *Task, p *place) *sharer {
 	l.sharers++
 	l.change(s, func() { s.place = p })
 	if t.keyed() && !t.gaveUpKey() {
-		t.details.flow.holders = AppendLive(t.details.flow.holders, t, (*Task).gaveUpKey)
+		t.flow.holders = AppendLive(t.flow.holders, t, (*Task).gaveUpKey)
 	}
 	return s
 }
@@ -189,7 +189,7 @@ func (e *Executor) lendTo(t *Task, p *place, lender *sharer) *sharer {
 	if lender != nil {
 		s.lender, lender.borrower = lender, s
 		e.lending.lenders.Remove(&lender.inLenders)
-		if s.depth = lender.depth; t.details.deferred && t.details.submitter != nil {
+		if s.depth = lender.depth; t.deferred && t.submitter != nil {
 			s.depth++
 		}
 	}

@@ -18,7 +18,7 @@ type line struct {
 }
 
 func (t *Task) hasSubmitterInLine() bool {
-	return t.state == lined && t.details.submitter != nil && !t.details.deferred
+	return t.state == lined && t.submitter != nil && !t.deferred
 }
 
 // standInLine is for a task that a full executor neither takes nor refuses. It releases the lock.
@@ -35,14 +35,14 @@ func (e *Executor) standInLine(ctx context.Context, t *Task, mode Mode) error {
 	}
 
 	woken := make(chan struct{}, 1)
-	t.details.submitter = woken
+	t.submitter = woken
 	e.enqueue(t, lined)
 	e.unlock()
 	w := BeginWait(ctx, nil)
 	err := e.sleepInLine(ctx, t, w, woken)
 	switch t.state {
 	case lined:
-		t.details.submitter = nil
+		t.submitter = nil
 		e.withdraw(t)
 		e.dispatch()
 		err = e.refuse(t, err)
@@ -58,9 +58,9 @@ func (e *Executor) standInLine(ctx context.Context, t *Task, mode Mode) error {
 	return err
 }
 
-// joinLine prepares t for the line, where every task has details.
+// joinLine prepares t for the line, where every task has details of its own.
 func (e *Executor) joinLine(t *Task) {
-	if t.details == nil {
+	if t.details == &noDetails {
 		t.details = &details{options: &noOptions}
 	}
 	e.sampler.stamp(t)
@@ -70,7 +70,7 @@ func (e *Executor) joinLine(t *Task) {
 // did. It returns with the lock held.
 func (e *Executor) sleepInLine(ctx context.Context, t *Task, w *Waiter, woken chan struct{}) (err error) {
 	var timeout <-chan time.Time
-	if deadline, _ := t.Deadline(); t.details.options.Timed {
+	if deadline, _ := t.Deadline(); t.options.Timed {
 		timer := time.NewTimer(time.Until(deadline))
 		defer timer.Stop()
 		timeout = timer.C

@@ -68,28 +68,27 @@ func (q *queue) keyIsFree(t *Task) bool {
 	if !t.keyed() {
 		return true
 	}
-	f := q.keys.find(t.details.options.key, t.details.options.hash)
-	t.details.flow = f
+	f := q.keys.find(t.options.key, t.options.hash)
+	t.flow = f
 	return f == nil || f.tasks.First() == nil && !q.atLimit(f)
 }
 
 // flowOf returns t's flow, which it makes if need be.
 func (q *queue) flowOf(t *Task) *Flow {
-	d := t.details
 	switch {
-	case d == nil:
-		return &q.plain
-	case d.flow != nil:
-	case d.options.keyed: // and keyIsFree found no flow
-		d.flow = q.unusedFlows.take()
-		d.flow.keyed, d.flow.key, d.flow.hash = true, d.options.key, d.options.hash
-		q.keys.add(d.flow)
-	case d.options.Priority != 0:
-		d.flow = &q.levelOf(d.options.Priority).own
+	case t.flow != nil:
+	case t.options.keyed: // and keyIsFree found no flow
+		t.flow = q.unusedFlows.take()
+		t.flow.keyed, t.flow.key, t.flow.hash = true, t.options.key, t.options.hash
+		q.keys.add(t.flow)
+	case t.options.Flow != nil:
+		return t.options.Flow
+	case t.options.Priority != 0:
+		t.flow = &q.levelOf(t.options.Priority).own
 	default:
-		d.flow = &q.plain
+		return &q.plain
 	}
-	return d.flow
+	return t.flow
 }
 
 func (q *queue) push(t *Task) {
@@ -158,9 +157,9 @@ func (q *queue) holdKey(t *Task) {
 // freeKey follows the end of a task that had a place. It may be called twice.
 func (q *queue) freeKey(t *Task) {
 	if t.keyed() && !t.gaveUpKey() {
-		t.details.flow.running--
-		q.update(t.details.flow)
-		t.details.flow = nil // it may be reused
+		t.flow.running--
+		q.update(t.flow)
+		t.flow = nil // it may be reused
 	}
 }
 
@@ -171,7 +170,7 @@ func (q *queue) update(f *Flow) {
 	if f == &q.plain && (q.byAge.Len() == 0 || q.byAge.Len() == 1 && f.level != nil) {
 		belongs = false
 	}
-	if f.level != nil && (!belongs || f.level.priority != head.priority()) {
+	if f.level != nil && (!belongs || f.level.priority != head.options.Priority) {
 		q.delist(f)
 	}
 	switch {
@@ -187,7 +186,7 @@ func (q *queue) update(f *Flow) {
 }
 
 func (q *queue) enlist(f *Flow) {
-	f.level = q.levelOf(f.tasks.First().priority())
+	f.level = q.levelOf(f.tasks.First().options.Priority)
 	f.level.flows.Push(&f.inLevel, f)
 	q.byAge.Push(&f.byAge, f)
 }

@@ -100,7 +100,7 @@ func (u unread) report() {
 		e = noPool
 	}
 	e.makeReports.Do(func() { e.reports = New(Config{Name: e.Name(), Places: 1, Queue: math.MaxInt}) })
-	_ = e.reports.Go(context.Background(), func(context.Context) { e.handle(failure) }, Try) // it is never full
+	_ = e.reports.goWithoutOptions(context.Background(), func(context.Context) { e.handle(failure) }, Try) // it is never full
 }
 
 // Observation is what an observer hears of a task. Package blocking documents it.

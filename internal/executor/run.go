@@ -21,7 +21,7 @@ func (e *Executor) runOnCaller(t *Task, as state) {
 	tooDeep := as == late && e.nestedTooDeep()
 	switch e.unlock(); {
 	case t.isAcquisition():
-		t.work().Finish(End{})
+		t.work.Finish(End{})
 	case tooDeep:
 		go e.runAsGuest(w)
 	default:
@@ -58,11 +58,8 @@ func (e *Executor) run(w *worker) {
 		}
 		e.conclude(t, r)
 	}()
-	if t.details != nil || e.config.RateLimit != nil {
-		r.Err = e.clearToStart(t, r)
-	}
-	if r.Err != nil {
-		r.Reported = t.plain != nil || r.handedBack
+	if r.Err = e.clearToStart(t, r); r.Err != nil {
+		r.Reported = t.isPlain() || r.handedBack
 	} else if e.begin(t, r); w.inSeries {
 		e.runSeries(t)
 	} else {
@@ -80,11 +77,11 @@ func (e *Executor) clearToStart(t *Task, r *result) error {
 			return err
 		}
 	}
-	if t.plain == nil {
-		t.details.cleared.Store(true)
+	if !t.isPlain() {
+		t.cleared.Store(true)
 	}
 	// A plain task that Abort has cancelled still starts: it was not handed back.
-	if err := t.Err(); err == nil || t.plain != nil && errors.Is(err, context.Canceled) {
+	if err := t.Err(); err == nil || t.isPlain() && errors.Is(err, context.Canceled) {
 		return nil
 	}
 	return ContextError(t)
@@ -114,7 +111,7 @@ func (e *Executor) conclude(t *Task, r *result) {
 		if r.Started {
 			r.Err = Started(r.Err)
 		}
-		if item, ok := t.work().(*batchTask); ok {
+		if item, ok := t.work.(*batchTask); ok {
 			item.fail(r.End) // before its place can go to the batch's next task
 		}
 	}

@@ -119,7 +119,7 @@ func (t *ticket) Value(key any) any {
 // endedTask stands for the Task of a ticket that ended without one. What is submitted
 // with such a ticket thus has a parent and gets no ticket itself, so they form no chain.
 var endedTask = func() *Task {
-	t := &Task{state: over}
+	t := &Task{details: &noDetails, state: over}
 	t.finished.Store(true)
 	return t
 }()

@@ -58,13 +58,13 @@ func (e *Executor) advance(to phase) {
 		e.reaper.Stop()
 	}
 	for t := range e.tasks[lined].All() {
-		a, acquires := t.work().(*acquisition)
+		a, acquires := t.work.(*acquisition)
 		if !acquires && !t.hasSubmitterInLine() || e.takesLate(t, ByPolicy) {
 			continue
 		}
 		e.leave(t)
 		e.queue.remove(t)
-		if t.state, t.details.flow = fresh, nil; acquires {
+		if t.state, t.flow = fresh, nil; acquires {
 			e.counts.Rejected++
 			a.Finish(End{Err: ErrClosed})
 		}
@@ -79,7 +79,7 @@ func (e *Executor) takesLate(t *Task, mode Mode) bool {
 	if e.config.CallerRunsWhenClosed && (mode == Timer || mode == Continuation) {
 		return true // these have no caller to run on
 	}
-	return e.phase == draining && (mode == Continuation || t.parent().orAncestor(e.isKin))
+	return e.phase == draining && (mode == Continuation || t.parent.Load().orAncestor(e.isKin))
 }
 
 // isKin reports whether t is one that a shutdown of e waits for.

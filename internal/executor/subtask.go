@@ -7,7 +7,7 @@ import (
 
 // parentOf returns the task that submits t while it holds a place of e, or nil.
 func (e *Executor) parentOf(t *Task) *Task {
-	if parent := t.parent().placeHolder(); parent != nil && parent.exec == e && parent.state == running {
+	if parent := t.parent.Load().placeHolder(); parent != nil && parent.exec == e && parent.state == running {
 		return parent
 	}
 	return nil
@@ -18,7 +18,7 @@ func (e *Executor) parentOf(t *Task) *Task {
 // subtask is still there is held back first. It releases the lock.
 func (e *Executor) deferSubtask(ctx context.Context, t *Task, mode Mode) {
 	e.joinLine(t)
-	t.details.deferred = true
+	t.deferred = true
 	e.line.deferred++
 	e.enqueue(t, lined)
 	if parent := e.parentOf(t); parent != nil && mode != Awaited {
@@ -36,7 +36,7 @@ func (e *Executor) deferSubtask(ctx context.Context, t *Task, mode Mode) {
 // holdBack has s wait for its subtask and lend it its place. It releases the lock.
 func (e *Executor) holdBack(w *Waiter, s *sharer, subtask *Task) {
 	woken := make(chan struct{}, 1)
-	subtask.details.submitter = woken
+	subtask.submitter = woken
 
 	// If the place stands idle, the subtask may be waiting for something that s has yet to do.
 	// A place that only the rate limit keeps idle is no sign of that.
@@ -59,7 +59,7 @@ func (e *Executor) holdBack(w *Waiter, s *sharer, subtask *Task) {
 	e.unlock()
 
 	err := e.sleepInLine(w.ctx, subtask, w.begin(), woken)
-	subtask.details.submitter = nil
+	subtask.submitter = nil
 	e.unlock()
 	if w.sharer != nil {
 		w.end(err, afterBorrower)

@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 	"time"
@@ -13,14 +14,14 @@ import (
 type state uint8
 
 const (
-	fresh  state = iota // not yet submitted
-	lined               // it waits for room in the queue
-	inTurn              // it is part of a batch, and waits for a place without taking room
-	queued
-	ready // it has a place, but no worker yet
-	running
-	onCaller // it runs on its submitter, by the policy
-	late     // it runs on its submitter, because the executor had closed
+	fresh    state = iota // not yet submitted
+	lined                 // it waits for room in the queue
+	inTurn                // it is part of a batch, and waits for a place without taking room
+	queued                // it is accepted, and waits for a place
+	ready                 // it has a place, but no worker yet
+	running               // it has a place and a goroutine
+	onCaller              // it runs on its submitter, by the policy
+	late                  // it runs on its submitter, because the executor had closed
 	over
 )
 
@@ -28,20 +29,22 @@ func (s state) waitsForPlace() bool { return s >= lined && s <= queued }
 
 // Task is one submission. It is also the context that its function receives, so a
 // task costs one allocation, and the executor can tell from a context which task is
-// calling. A plain task is one from Go: it has a function instead of Work.
+// calling.
 type Task struct {
-	values    context.Context // the submitter's context or, if that is a task, the one whose values it has
+	// Fixed once the task is submitted.
+	*details
 	exec      *Executor
-	plain     func(context.Context)             // nil if the task has Work
-	details   *details                          // may be nil for a plain task; fixed once the task is submitted
-	lifetime  atomic.Pointer[lifetime.Lifetime] // made when first needed
-	since     time.Duration                     // when a timed task was submitted
-	number    uint32                            // in order of submission; it wraps
-	finished  atomic.Bool                       // its function has returned, or will never be called
-	weight    uint8                             // how many tasks this one's timing stands for; 0 if it is not timed
-	follows   bool                              // its context ends when values does
-	outsider  bool                              // a shutdown does not count its context as the executor's own
-	placeless bool                              // it is a group, or runs on its submitter
+	plain     func(context.Context) // the function of a plain task, until it has returned
+	values    context.Context       // the submitter's context or, if that is a task, the one whose values it has
+	since     time.Duration         // when a timed task was submitted
+	number    uint32                // in order of submission; it wraps
+	weight    uint8                 // how many tasks this one's timing stands for; 0 if it is not timed
+	follows   bool                  // its context ends when values does
+	outsider  bool                  // a shutdown does not count its context as the executor's own
+	placeless bool                  // it is a group, or runs on its submitter
+
+	lifetime atomic.Pointer[lifetime.Lifetime] // made when first needed
+	finished atomic.Bool                       // its function has returned, or will never be called
 
 	// Guarded by exec.mu.
 	state           state
@@ -49,31 +52,37 @@ type Task struct {
 	sharer          *sharer // nil unless it is running and has waited, lent or borrowed
 }
 
-// details is what a plain task with no options and no parent does without.
+// details is the part of a Task that most plain tasks do without.
 type details struct {
-	work    Work
-	options *Options                        // never nil
-	above   *lifetime.Lifetime              // that of the submitter, if it is a task whose end this one follows
-	parent  atomic.Pointer[Task]            // the nearest task behind its context, less some that have finished
-	alias   atomic.Pointer[context.Context] // a context derived from this one that adds no value
-	cleared atomic.Bool                     // set just before the last look at its context, after which it starts
-	kept    bool                            // Cancel reaches its context until Release; written only by the task itself
+	// Fixed once the task is submitted.
+	work      Work               // nil for a plain task
+	options   *Options           // never nil
+	above     *lifetime.Lifetime // that of the submitter, if it is a task whose end this one follows
+	unwatched bool               // its submitter calls Expire when the context ends
+	kept      bool
 
 	// Guarded by exec.mu.
-	deferred  bool // it is in line, but its submitter has been told that it is accepted
-	unwatched bool // its submitter calls Expire when the context ends
-	flow      *Flow
-	submitter chan struct{} // where somebody waits for it to leave the line
-	watch     *lifetime.Entry
+	deferred  bool            // it is in line, but its submitter has been told that it is accepted
+	cleared   atomic.Bool     // set just before the last look at its context, after which it starts
+	submitter chan struct{}   // where somebody waits for it to leave the line
+	flow      *Flow           // that of its key or priority; nil once it has given up its key
+	watch     *lifetime.Entry // see Listen
+
+	parent atomic.Pointer[Task]            // the nearest task behind its context, less some that have finished
+	alias  atomic.Pointer[context.Context] // a context derived from this one that adds no value
 }
 
-// Detailed is a task with all its details, to be embedded in the Work it runs.
+// noDetails is shared by the plain tasks that have no option and no parent, and is never written.
+var noDetails = details{options: &noOptions}
+
+// Detailed is a task with details of its own, to be embedded in the Work it runs.
 type Detailed struct {
 	Task
 	own details
 }
 
-// Work is a task whose end somebody needs to hear of.
+// Work is what a task does, if somebody needs to hear of its end. A plain task, which
+// is one from Go, has a function instead.
 type Work interface {
 	Run(ctx context.Context) error
 	// Finish is called once for a task that was accepted, after its place is
@@ -105,40 +114,15 @@ type Options struct {
 // SetKey gives the task a key.
 func (o *Options) SetKey(key string) { o.key, o.hash, o.keyed = key, hashKey(key), true }
 
-// NewTaskWith is NewTask with options, which write straight into the task's one allocation.
-func NewTaskWith[Option ~func(*Options)](ctx context.Context, e *Executor, f func(context.Context), opts []Option) *Task {
-	t := new(struct {
-		Detailed
-		options Options
-	})
-	for _, opt := range opts {
-		opt(&t.options)
-	}
-	t.plain = f
-	t.setUp(ctx, nearest(ctx), e, &t.options)
-	return &t.Task
-}
+var noOptions Options
 
 // Init prepares t to run work under ctx. It must then be submitted or discarded.
 // It keeps o, which may be nil.
 func (t *Detailed) Init(ctx context.Context, e *Executor, work Work, o *Options) {
-	t.own.work = work
-	t.setUp(ctx, nearest(ctx), e, o)
-}
-
-var noOptions Options
-
-func (t *Detailed) setUp(ctx context.Context, parent *Task, e *Executor, o *Options) {
-	d := &t.own
-	t.exec, t.details, d.options = e, d, &noOptions
-	t.inherit(ctx, parent)
-	if o == nil {
-		return
-	}
-	if d.options = o; !o.keyed {
-		d.flow = o.Flow
-	}
-	if o.Timed {
+	t.details = &t.own
+	t.exec, t.work, t.options = e, work, cmp.Or(o, &noOptions)
+	t.inherit(ctx)
+	if t.options.Timed {
 		t.lifetime.Store(t.newLifetime(time.Now().Add(o.Timeout)))
 	}
 }
@@ -161,50 +145,31 @@ type group struct {
 
 // Owner returns what a group was made with, and nil for another task.
 func (t *Task) Owner() any {
-	if g, ok := t.work().(*group); ok {
+	if g, ok := t.work.(*group); ok {
 		return g.owner
 	}
 	return nil
 }
 
 // Label returns the task's label, if it has one.
-func (t *Task) Label() string {
-	if t.details == nil {
-		return ""
-	}
-	return t.details.options.Label
-}
+func (t *Task) Label() string { return t.options.Label }
 
+func (t *Task) isPlain() bool    { return t.work == nil }
 func (t *Task) isFinished() bool { return t.finished.Load() }
-
-func (t *Task) keyed() bool { return t.details != nil && t.details.options.keyed }
-
-func (t *Task) priority() int {
-	if t.details == nil {
-		return 0
-	}
-	return t.details.options.Priority
-}
-
-func (t *Task) work() Work {
-	if t.details == nil {
-		return nil
-	}
-	return t.details.work
-}
+func (t *Task) keyed() bool      { return t.options.keyed }
 
 func (t *Task) call(ctx context.Context) error {
-	if t.plain != nil {
+	if t.isPlain() {
 		t.plain(ctx)
 		return nil
 	}
-	return t.details.work.Run(ctx)
+	return t.work.Run(ctx)
 }
 
 // deliver tells those who wait for t that it is over.
 func (t *Task) deliver(end End) {
-	if work := t.work(); work != nil {
+	if !t.isPlain() {
 		end.Reported = end.Reported || end.Err != nil && t.IsSubmittersEnd(end.Err)
-		work.Finish(end)
+		t.work.Finish(end)
 	}
 }

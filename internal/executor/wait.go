@@ -53,7 +53,7 @@ func InTask(ctx context.Context) bool { return nearest(ctx).placeHolder() != nil
 // placeHolder returns the task that stops working when t waits, or nil. That is t,
 // unless it is a group or runs on its submitter. t may be nil.
 func (t *Task) placeHolder() *Task {
-	for ; t != nil && !t.finished.Load(); t = t.parent() {
+	for ; t != nil && !t.finished.Load(); t = t.parent.Load() {
 		if !t.placeless {
 			return t
 		}
@@ -125,8 +125,8 @@ func (e *Executor) await(w *Waiter, t *Task) {
 		return
 	}
 	needsKey := t.keyed() && t.state.waitsForPlace()
-	ownKey := needsKey && w.task.exec == e && w.task.keyed() && w.task.details.flow == t.details.flow
-	if ownKey && !w.optional && t.state != inTurn && e.queue.atLimit(t.details.flow) {
+	ownKey := needsKey && w.task.exec == e && w.task.keyed() && w.task.flow == t.flow
+	if ownKey && !w.optional && t.state != inTurn && e.queue.atLimit(t.flow) {
 		w.fail(keyWaitError(e.Name())) // another holder might free the key, but success would be a matter of luck
 		return
 	}

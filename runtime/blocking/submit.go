@@ -78,11 +78,7 @@ func (p *Pool) submit(ctx context.Context, f func(context.Context), opts []TaskO
 	if f == nil {
 		return errNilTask
 	}
-	e := p.exec()
-	if len(opts) > 0 {
-		return executor.NotStarted(e.Submit(ctx, executor.NewTaskWith(ctx, e, f, opts), mode))
-	}
-	return executor.NotStarted(e.Go(ctx, f, mode))
+	return executor.NotStarted(executor.Go(ctx, p.exec(), f, opts, mode))
 }
 
 // Submit submits f and returns a future for its result. The error is that of
