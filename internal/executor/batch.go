@@ -23,7 +23,7 @@ type Batch struct {
 	exec       *Executor
 	group      *Task
 	options    *Options // apart from b, since a kept context keeps them
-	waiter     *Waiter
+	waiter     *Waiter  // nil unless the caller is a task
 	started    atomic.Bool
 	unfinished atomic.Int64
 	done       chan struct{} // closed when unfinished falls to 0
@@ -32,7 +32,6 @@ type Batch struct {
 	made       int
 	inExecutor int
 	waiting    *batchTask // the one that has no place yet
-	unawaited  []*Task    // the tasks made before the caller begins to wait; nil if it is no task, or has begun
 	afterClose int        // tasks made since the executor closed
 	refusal    error      // why no more are made
 }
@@ -54,57 +53,43 @@ func (b *Batch) Run(ctx context.Context, e *Executor) (started bool, err error) 
 	defer b.group.Discard()
 	b.options = new(b.Options)
 	b.options.Flow = new(Flow)
-	inTask := InTask(ctx)
+	b.waiter = BeginWait(ctx, nil)
+	b.waiter.addEdge(e)
 	e.lock()
 	b.waiting = b.newTask()
 	first := &b.waiting.Task
-	if inTask {
-		b.unawaited = []*Task{first}
-	}
 	e.batches++
 	e.unlock()
-	defer func() {
-		e.lock()
-		defer e.unlock()
-		e.batches--
-	}()
 
-	refused := false
 	defer func() { // also if the first task runs on this goroutine, and calls Goexit
-		if !refused {
-			started, err = b.wait(ctx)
+		refusal := err
+		if refusal == nil {
+			err = b.wait(first)
 		}
+		e.lock()
+		e.batches--
+		e.unlock()
+		b.waiter.End(refusal)
+		started = b.started.Load()
 	}()
-	err = e.Submit(ctx, first, Awaited)
-	refused = err != nil
-	return false, err
+	return false, e.Submit(ctx, first, Awaited)
 }
 
-func (b *Batch) wait(ctx context.Context) (started bool, err error) {
-	e, w := b.exec, BeginWait(ctx, nil)
-	if w != nil && w.task.exec != e {
-		graph.add(w, e)
-	}
-	e.lock()
-	tasks := b.unawaited
-	b.waiter, b.unawaited = w, nil
-	e.unlock()
-	for _, t := range tasks {
-		w.Await(t)
-	}
+// wait returns when no task is left, with the reason why some were never made.
+func (b *Batch) wait(first *Task) error {
+	b.waiter.Await(first)
 	b.group.Listen(b)
+	defer b.group.StopListening()
 	select {
 	case <-b.done:
-	case <-w.Stuck():
-		b.group.Cancel(w.Err())
+	case <-b.waiter.Stuck():
+		b.group.Cancel(b.waiter.Err())
 		<-b.done
 	}
-	b.group.StopListening()
-	w.End(nil)
 	if b.made < b.N && b.refusal == nil {
-		b.refusal = ContextError(b.group)
+		return ContextError(b.group)
 	}
-	return b.started.Load(), b.refusal
+	return b.refusal
 }
 
 // ContextEnded withdraws the task that waits for a place.
@@ -159,8 +144,6 @@ func (b *Batch) feed() {
 	e.enqueue(t, inTurn)
 	if b.waiter != nil {
 		e.await(b.waiter, t)
-	} else if b.unawaited != nil {
-		b.unawaited = AppendLive(b.unawaited, t, func(t *Task) bool { return t.state == over })
 	}
 }
 
@@ -190,7 +173,11 @@ func (t *batchTask) Finish(end End) {
 		b.exec.lock()
 		b.taskEnded(t)
 		b.exec.dispatch()
+		next := b.waiting
 		b.exec.unlock()
+		if next != nil && b.waiter != nil { // t never had its key, so the next may not get it either
+			b.waiter.breakKeyCycles(&next.Task)
+		}
 	}
 	if b.unfinished.Add(-1) == 0 {
 		close(b.done)

@@ -1,6 +1,6 @@
 package executor
 
-func (e *Executor) freePlaces() int { return e.places - e.active + e.lending.blocked.Len() }
+func (e *Executor) freePlaces() int { return e.places - e.active + e.lending.freed.Len() }
 
 func (e *Executor) hasPlace() bool { return e.freePlaces() > 0 }
 func (e *Executor) canStart() bool { return e.hasPlace() && e.gated == nil }
@@ -12,28 +12,14 @@ func (e *Executor) waitingForPlace() int {
 // dispatch moves tasks forward after a place, a key or room in the queue has come
 // free. Room goes to the line before the lock is released, so nobody can barge in.
 func (e *Executor) dispatch() {
-	sharing := e.lending.sharers > 0
-	if sharing {
-		e.resumeWaiters()
+	if e.lending.sharers > 0 {
+		e.resumeAll()
 		e.lend()
-	}
-	for e.hasPlace() {
-		var t *Task
-		if sharing && e.resumeSubmitter(false) {
-			continue
+		e.fillFreePlaces()
+		e.lend() // a batch may have made its next task meanwhile
+	} else {
+		for e.hasPlace() && e.startNext() {
 		}
-		if e.gated == nil {
-			t = e.queue.next(e.sampler.number)
-		}
-		if t != nil {
-			e.active++
-			e.start(t)
-		} else if !sharing || !e.resumeSubmitter(true) {
-			break
-		}
-	}
-	if sharing {
-		e.lend()
 	}
 	for e.tasks[lined].Len() > 0 && e.queueHasRoom() {
 		t := e.tasks[lined].First()
@@ -41,9 +27,22 @@ func (e *Executor) dispatch() {
 		e.leave(t)
 		e.enter(t, queued)
 	}
-	if e.lending.foreign != nil && e.waitingForPlace() == 0 {
-		e.lending.foreign = nil // their requests are all stale
+	if len(e.lending.foreign) > 0 && e.waitingForPlace() == 0 {
+		clear(e.lending.foreign) // their requests are all stale
 	}
+}
+
+// startNext gives a free place to the task that is next, and reports whether there was one.
+func (e *Executor) startNext() bool {
+	if e.gated != nil {
+		return false
+	}
+	t := e.queue.next(e.sampler.number)
+	if t != nil {
+		e.active++
+		e.start(t)
+	}
+	return t != nil
 }
 
 // start takes t out of its flow, once it has been found a place.
@@ -85,7 +84,7 @@ func (e *Executor) vacate(t *Task, r *result) (lender *sharer) {
 	case t.state == late:
 		e.late--
 	case t.sharer != nil:
-		lender = e.leavePlace(t)
+		lender = e.removeSharer(t)
 	default:
 		e.active--
 	}

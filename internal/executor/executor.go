@@ -62,7 +62,7 @@ type Executor struct {
 	closed      atomic.Bool // written under mu: the phase is not open
 	reports     *Executor   // calls the handler with unread errors, one at a time
 	makeReports sync.Once
-	edges       edges
+	waitsFor    map[*Executor]int // guarded by cycles.mu: how many of its waits are for each other executor
 	callbacks   callbacks
 
 	_      cpu.CacheLinePad
@@ -112,6 +112,8 @@ func New(c Config) *Executor {
 		capacity: c.Queue,
 		sampler:  sampler{epoch: time.Now(), timesAll: c.Observer != nil},
 		queue:    queue{perKey: c.PerKey, levels: map[int]*level{}},
+		waitsFor: map[*Executor]int{},
+		lending:  lending{foreign: map[*Executor]*requests{}},
 		runners:  map[*worker]struct{}{},
 	}
 	e.continuations, e.reporter = e, e

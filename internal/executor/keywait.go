@@ -3,116 +3,105 @@ package executor
 import (
 	"fmt"
 	"slices"
-	"sync"
-	"sync/atomic"
 )
 
 // A key cannot be lent as a place can, since its tasks must not overlap. So where
 // keys and waits form a cycle, in one pool or across several, one wait fails.
 // Only a new wait can close a cycle, and each is recorded before it looks for one.
-var keyWaits struct {
-	count   atomic.Int64 // of the waits for a task with a key; without one there is no cycle to find
-	verdict sync.Mutex   // so that two waits which close a cycle at once fail only one
+
+// obstacles are what keeps a task from ending. At most one of the two is set.
+type obstacles struct {
+	holders []*Task    // of the key that it needs; one of them must end
+	waits   []seenWait // if it runs; all of them must end
 }
 
-// An obstacle is a task that keeps another from ending.
-type obstacle struct {
-	task   *Task
-	waiter *Waiter // through which the other waits for it; nil if it holds the other's key
+// seenWait is a wait, and the unfinished tasks that it was for when it was looked at.
+type seenWait struct {
+	*Waiter
+	tasks []*Task
 }
 
-// record notes that w waits for t.
-func (w *Waiter) record(t *Task, needsKey bool) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.left.Load() || w.optional {
-		return
-	}
-	w.awaited = AppendLive(w.awaited, t, (*Task).isFinished)
-	if needsKey && !w.forKey {
-		w.forKey = true
-		keyWaits.count.Add(1)
-	}
-}
+func (w *Waiter) over() bool { return w.Left() || w.Err() != nil }
 
-// pending returns the unfinished tasks that w waits for.
-func (w *Waiter) pending() []*Task {
+func (w *Waiter) look() seenWait {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.over() {
-		return nil
+		return seenWait{Waiter: w}
 	}
 	w.awaited = slices.DeleteFunc(w.awaited, (*Task).isFinished)
-	return slices.Clone(w.awaited)
+	return seenWait{w, slices.Clone(w.awaited)}
 }
 
-// obstacles returns what t waits for, if it runs. If it waits for its key, it
-// returns the key's holders, provided that all of them have waited.
-func (t *Task) obstacles() (found []obstacle) {
+// obstacles names the holders of a key only if all of them have waited, since any other is at work.
+func (t *Task) obstacles() (o obstacles) {
 	e := t.exec
 	e.lock()
 	defer e.unlock()
-	if s := t.sharer; s != nil {
-		for _, w := range s.waiters {
-			for _, awaited := range w.pending() {
-				found = append(found, obstacle{awaited, w})
-			}
+	if t.sharer != nil {
+		for _, w := range t.sharer.waiters {
+			o.waits = append(o.waits, w.look())
 		}
-	} else if t.keyed() && t.state.waitsForPlace() && e.queue.atLimit(t.flow) {
-		f := t.flow
-		f.holders = slices.DeleteFunc(f.holders, (*Task).gaveUpKey)
-		for i := 0; i < f.running && len(f.holders) == f.running; i++ {
-			found = append(found, obstacle{task: f.holders[i]})
+	} else if f := t.flow; t.needsKey() && e.queue.atLimit(f) {
+		if f.holders = slices.DeleteFunc(f.holders, (*Task).gaveUpKey); len(f.holders) == f.running {
+			o.holders = slices.Clone(f.holders)
 		}
 	}
-	return found
+	return o
 }
 
-// gaveUpKey is for a task that has started with a key. It needs the lock of its executor.
-func (t *Task) gaveUpKey() bool { return t.flow == nil }
+// deadlock is the tasks that can never end.
+type deadlock map[*Task]obstacles
 
-// deadlock maps tasks that may never end to their obstacles.
-type deadlock map[*Task][]obstacle
+func (d deadlock) has(t *Task) bool {
+	_, ok := d[t]
+	return ok
+}
 
-func (d deadlock) waitsForKey(t *Task) bool { return len(d[t]) > 0 && d[t][0].waiter == nil }
+func (d deadlock) needsKey(t *Task) bool   { return d[t].holders != nil }
+func (d deadlock) holdsUp(w seenWait) bool { return slices.ContainsFunc(w.tasks, d.has) }
 
-// canEnd reports whether one holder of t's key is outside d, or all that t waits for is.
 func (d deadlock) canEnd(t *Task) bool {
-	if d.waitsForKey(t) {
-		return slices.ContainsFunc(d[t], func(o obstacle) bool { return d[o.task] == nil })
+	if d.needsKey(t) {
+		return slices.ContainsFunc(d[t].holders, func(holder *Task) bool { return !d.has(holder) })
 	}
-	return !slices.ContainsFunc(d[t], func(o obstacle) bool { return d[o.task] != nil })
+	return !slices.ContainsFunc(d[t].waits, d.holdsUp)
 }
 
-// findDeadlock returns the tasks that can never end now that w waits for t, and the
-// waits among them, nearest first.
-func findDeadlock(w *Waiter, t *Task) (d deadlock, waits []obstacle) {
-	d, met := deadlock{}, []obstacle{{t, w}}
+// findDeadlock starts with every task that a wait leads to, and takes out those that can end
+// until no more can. If the waiting task is left, it returns the rest and their waits, nearest first.
+func findDeadlock(first seenWait) (d deadlock, waits []seenWait) {
+	d, waits = deadlock{}, []seenWait{first}
+	met := slices.Clone(first.tasks)
 	for i := 0; i < len(met); i++ {
-		if _, seen := d[met[i].task]; !seen {
-			d[met[i].task] = met[i].task.obstacles()
-			met = append(met, d[met[i].task]...)
-		}
-	}
-	for size := 0; size != len(d) && d[w.task] != nil; {
-		size = len(d)
-		for _, o := range slices.Backward(met) {
-			if d.canEnd(o.task) {
-				delete(d, o.task)
+		if t := met[i]; !d.has(t) {
+			d[t] = t.obstacles()
+			met, waits = append(met, d[t].holders...), append(waits, d[t].waits...)
+			for _, w := range d[t].waits {
+				met = append(met, w.tasks...)
 			}
 		}
 	}
-	if d[w.task] == nil {
+	for size := 0; size != len(d) && d.has(first.task); {
+		size = len(d)
+		for _, t := range slices.Backward(met) {
+			if d.canEnd(t) {
+				delete(d, t)
+			}
+		}
+	}
+	if !d.has(first.task) {
 		return nil, nil
 	}
-	return d, slices.DeleteFunc(met, func(o obstacle) bool { return o.waiter == nil || d[o.waiter.task] == nil || d[o.task] == nil })
+	return d, slices.DeleteFunc(waits, func(w seenWait) bool { return !d.holdsUp(w) })
 }
 
-// breakKeyCycles follows the start of w's wait for t. The caller holds no lock.
-func breakKeyCycles(w *Waiter, t *Task) {
-	for keyWaits.count.Load() > 0 && !w.optional && !w.over() {
-		d, waits := findDeadlock(w, t)
-		victim := slices.IndexFunc(waits, func(o obstacle) bool { return d.waitsForKey(o.task) })
+// breakKeyCycles fails one wait for a key in each cycle that passes through w and
+// one of the tasks. The caller holds no lock.
+func (w *Waiter) breakKeyCycles(tasks ...*Task) {
+	for cycles.keyWaits.Load() > 0 && !w.holdsBack && !w.over() {
+		d, waits := findDeadlock(seenWait{w, slices.Clone(tasks)})
+		victim := slices.IndexFunc(waits, func(w seenWait) bool { return slices.ContainsFunc(w.tasks, d.needsKey) })
 		if victim < 0 {
 			return
 		}
@@ -122,13 +111,21 @@ func breakKeyCycles(w *Waiter, t *Task) {
 		}
 		slices.Sort(pools)
 
-		// The pools were looked at one after another, so the cycle is real only if all its waits still go on.
-		keyWaits.verdict.Lock()
-		if !slices.ContainsFunc(waits, func(o obstacle) bool { return o.waiter.over() }) {
-			waits[victim].waiter.fail(keyWaitError(slices.Compact(pools)...))
+		// The pools were looked at one after another, so the cycle is real only if all its waits
+		// still go on. The lock lets two waits that close a cycle at once fail only one.
+		cycles.mu.Lock()
+		if !slices.ContainsFunc(waits, seenWait.over) {
+			waits[victim].fail(keyWaitError(slices.Compact(pools)...))
 		}
-		keyWaits.verdict.Unlock()
+		cycles.mu.Unlock()
 	}
+}
+
+// holdsKeyOf reports whether t cannot start yet because of a key that w's own task holds.
+// The later tasks of a batch are left to findDeadlock. It needs the lock of t's executor.
+func (w *Waiter) holdsKeyOf(t *Task) bool {
+	return !w.holdsBack && t.needsKey() && t.state != inTurn &&
+		w.task.exec == t.exec && w.task.flow == t.flow && t.exec.queue.atLimit(t.flow)
 }
 
 func keyWaitError(pools ...string) error { return fmt.Errorf("%w, in pools %q", ErrKeyWait, pools) }

@@ -38,8 +38,12 @@ func (e *Executor) standInLine(ctx context.Context, t *Task, mode Mode) error {
 	t.submitter = woken
 	e.enqueue(t, lined)
 	e.unlock()
+	var timeout <-chan time.Time
+	if deadline, _ := t.Deadline(); t.options.Timed {
+		timeout = time.After(time.Until(deadline))
+	}
 	w := BeginWait(ctx, nil)
-	err := e.sleepInLine(ctx, t, w, woken)
+	err := e.sleepInLine(ctx, t, w, woken, timeout)
 	switch t.state {
 	case lined:
 		t.submitter = nil
@@ -68,13 +72,7 @@ func (e *Executor) joinLine(t *Task) {
 
 // sleepInLine waits for t to leave the line, and returns why it gave up if it
 // did. It returns with the lock held.
-func (e *Executor) sleepInLine(ctx context.Context, t *Task, w *Waiter, woken chan struct{}) (err error) {
-	var timeout <-chan time.Time
-	if deadline, _ := t.Deadline(); t.options.Timed {
-		timer := time.NewTimer(time.Until(deadline))
-		defer timer.Stop()
-		timeout = timer.C
-	}
+func (e *Executor) sleepInLine(ctx context.Context, t *Task, w *Waiter, woken chan struct{}, timeout <-chan time.Time) (err error) {
 	w.Await(t)
 	select {
 	case <-woken:

@@ -156,7 +156,7 @@ func (q *queue) holdKey(t *Task) {
 
 // freeKey follows the end of a task that had a place. It may be called twice.
 func (q *queue) freeKey(t *Task) {
-	if t.keyed() && !t.gaveUpKey() {
+	if t.holdsKey() {
 		t.flow.running--
 		q.update(t.flow)
 		t.flow = nil // it may be reused

@@ -14,56 +14,56 @@ const (
 // resume ends one of s's waits. If s cannot go back to work yet, it returns a
 // channel that is closed when it has.
 func (e *Executor) resume(s *sharer, how resumption) <-chan struct{} {
-	if s.place == nil {
-		return nil
-	}
-	if how == afterBorrower && s.borrower == nil {
-		how = whenFree
-	}
-	switch l := &e.lending; {
+	switch {
+	case s.place == nil:
 	case s.waits > 1:
 		s.waits-- // the task still counts as waiting
-	case how == whenFree && e.usable(s.place), how == atOnce && s.place.working == 0:
+	case how == afterBorrower && s.borrower != nil:
+		return s.resumeIn(&e.lending.heldBack)
+	case e.usable(s.place), how == atOnce && s.place.working == 0:
 		e.backToWork(s, s.place)
 	case how == atOnce:
 		e.backToWork(s, new(place))
 	default:
-		s.resumed, s.how = make(chan struct{}), how
-		l.resuming(how).Push(&s.inResuming, s)
-		return s.resumed
+		return s.resumeIn(&e.lending.resuming)
 	}
 	return nil
 }
 
-func (l *lending) resuming(how resumption) *chain.List[sharer] {
-	if how == afterBorrower {
-		return &l.submitters
+// resumeIn puts s at the end of one of the two lists of tasks that wait to get back to work.
+func (s *sharer) resumeIn(list *chain.List[sharer]) <-chan struct{} {
+	if s.resumed == nil {
+		s.resumed = make(chan struct{})
+	} else {
+		s.resumingIn.Remove(&s.inResuming)
 	}
-	return &l.waiters
+	s.resumingIn = list
+	list.Push(&s.inResuming, s)
+	return s.resumed
 }
 
-func (l *lending) stopResuming(s *sharer) {
+func (s *sharer) stopResuming() {
 	if s.resumed != nil {
-		l.resuming(s.how).Remove(&s.inResuming)
+		s.resumingIn.Remove(&s.inResuming)
 		close(s.resumed)
-		s.resumed = nil
+		s.resumed, s.resumingIn = nil, nil
 	}
 }
 
 // backToWork ends a wait of s, which goes on at p.
 func (e *Executor) backToWork(s *sharer, p *place) {
 	l := &e.lending
-	l.stopResuming(s)
+	s.stopResuming()
 	if lender := s.lender; p != s.place {
 		e.move(s, p)
 		if lender != nil {
 			l.offer(lender)
-			e.loanEnded(lender)
+			l.loanEnded(lender)
 		}
 	} else if s.borrower != nil {
 		s.borrower.lender, s.borrower = nil, nil
 	}
-	l.change(s, func() { s.waits-- })
+	e.change(s, func() { s.waits-- })
 	if s.waits == 0 {
 		s.requests, s.waiters = nil, nil
 		l.lenders.Remove(&s.inLenders)
@@ -72,10 +72,10 @@ func (e *Executor) backToWork(s *sharer, p *place) {
 	}
 }
 
-// resumeWaiters puts tasks whose waits are over back to work, before any task starts.
-func (e *Executor) resumeWaiters() {
+// resumeAll puts as many tasks back to work as there are places for.
+func (e *Executor) resumeAll() {
 	l := &e.lending
-	for s := l.waiters.First(); s != nil; s = l.waiters.First() {
+	for s := l.resuming.First(); s != nil; s = l.resuming.First() {
 		switch {
 		case e.usable(s.place):
 			e.backToWork(s, s.place)
@@ -86,28 +86,5 @@ func (e *Executor) resumeWaiters() {
 		default:
 			return
 		}
-	}
-}
-
-// resumeSubmitter gives a free place to a task that lent its own to a subtask, if
-// it is the submitters' turn or nothing else wants the place.
-func (e *Executor) resumeSubmitter(unwanted bool) bool {
-	l := &e.lending
-	s := l.submitters.First()
-	if s == nil {
-		return false
-	}
-	if l.queuesTurn = unwanted || !l.queuesTurn; l.queuesTurn {
-		e.backToWork(s, new(place))
-	}
-	return l.queuesTurn
-}
-
-// loanEnded lets s, which may be nil, take the next place if it was held back for a borrower that has gone.
-func (e *Executor) loanEnded(s *sharer) {
-	if l := &e.lending; s != nil && s.borrower == nil && s.resumed != nil && s.how == afterBorrower {
-		l.submitters.Remove(&s.inResuming)
-		s.how = whenFree
-		l.waiters.Push(&s.inResuming, s)
 	}
 }

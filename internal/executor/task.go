@@ -158,6 +158,11 @@ func (t *Task) isPlain() bool    { return t.work == nil }
 func (t *Task) isFinished() bool { return t.finished.Load() }
 func (t *Task) keyed() bool      { return t.options.keyed }
 
+// These need the lock of the task's executor.
+func (t *Task) needsKey() bool  { return t.keyed() && t.state.waitsForPlace() }
+func (t *Task) holdsKey() bool  { return t.keyed() && !t.gaveUpKey() }
+func (t *Task) gaveUpKey() bool { return t.flow == nil }
+
 func (t *Task) call(ctx context.Context) error {
 	if t.isPlain() {
 		t.plain(ctx)

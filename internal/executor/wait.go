@@ -11,21 +11,20 @@ import (
 // its place. The task is not at work until the wait ends, so its place can serve
 // what it waits for (lend.go). The methods of a nil Waiter do nothing.
 type Waiter struct {
-	ctx      context.Context
-	task     *Task
-	sharer   *sharer
-	complete *atomic.Bool    // set once what it waits for has happened; may be nil
-	blocks   bool            // the place may go to any task
-	optional bool            // it only slows a submitter down, so it is part of no deadlock
-	left     atomic.Bool     // end has been called
-	crossed  atomic.Bool     // it has waited for a task of another pool
-	pools    []*Executor     // guarded by the graph's lock: the other pools that it waits for
-	stuck    context.Context // ends, with the reason as its cause, if the wait cannot
-	fail     context.CancelCauseFunc
+	ctx       context.Context
+	task      *Task
+	sharer    *sharer
+	complete  *atomic.Bool    // set once what it waits for has happened; may be nil
+	frees     bool            // the place may go to any task
+	holdsBack bool            // it only slows a submitter down, so it is part of no deadlock
+	stuck     context.Context // ends, with the reason as its cause, if the wait cannot
+	fail      context.CancelCauseFunc
 
-	mu      sync.Mutex // no lock is taken under it
-	awaited []*Task
-	forKey  bool // it is counted in keyWaits
+	mu      sync.Mutex  // guards the rest; only cycles.mu is taken under it
+	ended   atomic.Bool // End has been called
+	awaited []*Task     // what it waits for, among some that have finished
+	pools   []*Executor // the other pools that it waits for
+	forKey  bool        // it is counted in cycles.keyWaits
 }
 
 // BeginWait says that the caller is about to wait. It returns nil unless ctx comes
@@ -43,8 +42,8 @@ func BeginWait(ctx context.Context, complete *atomic.Bool) *Waiter {
 // any task. retake never waits, since t may by then hold a lock that such a task needs:
 // the extra place goes when the next task ends.
 func (t *Task) FreePlace() (retake func()) {
-	w := (&Waiter{task: t, blocks: true}).begin()
-	return func() { w.end(nil, atOnce) }
+	w := (&Waiter{task: t, frees: true}).begin()
+	return func() { w.end(atOnce) }
 }
 
 // InTask reports whether ctx comes from a task that holds a place, and so has one to lend.
@@ -61,6 +60,7 @@ func (t *Task) placeHolder() *Task {
 	return nil
 }
 
+// begin returns w, or nil if its task is not running.
 func (w *Waiter) begin() *Waiter {
 	e := w.task.exec
 	e.lock()
@@ -68,20 +68,24 @@ func (w *Waiter) begin() *Waiter {
 	if w.task.state != running {
 		return nil
 	}
-	s := e.lending.sharerOf(w.task)
-	w.stuck, w.fail = context.WithCancelCause(context.Background())
-	w.sharer, s.waiters = s, AppendLive(s.waiters, w, (*Waiter).Left)
-	e.lending.change(s, func() {
-		if s.waits++; w.blocks {
-			s.blocks++
-		}
-	})
-	e.dispatch()
+	e.beginWait(w)
 	return w
 }
 
+func (e *Executor) beginWait(w *Waiter) {
+	s := e.sharerOf(w.task)
+	w.stuck, w.fail = context.WithCancelCause(context.Background())
+	w.sharer, s.waiters = s, AppendLive(s.waiters, w, (*Waiter).Left)
+	e.change(s, func() {
+		if s.waits++; w.frees {
+			s.frees++
+		}
+	})
+	e.dispatch()
+}
+
 // Left reports whether the wait is over.
-func (w *Waiter) Left() bool { return w.left.Load() || w.complete != nil && w.complete.Load() }
+func (w *Waiter) Left() bool { return w.ended.Load() || w.complete != nil && w.complete.Load() }
 
 // Stuck returns a channel that is closed if the wait cannot end. Err then says why.
 func (w *Waiter) Stuck() <-chan struct{} {
@@ -101,61 +105,60 @@ func (w *Waiter) WhenStuck(f func(error)) {
 	}
 }
 
-func (w *Waiter) over() bool { return w.Left() || w.Err() != nil }
-
 // Await says that the wait is for t, among any others.
 func (w *Waiter) Await(t *Task) {
 	if w == nil || w.Left() || t.isFinished() {
 		return
 	}
 	e := t.exec
-	if e != w.task.exec {
-		graph.add(w, e)
-	}
+	w.addEdge(e)
 	e.lock()
 	e.await(w, t)
+	ownKey := w.holdsKeyOf(t)
 	e.dispatch()
 	e.unlock()
-	breakKeyCycles(w, t)
+	if ownKey { // another holder might free the key, but success would be a matter of luck
+		w.fail(keyWaitError(e.Name()))
+	}
+	w.breakKeyCycles(t)
 }
 
-// await needs the lock of t's executor, which is e.
+// await notes that w waits for t, and asks for a place for t if it has none. It needs
+// the lock of t's executor, which is e.
 func (e *Executor) await(w *Waiter, t *Task) {
 	if t.state == over || t.state == fresh {
 		return
 	}
-	needsKey := t.keyed() && t.state.waitsForPlace()
-	ownKey := needsKey && w.task.exec == e && w.task.keyed() && w.task.flow == t.flow
-	if ownKey && !w.optional && t.state != inTurn && e.queue.atLimit(t.flow) {
-		w.fail(keyWaitError(e.Name())) // another holder might free the key, but success would be a matter of luck
-		return
+	w.record(t)
+	switch r, s := (request{t, w}), w.sharer; {
+	case r.stale():
+	case w.task.exec != e:
+		e.lending.addForeign(r)
+	case s.place != nil:
+		s.requests.add(r)
+		e.lending.offer(s)
 	}
-	w.record(t, needsKey)
-	e.lending.addRequest(e, request{t, w})
 }
 
 // End ends the wait, which had the given outcome. It returns once the task may
 // work again: if its place is in use it waits for one, unless its time is up.
-func (w *Waiter) End(outcome error) { w.end(outcome, whenFree) }
+func (w *Waiter) End(outcome error) {
+	if errors.Is(outcome, context.DeadlineExceeded) {
+		w.end(atOnce)
+	} else {
+		w.end(whenFree)
+	}
+}
 
-func (w *Waiter) end(outcome error, how resumption) {
+func (w *Waiter) end(how resumption) {
 	if w == nil {
 		return
 	}
-	if errors.Is(outcome, context.DeadlineExceeded) {
-		how = atOnce
-	}
-	w.mu.Lock()
-	w.left.Store(true)
-	if w.awaited = nil; w.forKey {
-		keyWaits.count.Add(-1)
-	}
-	w.mu.Unlock()
+	w.forget()
 	e, s := w.task.exec, w.sharer
-	graph.remove(w)
 	e.lock()
-	if w.blocks && s.place != nil {
-		e.lending.change(s, func() { s.blocks-- })
+	if w.frees {
+		e.change(s, func() { s.frees-- })
 	}
 	resumed := e.resume(s, how)
 	e.dispatch()
@@ -168,7 +171,7 @@ func (w *Waiter) end(outcome error, how resumption) {
 	case <-w.ctx.Done():
 		e.lock()
 		defer e.unlock()
-		if s.resumed != nil && s.resumed == resumed {
+		if s.resumed == resumed {
 			e.backToWork(s, new(place))
 			e.dispatch()
 		}

@@ -144,7 +144,7 @@ var mutants = []mutant{
 	{"pool: the context of a task that has ended stands for a later one", "internal/executor/series.go",
 		"if b.state.Load() == inUse+1 {", "if b.state.Load() >= inUse {", blockingTest("TestEachTaskOfABurstHasAContextOfItsOwn")},
 	{"pool: a cycle of keys goes unseen", "internal/executor/wait.go",
-		"breakKeyCycles(w, t)", "", blockingTest("TestACycleOfKeysAcrossPoolsFailsAtOnceAndNamesThePools")},
+		"w.breakKeyCycles(t)", "", blockingTest("TestACycleOfKeysAcrossPoolsFailsAtOnceAndNamesThePools")},
 	{"pool: the relay of wake-ups stops at a submitter who has left", "internal/executor/line.go",
 		"default: // its submitter has gone", "default: return", blockingTest("TestSubmitterWhoseContextEndsAsRoomComesStrandsNoOther")},
 	{"pool: a task joins the watch of another context", "internal/executor/lifetime/watch.go",
