@@ -33,9 +33,12 @@ func (s *Scheduler) byCalendar(ctx context.Context, c Calendar, clock func() tim
 	if c == nil {
 		return nil, errors.New("schedule: calendar is nil")
 	}
-	return s.add(ctx, &Entry{f: f, period: longestSleep, calendar: &calendar{Calendar: c, clock: clock}}, opts)
+	// The calendar is user code, which must not run under the lock, so the timer fires at once to ask it.
+	atOnce := func() time.Duration { return 0 }
+	return s.add(ctx, &Entry{f: f, untilNext: atOnce, calendar: &calendar{Calendar: c, clock: clock}}, opts)
 }
 
+// These are part of the contract of ByCalendar.
 const (
 	// Timers follow a clock that is never set, and that stops while the machine
 	// sleeps, so a long one says little about the wall clock.

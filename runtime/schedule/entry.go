@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,8 +17,9 @@ type Entry struct {
 	exec      *executor.Executor
 	f         func(context.Context) error
 	label     string
-	period    time.Duration // 0 for a task that runs once
-	fixedRate bool
+	// untilNext gives the time from the end of a run to the next firing of the timer, under
+	// scheduler.mu. It is nil for a task that runs once.
+	untilNext func() time.Duration
 	calendar  *calendar      // nil unless the entry runs by one
 	ctx       *executor.Task // of its runs; its Owner is the scheduler
 	done      chan struct{}
@@ -27,7 +29,7 @@ type Entry struct {
 	// Whoever makes it busy must set the timer again or end the entry, so runs
 	// cannot overlap and it ends once.
 	timer     *time.Timer
-	due       time.Time
+	due       time.Time // the latest start of a fixed rate
 	busy      bool
 	current   *run  // in a pool, or on its way there
 	stopped   error // why there will be no further run
@@ -122,19 +124,18 @@ func (r *run) Finish(end executor.End) {
 
 // isFailure reports whether err says more than that r was interrupted, or that the entry's context has ended.
 func (e *Entry) isFailure(r *run, err error) bool {
-	if err == nil || !r.interrupted.Load() && !e.ctx.Ended() {
-		return err != nil
+	if err == nil {
+		return false
 	}
-	return !executor.IsContextError(err) && !errors.Is(context.Cause(&r.Task), err)
+	cutShort := r.interrupted.Load() || e.ctx.Ended()
+	return !cutShort || !executor.IsContextError(err) && !errors.Is(context.Cause(&r.Task), err)
 }
 
+// onTimer submits a run, unless the entry has been stopped or its calendar says to wait.
 func (e *Entry) onTimer() {
-	if e.calendar == nil || e.consultCalendar() {
-		e.dispatch()
+	if e.calendar != nil && !e.consultCalendar() {
+		return
 	}
-}
-
-func (e *Entry) dispatch() {
 	e.scheduler.mu.Lock()
 	if e.busy {
 		e.scheduler.mu.Unlock()
@@ -150,64 +151,56 @@ func (e *Entry) dispatch() {
 }
 
 func (e *Entry) afterRun(r *run, end executor.End) {
-	s := e.scheduler
 	failed := e.isFailure(r, end.Err)
-	interrupted := end.Err != nil && !failed
-	defer func() {
-		s.mu.Lock()
-		e.current = nil
-		if end.Started {
-			s.stats.Runs++
-		}
-		if failed {
-			s.stats.Failures++
-		}
-		if e.stopped == nil && !end.Started && (interrupted || errors.Is(end.Err, executor.ErrClosed)) {
-			e.stopped = end.Err
-		}
-		again := e.period > 0 && e.stopped == nil
-		reason := e.stopped
-		if again {
-			e.busy = false
-			e.timer.Reset(e.untilNext())
-		}
-		s.mu.Unlock()
-		if e.period == 0 {
-			e.end(end.Err)
-		} else if !again {
-			e.end(reason)
-		}
-	}()
+	defer e.repeatOrEnd(end, failed) // also if the error handler does not return
 	switch {
-	case end.Started:
+	case end.Started: // Run has reported it
 	case failed && !end.Reported:
 		e.exec.Report(e.label, end.Err)
-	case interrupted:
+	case !failed && end.Err != nil:
 		e.reportNeverRan(end.Err)
 	}
 }
 
-// untilNext needs the scheduler's lock.
-func (e *Entry) untilNext() time.Duration {
-	if e.calendar != nil {
-		return 0 // the timer asks the calendar, which is user code
+// repeatOrEnd counts a run that has ended, and sets the timer again or ends the entry.
+func (e *Entry) repeatOrEnd(end executor.End, failed bool) {
+	s := e.scheduler
+	s.mu.Lock()
+	e.current = nil
+	if failed {
+		s.stats.Failures++
 	}
-	if !e.fixedRate {
-		return e.period
+	if end.Started {
+		s.stats.Runs++
+	} else if !failed || errors.Is(end.Err, executor.ErrClosed) {
+		e.stopped = cmp.Or(e.stopped, end.Err)
 	}
+	reason := e.stopped
+	if e.untilNext != nil && reason == nil {
+		e.busy = false
+		e.timer.Reset(e.untilNext())
+	}
+	s.mu.Unlock()
+	if e.untilNext == nil {
+		e.end(end.Err)
+	} else if reason != nil {
+		e.end(reason)
+	}
+}
+
+// untilNextStart is untilNext for a fixed rate. It skips the starts that have passed.
+func (e *Entry) untilNextStart(period time.Duration) time.Duration {
 	now := time.Now()
-	missed := max(now.Sub(e.due)-1, 0) / e.period // a start that is due right now is not missed
+	missed := max(now.Sub(e.due)-1, 0) / period // a start that is due right now is not missed
 	e.scheduler.stats.Skipped += uint64(missed)
-	e.due = e.due.Add(missed * e.period).Add(e.period)
+	e.due = e.due.Add(missed * period).Add(period)
 	return e.due.Sub(now)
 }
 
 // stop ends the entry now if it is waiting for its timer, and otherwise after its run.
 func (e *Entry) stop(reason error) {
 	e.scheduler.mu.Lock()
-	if e.stopped == nil {
-		e.stopped = reason
-	}
+	e.stopped = cmp.Or(e.stopped, reason)
 	taken := e.busy
 	e.busy = true
 	e.timer.Stop()
@@ -222,7 +215,7 @@ func (e *Entry) stop(reason error) {
 // end of its submitter's own context is news only to a handler, and is not logged.
 func (e *Entry) reportNeverRan(reason error) {
 	e.scheduler.mu.Lock()
-	expected := e.cancelled || e.period > 0
+	expected := e.cancelled || e.untilNext != nil
 	e.scheduler.mu.Unlock()
 	if !expected && (e.exec.HasHandler() || !e.ctx.IsSubmittersEnd(reason)) {
 		e.exec.Report(e.label, fmt.Errorf("schedule: task never ran: %w", reason))

@@ -73,7 +73,9 @@ func (s *Scheduler) AtFixedRate(ctx context.Context, period time.Duration, f fun
 	if period <= 0 {
 		return nil, fmt.Errorf("schedule: period is %v, must be positive", period)
 	}
-	return s.add(ctx, &Entry{f: f, period: period, fixedRate: true}, opts)
+	e := &Entry{f: f}
+	e.untilNext = func() time.Duration { return e.untilNextStart(period) }
+	return s.add(ctx, e, opts)
 }
 
 // WithFixedDelay runs f with delay between the end of one run and the start of
@@ -82,7 +84,7 @@ func (s *Scheduler) WithFixedDelay(ctx context.Context, delay time.Duration, f f
 	if delay <= 0 {
 		return nil, fmt.Errorf("schedule: delay is %v, must be positive", delay)
 	}
-	return s.add(ctx, &Entry{f: f, period: delay}, opts)
+	return s.add(ctx, &Entry{f: f, untilNext: func() time.Duration { return delay }}, opts)
 }
 
 func (s *Scheduler) add(ctx context.Context, e *Entry, opts []Option) (*Entry, error) {
