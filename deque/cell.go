@@ -2,8 +2,8 @@ package deque
 
 import "github.com/magpie/magpie/internal/sched/shim"
 
-// cellBatch is the number of cells allocated at once.
-const cellBatch = 32
+// cellsAtOnce is how many cells are allocated together. With 1, filling a deque takes a fifth longer.
+const cellsAtOnce = 32
 
 // A cell holds one element. Slots point to cells, rather than hold elements, so
 // that a thief reads an element only once it has won it, and can clear it
@@ -26,7 +26,7 @@ func (c *cell[T]) steal() (v T) {
 
 func (o *Owner[T]) newCell() *cell[T] {
 	if len(o.spare) == 0 {
-		o.spare = make([]cell[T], cellBatch)
+		o.spare = make([]cell[T], cellsAtOnce)
 	}
 	c := &o.spare[0]
 	o.spare = o.spare[1:]

@@ -10,6 +10,7 @@ import (
 	"github.com/magpie/magpie/internal/sched"
 )
 
+// These are the assumptions of the prediction, and tune nothing.
 const (
 	// Loops and sorts split more finely on more workers; Predict has them split for this many.
 	predictedWidth = 256
@@ -18,6 +19,7 @@ const (
 	stealCost = 2 * time.Microsecond
 	wakeCost  = 100 * time.Microsecond
 
+	// The bounds that TooFine and SerialDominates document.
 	fineTask       = 100 * time.Nanosecond
 	lowParallelism = 10
 )

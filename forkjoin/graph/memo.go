@@ -39,7 +39,8 @@ func NewMemo[K comparable, V any](f func(*forkjoin.Worker, K) (V, error)) *Memo[
 //
 // A Get whose wait could never end, because key needs the key that is asking,
 // returns a [*CycleError]. That holds across workers, jobs and Memos. It cannot
-// see that the function waits for a plain goroutine or a future.
+// see that the function waits for a plain goroutine or a future, so a cycle through
+// one of those lasts until the waiting Get's job ends. Pass them w.Context().
 //
 // Once w's job has failed or been cancelled, Get neither computes nor waits, and
 // returns the job's error for any key that is not done. If the function passes that

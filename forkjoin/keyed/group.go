@@ -42,12 +42,7 @@ func arrange[E any, K comparable](w *sched.Worker, grain int, xs []E, key func(E
 	entries := sortkit.Uncleared[uint16](len(xs))
 	t := &tally[K, extent]{
 		n: len(xs), lookUps: lookUps,
-		read: func(keys []K, extents []extent, lo int) {
-			apply(keys, xs[lo:], key)
-			for i := range extents {
-				extents[i] = extent{size: 1}
-			}
-		},
+		read:     func(keys []K, extents []extent, lo int) { readKeys(keys, extents, xs[lo:], key, extent{size: 1}) },
 		combine:  func(a, b extent) extent { return extent{size: a.size + b.size} },
 		addRows:  func(t *table[K, extent], lo, hi int) { enterRows(t, xs[lo:hi], key, entries[lo:hi]) },
 		entries:  entries,

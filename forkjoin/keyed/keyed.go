@@ -39,13 +39,8 @@ func Reduce[E any, K comparable, V any](xs []E, key func(E) K, value func(E) V, 
 // extra memory is that of [Reduce] with an int for a value.
 func Count[E any, K comparable](xs []E, key func(E) K, opts ...forkjoin.Option) ([]K, []int) {
 	return (&tally[K, int]{
-		n: len(xs),
-		read: func(keys []K, counts []int, lo int) {
-			apply(keys, xs[lo:], key)
-			for i := range counts {
-				counts[i] = 1
-			}
-		},
+		n:       len(xs),
+		read:    func(keys []K, counts []int, lo int) { readKeys(keys, counts, xs[lo:], key, 1) },
 		combine: func(a, b int) int { return a + b },
 		addRows: func(t *table[K, int], lo, hi int) { countRows(t, xs[lo:hi], key) },
 	}).runJob(opts)

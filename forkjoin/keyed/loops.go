@@ -3,11 +3,16 @@ package keyed
 // These are the innermost loops. Those that call the user's functions are kept out
 // of line and few in variables, because Go reloads every live one after a call.
 
+// readKeys reads rows that all have the same value.
+//
 //go:noinline
-func apply[E, R any](out []R, xs []E, f func(E) R) {
-	xs = xs[:len(out)]
-	for i := range out {
-		out[i] = f(xs[i])
+func readKeys[E, K, V any](keys []K, values []V, xs []E, keyOf func(E) K, value V) {
+	for i := range values {
+		values[i] = value
+	}
+	xs = xs[:len(keys)]
+	for i := range keys {
+		keys[i] = keyOf(xs[i])
 	}
 }
 
@@ -55,6 +60,8 @@ func (r *reducer[E, K, V]) addRows(t *table[K, V], lo, hi int) {
 	}
 }
 
+// countRows, enterRows and addKeys are the addRows of Count, Group and Distinct.
+//
 //go:noinline
 func countRows[E any, K comparable](t *table[K, int], xs []E, keyOf func(E) K) {
 	for i := range xs {

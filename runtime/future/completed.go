@@ -45,13 +45,13 @@ func AsCompleted[R any](ctx context.Context, futures ...*Future[R]) iter.Seq2[Co
 	}
 }
 
-// A task that waits offers its place to the oldest few futures, since offering it to
-// all of them at every wait would take quadratic time. Those may be promises that
-// need no place, so it offers to more and more for as long as none completes.
+// A task that waits lends its place to the oldest few futures only: to consider all of 3,000
+// at every wait takes 34 times as long. Those few may be promises that need no place, so
+// while none completes, the task considers more and more.
 const (
-	firstOffer  = 16
-	offerGrowth = 8
-	offerEvery  = time.Millisecond
+	firstCandidates = 16
+	candidateGrowth = 8
+	growEvery       = time.Millisecond
 )
 
 // arrivals is a queue of the indexes of complete futures, with one reader.
@@ -73,8 +73,10 @@ func (a *arrivals) add(i int) (listeners []outcome.Listener) {
 	return listeners
 }
 
+// next waits for an index. It waits on a future of its own, derived from the candidates,
+// because that is how a task comes to lend them its place.
 func (a *arrivals) next(ctx context.Context) (int, error) {
-	for offer := firstOffer; ; offer *= offerGrowth {
+	for most := firstCandidates; ; most *= candidateGrowth {
 		a.mu.Lock()
 		if len(a.indexes) > 0 {
 			i := a.indexes[0]
@@ -82,15 +84,15 @@ func (a *arrivals) next(ctx context.Context) (int, error) {
 			a.mu.Unlock()
 			return i, nil
 		}
-		var offered []*outcome.Node
+		var candidates []*outcome.Node
 		if executor.InTask(ctx) {
-			offered = a.oldestPending(offer)
+			candidates = a.oldestPending(most)
 		}
-		wakeUp := outcome.Derive[struct{}](offered...)
+		wakeUp := outcome.Derive[struct{}](candidates...)
 		a.wakeUp = wakeUp
 		a.mu.Unlock()
-		if len(offered) == offer {
-			timer := time.AfterFunc(offerEvery, func() { wakeUp.Settle(outcome.Result[struct{}]{}) })
+		if len(candidates) == most {
+			timer := time.AfterFunc(growEvery, func() { wakeUp.Settle(outcome.Result[struct{}]{}) })
 			wakeUp.Node().Finally(func() { timer.Stop() })
 		}
 		if _, err := wakeUp.Get(ctx); err != nil {

@@ -75,7 +75,8 @@ func joinFailures(errs []error) error {
 	return errors.Join(errs...)
 }
 
-// gather shows decide each input as it completes. If none decides the result, last gives it.
+// gather returns a result that depends on all the inputs. It calls decide for each as that
+// completes, and decide reports whether it has settled the result. If none has, last gives it.
 func gather[R any](inputs []*outcome.Node, decide func(out *outcome.Cell[R], i int) ([]outcome.Listener, bool), last func() outcome.Result[R]) *outcome.Cell[R] {
 	out := outcome.Derive[R](inputs...)
 	var undecided atomic.Int64

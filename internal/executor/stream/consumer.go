@@ -34,16 +34,16 @@ func (s *Stream[T, U]) makeRoom() bool {
 			s.wake()
 		})
 		defer timer.Stop()
-		for s.phase == reading && s.held > 0 && !expired.Load() {
+		for s.phase == active && s.held > 0 && !expired.Load() {
 			s.await()
 			s.catchUp()
 		}
 	}
-	for s.phase == reading && s.held >= s.window {
+	for s.phase == active && s.held >= s.window {
 		s.await()
 		s.catchUp()
 	}
-	return s.phase == reading
+	return s.phase == active
 }
 
 func (s *Stream[T, U]) reach(p phase) { s.phase = max(s.phase, p) }
@@ -57,17 +57,17 @@ func (s *Stream[T, U]) catchUp() bool {
 	}
 	clear(s.collected)
 	s.noticeCancellation()
-	if s.size = min(s.size, s.window-s.held); s.phase != reading {
+	if s.size = min(s.size, s.window-s.held); s.phase != active {
 		s.size = 0
 	}
-	return s.phase == reading
+	return s.phase == active
 }
 
 // exchange is the consumer's turn at the lock: it posts the open buffer, and collects the ready runs.
 func (s *Stream[T, U]) exchange() {
 	var r run[T, U]
 	var took time.Duration
-	if s.hasUnposted() && s.phase == reading {
+	if s.hasUnposted() && s.phase == active {
 		r, took = s.closeBuffer()
 	}
 	width := s.config.Crew.Width()

@@ -37,7 +37,7 @@ func (s *Stream[T, U]) resize() {
 // startTimer has onTick called within a tick. The caller holds the lock.
 func (s *Stream[T, U]) startTimer() {
 	switch {
-	case s.ticking:
+	case s.ticking || s.closed:
 	case s.timer == nil:
 		s.timer = shim.AfterFunc(tick, s.onTick)
 	default:
@@ -74,10 +74,9 @@ func (s *Stream[T, U]) onTick() {
 func (s *Stream[T, U]) stopTimer() {
 	s.timerMu.Lock()
 	defer s.timerMu.Unlock()
-	s.closed = true
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.ticking = true // so that nobody starts it again
+	s.closed = true
 	if s.timer != nil {
 		s.timer.Stop()
 	}

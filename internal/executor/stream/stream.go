@@ -102,14 +102,14 @@ type Stream[T, U any] struct {
 	shared[T, U]
 
 	timerMu shim.Mutex // held while the timer hires, and taken before mu
-	closed  bool       // under timerMu: the crew takes no more hires
+	closed  bool       // written under both locks: the timer is not to hire or be set again
 }
 
 // A phase is how near a stream is to its end, as the consumer knows it. It never goes back.
 type phase int
 
 const (
-	reading  phase = iota
+	active   phase = iota
 	draining       // an item has failed: no more are read, but the results before it are yielded
 	ended          // no more results are yielded, but an error may be
 	unwanted       // nothing more is yielded, since the loop's body has had enough
