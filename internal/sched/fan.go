@@ -92,11 +92,11 @@ func (f *fan[A, R]) claimBefore(w *Worker, end int64) {
 			f.abandoned.Store(true)
 		}
 	}()
-	var metered *meteredFan
+	var calls *siblings
 	if w.meter != nil {
-		metered = w.meter.fan(len(f.args))
+		calls = w.meter.siblings(len(f.args))
 		w.meter.Forks += len(f.args) - 2
-		defer metered.end()
+		defer calls.end()
 	}
 	// Taking from each counter in turn keeps them level.
 	n, k := len(f.counters), 0
@@ -118,9 +118,7 @@ func (f *fan[A, R]) claimBefore(w *Worker, end int64) {
 			w.steps++
 			w.attend(false)
 		}
-		if metered != nil {
-			metered.next(1)
-		}
+		calls.next(1)
 		f.results[i] = f.fn(w, f.args[i])
 	}
 	returned = true

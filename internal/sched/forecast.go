@@ -38,7 +38,7 @@ func (w *Worker) startHelper(j *job) {
 	putOff := f.shortJobs == shortRun
 	switch {
 	// The timer must stay out of synctest bubbles, where the clock stands still.
-	case putOff && f.savings == trustedSavings && j.width > 1 && shim.Now() != f.since:
+	case putOff && f.savings == trustedSavings && j.width > 1 && clockMovedSince(f.since):
 		if f.putOff, f.timerSet = true, true; f.timer == nil {
 			f.timer = shim.AfterFunc(firstWait, j.tick)
 		} else {
@@ -123,3 +123,7 @@ func (h *earlierHelper) coresAreBusy(j *job, now time.Duration) bool {
 	}
 	return h.job != nil && j.width > 1 && j.polls > 0
 }
+
+// clockMovedSince reports whether the clock shows that time has passed since t. It does not
+// in a synctest bubble, where the clock stands still, nor on a system whose clock is coarse.
+func clockMovedSince(t time.Duration) bool { return shim.Now() != t }

@@ -28,12 +28,11 @@ func Scope(w *Worker, body func(*Group) error) error {
 	defer g.closed.Store(true)
 	g.offer.dry.Store(true)
 	g.lanes.first.take(w)
-	g.offer.host(w, (*groupSource)(g), func() {
+	g.offer.host(w, g, func() {
 		g.offer.home.lane = &g.lanes.first.item
 		g.fail(body(g))
 		g.work(w, &g.offer.home, &g.lanes.first, false)
 	})
-	g.offer.failure.Load().raise()
 
 	// A stray goroutine may race the end of the scope: it or this check sees that.
 	if g.closed.Store(true); !g.offer.dry.Load() {
@@ -134,7 +133,7 @@ func (g *Group) take(w *Worker, own *lane) (task Spawned) {
 			return g.offer.dry.Load()
 		}
 		task = own.steal(victim)
-		// Tasks on the move may have been missed by a member that looked meanwhile.
+		// A member that looked while the stolen tasks were in no lane has missed them.
 		if own.len() > 0 || victim.len() > 0 {
 			g.offer.replenish(w)
 		}
@@ -146,18 +145,13 @@ func (g *Group) take(w *Worker, own *lane) (task Spawned) {
 	return task
 }
 
-// groupSource is a Group as its offer sees it.
-type groupSource Group
-
-func (s *groupSource) serve(w *Worker, at *listing, canEnd bool) {
-	(*Group)(s).work(w, at, s.lanes.claim(w, w.Width(), true), canEnd)
+func (g *Group) serve(w *Worker, at *listing, canEnd bool) {
+	g.work(w, at, g.lanes.claim(w, w.Width(), true), canEnd)
 }
 
-func (s *groupSource) waiting() bool {
-	return !s.stopped.Load() && s.lanes.find(func(e *entry[lane]) bool { return e.item.len() > 0 }) != nil
+func (g *Group) waiting() bool {
+	return !g.stopped.Load() && g.lanes.find(func(e *entry[lane]) bool { return e.item.len() > 0 }) != nil
 }
 
-func (s *groupSource) stop() { s.stopped.Store(true) }
-
-// someMember names nobody, because a lane's holder may be a passing spawner.
-func (*groupSource) someMember() *shim.Pointer[Worker] { return nil }
+// someMember names nobody, because a lane's holder may only be adding a task.
+func (*Group) someMember() *shim.Pointer[Worker] { return nil }

@@ -9,8 +9,8 @@ import (
 
 // Loop shares out the indexes below N, in ranges.
 //
-// Each run of neighbouring ranges that goes through one stretch has a state, which
-// starts as the zero S.
+// Neighbouring ranges that one member runs in turn form a part. Each part has a state,
+// which starts as the zero S.
 type Loop[S any] struct {
 	N int
 	// Grain is the size of every range but the last; 0 adapts to the cost.
@@ -28,16 +28,19 @@ type Loop[S any] struct {
 	// Items is a body that can stop between items, in place of Body. It does at least
 	// one, returns early if [Roused], and says how far it got. It has no cost for each range.
 	Items func(w *Worker, state S, lo, hi int) (_ S, next int)
-	// Merge joins the states of neighbouring runs. It may be nil.
+	// Merge joins the states of neighbouring parts. It may be nil.
 	Merge func(left, right S) S
 
 	perWorker bool       // a state goes through all the ranges of its stretch
 	skipped   shim.Int64 // how many items at the end are not needed
-	first     lap[S]
-}
 
-// longestLap keeps both bounds of a stretch in one word. A longer loop takes several laps.
-const longestLap = 1 << 30
+	// The steps on offer start at base. See [mostSteps].
+	base, steps int
+	offer       *offer
+	firstOffer  offer
+	front       shim.Int64 // if the loop is InOrder, the first step that is in no stretch
+	stretches   roster[stretch[S]]
+}
 
 // For runs body over the indexes below n, in ranges of grain, or of a size that
 // adapts if grain is 0.
@@ -54,16 +57,10 @@ func (l *Loop[S]) Run(w *Worker) (state S) {
 	if l.runsAlone(w) {
 		return l.runWhole(w, state, 0, l.N)
 	}
-	var parts []part[S]
-	l.share(w, func(s *stretch[S]) {
-		if l.Merge != nil {
-			parts = append(append(parts, s.parts...), s.part)
-		}
-	})
-	parts = slices.DeleteFunc(parts, func(p part[S]) bool { return !p.begun })
-	if len(parts) == 0 || l.skipped.Load() > 0 {
+	if l.share(w); l.Merge == nil || l.skipped.Load() > 0 {
 		return state
 	}
+	parts := l.parts()
 	slices.SortFunc(parts, func(a, b part[S]) int { return cmp.Compare(a.from, b.from) })
 	return MergeAll(w, parts, func(a, b part[S]) part[S] { return part[S]{state: l.Merge(a.state, b.state)} }).state
 }
@@ -77,12 +74,23 @@ func (l *Loop[S]) States(w *Worker) (states []S) {
 		return states
 	}
 	l.perWorker = true
-	l.share(w, func(s *stretch[S]) {
-		if s.part.begun {
-			states = append(states, s.part.state)
-		}
-	})
+	l.share(w)
+	for _, p := range l.parts() {
+		states = append(states, p.state)
+	}
 	return states
+}
+
+// parts returns the parts of all stretches, once the loop has ended.
+func (l *Loop[S]) parts() (parts []part[S]) {
+	for i := range l.stretches.size() {
+		if e := l.stretches.at(i); e != nil {
+			if parts = append(parts, e.item.parts...); e.item.part.begun {
+				parts = append(parts, e.item.part)
+			}
+		}
+	}
+	return parts
 }
 
 // Stop skips the ranges that have not started. Run's result is then meaningless.
@@ -116,22 +124,7 @@ func (l *Loop[S]) runWhole(w *Worker, state S, lo, hi int) S {
 	return state
 }
 
-// share runs every lap, and passes each stretch to collect once its state is final.
-func (l *Loop[S]) share(w *Worker, collect func(*stretch[S])) {
-	steps := Blocks{N: l.N, Size: max(1, l.Grain)}.Count()
-	p := &l.first
-	for base := 0; ; {
-		size := min(steps-base, longestLap)
-		p.run(w, l, base, size)
-		if base += size; base == steps || l.End() == 0 {
-			break
-		}
-		p = p.successor(w, collect)
-	}
-	p.each(collect)
-}
-
-// A part is the state of a run of ranges that starts at step from.
+// A part is a run of neighbouring ranges that starts at step from.
 type part[S any] struct {
 	from  int
 	begun bool

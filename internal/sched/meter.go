@@ -103,33 +103,42 @@ func meterJoin[A, R any](w *Worker, fn func(*Worker, A) R, a, b A) (R, R) {
 	return ra, rb
 }
 
-// A meteredFan counts a loop's ranges as parallel, below a tree of forks.
-type meteredFan struct {
+// siblings times the ranges of a loop, or the calls of a JoinAll, as if they all ran at
+// once below a tree of forks.
+type siblings struct {
 	*Meter
 	start, longest Path
 	pair           bool // the current range has two items
 }
 
-func (m *Meter) fan(width int) *meteredFan {
+func (m *Meter) siblings(width int) *siblings {
 	m.endStrand()
+	m.depth++
 	m.Path.Forks += bits.Len(uint(width))
-	return &meteredFan{Meter: m, start: m.Path, longest: m.Path}
+	return &siblings{Meter: m, start: m.Path, longest: m.Path}
 }
 
-// next starts a range of that many items.
-func (f *meteredFan) next(items int) {
-	f.end()
-	f.Path, f.pair = f.start, items == 2
-}
-
-func (f *meteredFan) end() {
-	f.endStrand()
-	// A loop now and then pairs two slow items, to learn their set-up. They could run apart.
-	if f.pair {
-		f.Path.Span -= (f.Path.Span - f.start.Span) / 2
+// next starts a sibling of that many items. It does nothing if s is nil.
+func (s *siblings) next(items int) {
+	if s != nil {
+		s.endOne()
+		s.Path, s.pair = s.start, items == 2
 	}
-	f.longest = f.longest.merge(f.Path)
-	f.Path = f.longest
+}
+
+func (s *siblings) endOne() {
+	s.endStrand()
+	// A loop now and then pairs two slow items, to learn their set-up. They could run apart.
+	if s.pair {
+		s.Path.Span -= (s.Path.Span - s.start.Span) / 2
+	}
+	s.longest = s.longest.merge(s.Path)
+}
+
+func (s *siblings) end() {
+	s.endOne()
+	s.Path = s.longest
+	s.depth--
 }
 
 func (m *Meter) scope(g *Group) (end func()) {

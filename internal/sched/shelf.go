@@ -13,11 +13,8 @@ type shelf[T any] struct {
 type shelved interface{ trim() }
 
 func shelfOf[T any](w *Worker) *shelf[T] {
-	for i, candidate := range w.shelves {
+	for _, candidate := range w.shelves {
 		if s, ok := candidate.(*shelf[T]); ok {
-			if i > 1 {
-				w.shelves[i], w.shelves[i/2] = w.shelves[i/2], candidate
-			}
 			return s
 		}
 	}

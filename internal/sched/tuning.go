@@ -83,8 +83,7 @@ const (
 	// rangeTime is the longest that anybody should wait for a range. Shorter ones gain
 	// nothing, and with 1 µs Map takes 3% longer.
 	rangeTime = 16 * time.Microsecond
-	// briefRange is the time below which the end of a stretch is not cut finer. Without
-	// it, a short Map takes 7% longer.
+	// briefRange is the time below which a range is not worth cutting for balance.
 	briefRange = time.Microsecond
 	// fewestRanges keeps a costly 1% of a loop in five ranges or more, which eight
 	// workers need for half of their speed.
@@ -92,6 +91,9 @@ const (
 	// setUpsPerRange keeps a body's fixed cost to about 3% of a range. With 8, a Map of
 	// 10,000 items takes 13% longer.
 	setUpsPerRange = 32
+	fewestSetUps   = 8
+	fewestToProbe  = 4
+	raceSlowdown   = 32
 	// leastSetUp, divided by the workers, is what a range is taken to cost at least,
 	// since the clock cannot show so little. With a quarter, a short Reduce takes 35% longer.
 	leastSetUp = 120 * time.Nanosecond
@@ -100,13 +102,13 @@ const (
 	// range take 10% to 25% longer.
 	generousRange = 500 * time.Microsecond
 	generousItems = 256
-	// bandInsurance, times atStake, is what a loop may spend on small ranges however
+	// balanceTime, times balanceWeight, is what a loop may spend on small ranges however
 	// little work it has: 0.3 µs on two workers, and 20 µs between eight or more. Without
 	// it, a costly band among items that cost nothing lands in one range.
-	bandInsurance = 40 * time.Nanosecond
-	// A loop that is worth helpers may spend insuredShare of its time on small ranges. Without
+	balanceTime = 40 * time.Nanosecond
+	// A loop that is worth helpers may spend balanceShare of its time on small ranges. Without
 	// that, a band among 100,000 cheap items takes up to 50% longer on two workers.
-	insuredShare = 1.0 / 16
+	balanceShare = 1.0 / 16
 	// plainSetUp is the set-up above which a measurement is no longer mostly noise. Without
 	// it, a loop with a set-up of 100 ns takes 8% longer on eight workers.
 	plainSetUp = 50 * time.Nanosecond

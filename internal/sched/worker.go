@@ -28,8 +28,8 @@ type Worker struct {
 
 	taskName string // in the trace
 
-	lastFrames any       // the shelf of the last fork; nil where a fork must look closer: outside a task, or under a meter
-	shelves    []shelved // the most used drift to the front
+	lastFrames any // the shelf of the last fork; nil where a fork must look closer: outside a task, or under a meter
+	shelves    []shelved
 
 	forks, steals, failedSteals uint64 // not yet added to the pool's counters
 	shard                       int    // which of those it adds to
