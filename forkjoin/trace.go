@@ -13,7 +13,7 @@ import (
 // all that its worker ran inside it. Jobs may share a Recorder, also at once.
 type Recorder struct{ events trace.Recorder }
 
-// Span is a stretch of time that one worker spent in one state.
+// Span is a period that one worker spent in one state.
 type Span struct {
 	Worker     int // counted from 0
 	State      State

@@ -16,6 +16,7 @@ type asking struct {
 	since    time.Duration // when it began to
 	nextPoll shim.Int64    // when a worker should next ask
 
+	// These ration the spares; see ration.
 	ticks     int
 	spares    int  // helpers that may start although too many tasks are blocked
 	unblocked bool // a task has come back from Block since the last tick
@@ -57,6 +58,7 @@ func (j *job) stopAsking() {
 	j.setAsking(false)
 }
 
+// tick runs when the timer fires. It asks again if work still waits, and otherwise stops asking.
 func (j *job) tick() {
 	a := &j.asking
 	j.mu.Lock()
@@ -87,7 +89,7 @@ func (j *job) tick() {
 	j.startHelpers(helpers)
 }
 
-// poll is tick for a worker, which knows that work waits.
+// poll asks for a place on behalf of the timer, if that is due. The caller knows that work waits.
 func (j *job) poll() {
 	now, due := int64(shim.Now()), j.asking.nextPoll.Load()
 	if now < due || !j.asking.nextPoll.CompareAndSwap(due, now+int64(firstWait)) {
@@ -111,22 +113,3 @@ func (j *job) ask() (helpers int) {
 	}
 	return helpers
 }
-
-// ration returns how many of n helpers may start now. While very many tasks are blocked,
-// j's among them, spares start slowly, so that a million blocking items do not become a
-// million goroutines. They never stop starting, since the blocked tasks may be waiting
-// for one that has not started.
-func (j *job) ration(n int) int {
-	rationed := j.blocked > j.width && j.pool.manyBlocked()
-	if rationed != j.rationed.Load() {
-		j.rationed.Store(rationed)
-	}
-	if rationed {
-		return min(n, j.asking.spares)
-	}
-	return n
-}
-
-// manyBlocked reports whether the places of blocked tasks go to spares, and to other
-// Async jobs, only at the ticks of their job's timer.
-func (p *Pool) manyBlocked() bool { return p.blocked.Load() > freeSpares }

@@ -11,7 +11,7 @@ import (
 // A call's states. It starts quiet or polling, and never leaves ended.
 const (
 	quiet   = iota // nothing has gone wrong, and whatever does will store ended
-	polling        // only its context can tell
+	polling        // nobody is told if its context ends, so Err has to ask that
 	ended          // it has failed or been cancelled
 )
 
@@ -46,12 +46,12 @@ var noCall = func() *call {
 	return c
 }()
 
-// newCall uses spare, if it is not nil, for a context that cannot end. The
+// newCall uses reusable, if it is not nil, for a context that cannot end. The
 // callback of one that can may run after the call is over.
-func newCall(ctx context.Context, j *job, spare *call) *call {
-	if ctx.Done() == nil && spare != nil {
-		spare.ctx, spare.job = ctx, j
-		return spare
+func newCall(ctx context.Context, j *job, reusable *call) *call {
+	if ctx.Done() == nil && reusable != nil {
+		reusable.ctx, reusable.job = ctx, j
+		return reusable
 	}
 	c := &call{ctx: ctx, job: j}
 	if ctx.Done() != nil {

@@ -32,22 +32,30 @@ func (w *Worker) reserve() int { return min(fullReserve, max(2, w.Width())) }
 
 // A credit is a number of forks that a worker must publish before it may go calm.
 type credit struct {
-	left    int           // below 0 once the worker has gone calm, and while it refills its reserve
-	started bool          // the next two are set
+	phase   creditPhase
+	left    int           // published forks until the next review
 	since   time.Duration // the time of the credit's first fork
 	depth   int           // the frames that waited then
 }
 
+type creditPhase uint8
+
+const (
+	unopened creditPhase = iota // the next fork starts the credit
+	spending
+	spent // on quick forks, so the worker is calm whenever its reserve is full
+)
+
 // renewCredit follows a steal by w or from it, and the end of a recursion.
 func (w *Worker) renewCredit() {
-	w.credit.left, w.credit.started = 1, false
+	w.credit.phase, w.credit.left = unopened, 1
 	if w.mode.Load() != eager {
 		w.mode.Store(eager)
 	}
 }
 
-// spendCredit counts a fork that needed no frame of its own. It leaves the last
-// of the credit to one that does, and so will review it.
+// spendCredit counts a call of a JoinAll as a fork; without that, a 40-way tree takes 19%
+// longer. It leaves the last of the credit to a fork that has a frame, since only those review it.
 func (w *Worker) spendCredit() {
 	if w.credit.left > 1 {
 		w.credit.left--
@@ -58,29 +66,27 @@ func (w *Worker) spendCredit() {
 // here on stores roused, which either fails the swap to calm or undoes it.
 func (w *Worker) reviewCredit() {
 	c, depth := &w.credit, w.frames.Len()
-	if c.left < 0 && depth >= w.reserve() && !Roused(w) {
-		c.left = -1
-		w.mode.CompareAndSwap(eager, calm)
-		return
-	}
-	if c.left < 0 && c.left > -fullCredit && !Roused(w) {
+	if c.phase == spent && !Roused(w) {
+		if c.left = 0; depth >= w.reserve() {
+			w.mode.CompareAndSwap(eager, calm)
+		}
 		return
 	}
 	now := shim.Now()
 	w.expectWorkUntil(now)
-	quick := c.started && c.left == 0 && now-c.since <= time.Duration(fullCredit)*slowFork
+	quick := c.phase == spending && now-c.since <= time.Duration(fullCredit)*slowFork
 	w.forecast.quickForks = w.forecast.quickForks || quick
-	// A deque that keeps growing is a spine, whose work is still to come.
-	spine := depth-c.depth > fullCredit/3
+	// A deque that keeps growing is a spine: a chain of joins whose work is still to come.
+	spine := depth-c.depth > fullCredit/forksPerSpineFrame
 	if quick && !spine && depth > w.reserve() && w.mode.CompareAndSwap(eager, calm) {
-		c.left = -1
+		c.phase = spent
 		return
 	}
 	w.renewCredit()
-	*c = credit{left: fullCredit, started: true, since: now, depth: depth}
+	*c = credit{phase: spending, left: fullCredit, since: now, depth: depth}
 }
 
-// keepReserve follows a pop with no credit left. It ends the calm once w has taken
+// keepReserve follows a pop once the credit is spent. It ends the calm once w has taken
 // back too much of what it published, and reports whether that was all of it.
 func (w *Worker) keepReserve() (empty bool) {
 	waiting := w.frames.Len()

@@ -15,8 +15,8 @@ import (
 // holdAPlace stands for another job that has one of the pool's places, and frees it
 // without telling whoever is next in line.
 func (p *probe) holdAPlace() (free func()) {
-	p.pool.lent.Add(1)
-	return func() { p.pool.lent.Add(-1) }
+	p.pool.borrowed.Add(1)
+	return func() { p.pool.borrowed.Add(-1) }
 }
 
 // neighbour stands for a job that has no helper, and asks for one.

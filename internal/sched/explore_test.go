@@ -178,7 +178,7 @@ func TestExploreGoingCalmAgainstAFreedPlace(t *testing.T) {
 	withCredit(t, 1, 1)
 	exploreOn(t, 2, func(p *probe) {
 		freed := false
-		p.pool.lent.Add(1)
+		p.pool.borrowed.Add(1)
 		explore.Go(func() {
 			p.pool.giveBack(1)
 			freed = true

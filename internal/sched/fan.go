@@ -8,9 +8,6 @@ import (
 	"github.com/magpie/magpie/internal/sched/shim"
 )
 
-// keptFan is the most arguments that a fan keeps room for between uses.
-const keptFan = 256
-
 type fanCounter struct {
 	claims shim.Int64
 	_      cpu.CacheLinePad
@@ -51,7 +48,7 @@ func JoinAll[A, R any](w *Worker, fn func(*Worker, A) R, args []A, take func(R))
 		f.run = f.play
 	}
 	f.fn, f.args, f.results = fn, append(f.args, args...), slices.Grow(f.results, len(args))[:len(args)]
-	counters := max(1, min(len(args)/keptFan, w.Width()/workersPerCounter))
+	counters := max(1, min(len(args)/argsPerCounter, w.Width()/workersPerCounter))
 	f.counters = slices.Grow(f.counters[:0], counters)[:counters]
 	clear(f.counters)
 	f.abandoned = shim.Bool{}

@@ -16,30 +16,38 @@ import (
 type forecast struct {
 	shortJobs int         // in a row
 	savings   int         // short jobs so far, less what late timers have cost
-	timer     *shim.Timer // calls tick on the worker's spare job
+	timer     *shim.Timer // calls tick on the worker's reusable job
 	earlier   earlierHelper
 
 	// The rest is of the current job.
-	published  bool
-	since      time.Duration // when it first published
+	helper     firstHelper
+	since      time.Duration // when it first published work
 	quickForks bool          // it has spent a credit on quick forks
-	putOff     bool
-	timerSet   bool
 }
+
+// A firstHelper is what has been done about a job's first helper.
+type firstHelper uint8
+
+const (
+	notNeeded firstHelper = iota // the job has published nothing
+	called                       // it was asked for at once
+	unhurried                    // it was started, but waits behind the worker
+	onTimer                      // the forecast's timer will start it
+)
 
 // startHelper starts a helper for work that w has published in j.
 func (w *Worker) startHelper(j *job) {
 	f := &w.forecast
-	if w != j.root || f.published {
-		j.recruitQuickly(0, 1, 0)
+	if w != j.root || f.helper != notNeeded {
+		j.recruitQuickly(1, 0)
 		return
 	}
-	f.published, f.since = true, shim.Now()
+	f.helper, f.since = called, shim.Now()
 	putOff := f.shortJobs == shortRun
 	switch {
-	// The timer must stay out of synctest bubbles, where the clock stands still.
+	// The timer outlasts the job, so it must stay out of synctest bubbles.
 	case putOff && f.savings == trustedSavings && j.width > 1 && clockMovedSince(f.since):
-		if f.putOff, f.timerSet = true, true; f.timer == nil {
+		if f.helper = onTimer; f.timer == nil {
 			f.timer = shim.AfterFunc(firstWait, j.tick)
 		} else {
 			f.timer.Reset(firstWait)
@@ -48,17 +56,20 @@ func (w *Worker) startHelper(j *job) {
 		j.mu.Lock()
 		defer j.mu.Unlock()
 		j.keepAsking()
-	case j.recruit():
+	case j.recruit(1, 0):
 		if f.earlier.job == nil {
 			f.earlier = earlierHelper{j, f.since}
 		}
-		if f.putOff = putOff; !putOff {
+		if putOff {
+			f.helper = unhurried
+		} else {
 			hurry()
 		}
 	}
 }
 
-// worthAHelper is longer for quick forks, since each steal costs both sides a new credit.
+// worthAHelper returns how long the job must last to gain from a helper. That is
+// longer for quick forks, since each steal costs both sides a new credit.
 func (f *forecast) worthAHelper() time.Duration {
 	if f.quickForks {
 		return 2 * shortJob
@@ -66,23 +77,24 @@ func (f *forecast) worthAHelper() time.Duration {
 	return shortJob
 }
 
-// expectWorkUntil tells w that its job will last until then at least.
+// expectWorkUntil tells w that its job will last until then at least. If that is long
+// enough, it calls a helper that was put off.
 func (w *Worker) expectWorkUntil(end time.Duration) {
 	f := &w.forecast
-	if !f.putOff || end-f.since <= f.worthAHelper() {
+	if f.helper != unhurried && f.helper != onTimer || end-f.since <= f.worthAHelper() {
 		return
 	}
-	if f.putOff, f.shortJobs = false, 0; f.timerSet {
+	if f.helper == onTimer {
 		w.stopTimer()
-		w.job.recruitQuickly(0, 1, 0)
+		w.job.recruitQuickly(1, 0)
 	} else {
 		hurry()
 	}
+	f.helper, f.shortJobs = called, 0
 }
 
 func (w *Worker) stopTimer() {
-	f, j := &w.forecast, w.job
-	if f.timerSet = false; !f.timer.Stop() {
+	if f, j := &w.forecast, w.job; !f.timer.Stop() {
 		f.savings -= lateTimerCost
 		j.mu.Lock()
 		defer j.mu.Unlock()
@@ -93,16 +105,17 @@ func (w *Worker) stopTimer() {
 // updateForecast is called as w's job ends.
 func (w *Worker) updateForecast() {
 	f := &w.forecast
-	if f.timerSet {
+	if f.helper == onTimer {
 		w.stopTimer()
 	}
-	// A helper can double the time of a job that is not worth it.
-	if f.published && shim.Now()-f.since < 2*f.worthAHelper() {
+	switch {
+	case f.helper == notNeeded:
+	case shim.Now()-f.since < 2*f.worthAHelper(): // a helper can double the time of a job that is not worth it
 		f.shortJobs, f.savings = min(f.shortJobs+1, shortRun), min(f.savings+1, trustedSavings)
-	} else if f.published {
+	default:
 		f.shortJobs = 0
 	}
-	f.published, f.quickForks, f.putOff = false, false, false
+	f.helper, f.quickForks = notNeeded, false
 }
 
 // An earlierHelper is the first helper of one of a worker's earlier jobs. While it still

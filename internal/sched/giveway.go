@@ -1,6 +1,7 @@
 package sched
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -14,8 +15,9 @@ const (
 	betweenTasks = atJoin | refused
 )
 
-// attend is called between ranges and tasks, and reports whether w has given way
-// and must end. It can end only if its stack holds no unfinished task.
+// attend does what the job needs of w: it asks the pool for a place, or gives up w's own.
+// It reports whether w has given way and must end. canEnd says that w's stack holds no
+// unfinished task. Otherwise w stands aside, and returns when it has a place again.
 func (w *Worker) attend(canEnd bool) bool {
 	return w.job.needs.Load()&betweenTasks != 0 && w.attendSlowly(canEnd)
 }
@@ -66,10 +68,8 @@ func (w *Worker) giveWay(canEnd bool) bool {
 		return false
 	}
 	if !canEnd {
-		// Other workers take a turn only between leaves, so w allows for leaves like its own.
-		meanStep := (shim.Now() - w.began) / time.Duration(1+w.steps+w.forks)
-		if a, patience := &j.aside, min(max(stallTime, 16*meanStep), 10*stallTime); w != j.root && (a.patience == 0 || patience < a.patience) {
-			a.patience = patience
+		if w != j.root {
+			j.aside.allowFor((shim.Now() - w.began) / time.Duration(1+w.steps+w.forks))
 		}
 		j.standAside(w)
 	}
@@ -80,10 +80,17 @@ func (w *Worker) giveWay(canEnd bool) bool {
 // that others want, so it must get a place again even if no other worker ever moves.
 // The fields are written under the job's lock.
 type aside struct {
-	workers     []*Worker     // oldest first
-	lastTurn    time.Duration // when one last got a place, or the first stood aside
-	patience    time.Duration // how long a turn may take to come; 0 until a helper has said
-	barredUntil shim.Int64    // after a stall, nobody stands aside until then; otherwise 0
+	workers      []*Worker     // oldest first
+	lastTurn     time.Duration // when one last got a place, or the first stood aside
+	stalledAfter time.Duration // how long a turn may take to come; 0 until allowFor is called
+	barredUntil  shim.Int64    // after a stall, nobody stands aside until then; otherwise 0
+}
+
+// allowFor takes in the mean time that a helper has worked between its forks, ranges and tasks.
+// The others can give it a turn only at such points, so a job with long leaves has not stalled so soon.
+func (a *aside) allowFor(leaf time.Duration) {
+	wait := min(max(stallTime, leavesPerStall*leaf), longestStall)
+	a.stalledAfter = min(wait, cmp.Or(a.stalledAfter, wait))
 }
 
 func (a *aside) barred() bool {
@@ -114,16 +121,17 @@ func (j *job) resume(n int) {
 	j.satisfy(turnDue)
 }
 
-// reviewAside asks for a turn. If none has come, the job has probably stalled on a
-// lock, so it brings every worker back, for long enough that stalls cost it a tenth at most.
+// reviewAside asks the job's active workers to take turns with those that stand aside.
+// If no turn has come, the job has probably stalled on a lock. It then brings every
+// worker back, and lets none stand aside for a while.
 func (j *job) reviewAside() {
 	a := &j.aside
 	if len(a.workers) == 0 {
 		return
 	}
 	now := shim.Now()
-	if waited := now - a.lastTurn; waited >= max(stallTime, a.patience) {
-		a.barredUntil.Store(int64(now + 10*waited))
+	if waited := now - a.lastTurn; waited >= max(stallTime, a.stalledAfter) {
+		a.barredUntil.Store(int64(now + barredStalls*waited))
 		j.seize(len(a.workers))
 		j.resume(len(a.workers))
 	} else if waited >= turnTime {

@@ -45,6 +45,7 @@ func (j *job) help() {
 			standBy()
 		}
 	}()
+	// A helper with an heir owes it this place, and so must end.
 	for w.search() && w.heir == nil && !w.gaveWay && !j.pool.Closed() && !w.attend(true) {
 	}
 }
@@ -68,7 +69,8 @@ func (j *job) labelHelper() {
 // a line that every core writes.
 func (w *Worker) search() bool {
 	j := w.job
-	// Each round looks at every worker, and those that are blocked can be thousands.
+	// Each round looks at every worker, and the blocked ones can be thousands. With as many rounds
+	// for them, 1,000 blocked tasks take 50 times as long to test in a synctest bubble.
 	rounds := min(j.polls, max(crowdedPolls+1, j.polls/j.workers.size()))
 	for wait := (patience{polls: rounds}); !j.ended.Load(); {
 		if j.workers.find(w.stealFrom) != nil {
@@ -118,24 +120,25 @@ func (w *Worker) endSearch(useful int) {
 	if !w.searching {
 		return
 	}
-	j, least, most := w.job, 0, 0
+	j, least := w.job, 0
 	if j.searching.Add(-1) == 0 {
 		least = 1
 	}
-	if w.fresh && j.workers.size() < useful {
-		most = fanOut
+	if !w.fresh || j.workers.size() >= useful {
+		useful = 0
 	}
 	w.searching, w.fresh = false, false
-	if least+most > 0 && !j.full.Load() {
-		j.recruitQuickly(useful, least, most)
+	if least+useful > 0 && !j.full.Load() {
+		j.recruitQuickly(least, useful)
 	}
 }
 
-// patience is how long an idle worker goes on polling.
+// patience is how long an idle worker goes on looking for work: for spinTime, or for
+// a number of polls if those are few or the clock stands still.
 type patience struct {
 	polls   int // left
-	began   time.Duration
 	started bool
+	began   time.Duration // the time of the first poll
 }
 
 // lasts follows a poll that found nothing, and reports whether to make another.

@@ -25,20 +25,20 @@ type job struct {
 	pool       *Pool
 	width      int // the most workers at work, the caller included
 	poolPlaces int // the pool's P−1, as it was when the job started
-	polls      int // the most that an idle worker makes; 0 if the job gets no helpers
+	polls      int // how often an idle worker may look for work; 0 if the job gets no helpers
 	session    *trace.Session
 	onBlock    func() (resume func())
-	root       *Worker
+	root       *Worker // the caller's
 
-	needs   shim.Uint32
-	ended   shim.Bool // written under mu
+	needs   shim.Uint32 // a set of the bits above
+	ended   shim.Bool   // written under mu
 	_       cpu.CacheLinePad
 	workers roster[struct{}] // whom to steal from
 	_       cpu.CacheLinePad
 
 	searching shim.Int64 // helpers that are starting or looking for work
 	helped    shim.Bool  // a helper has got a core
-	full      shim.Bool  // written under mu: it has no room
+	full      shim.Bool  // written under mu: it has all the workers that it may have
 	_         cpu.CacheLinePad
 
 	// The rest is written under mu.
@@ -55,18 +55,18 @@ type job struct {
 
 	nesting
 	rationed          shim.Bool // the job waits for spares, not for places
-	asAsker, asHolder membership
+	asAsker, asHolder listEntry
 }
 
 // startJob returns the first worker of a new job.
 func startJob(ctx context.Context, cfg *Config) *Worker {
 	w := takeWorker()
-	j := w.spareJob
+	j := w.reusableJob
 	if j == nil {
 		j = &job{root: w, active: 1}
 		j.workers.first.holder.Store(w)
 		j.needs.Store(unattended)
-		w.spareJob = j
+		w.reusableJob = j
 	}
 	if j.pool = cfg.Pool; j.pool == nil {
 		j.pool = Default
@@ -91,7 +91,7 @@ func startJob(ctx context.Context, cfg *Config) *Worker {
 	w.begin(j)
 	w.inheritTag()
 	w.entry, w.meter = &j.workers.first, cfg.Meter
-	w.call = newCall(ctx, j, &w.spareCall)
+	w.call = newCall(ctx, j, &w.reusableCall)
 	w.counters().jobs.Add(1)
 	if cfg.Recorder != nil {
 		j.session = cfg.Recorder.Begin(j.pool.name)
@@ -108,14 +108,14 @@ func (j *job) finish() {
 		j.session.End()
 	}
 	w.call.close()
-	w.spareCall = call{}
+	w.reusableCall = call{}
 	w.updateForecast()
 	w.rest()
 
 	j.mu.Lock()
 	j.onBlock, j.ctx = nil, nil
 	if j.shared {
-		w.spareJob, w.forecast.timer = nil, nil
+		w.reusableJob, w.forecast.timer = nil, nil
 		j.ended.Store(true)
 		j.active = 0
 		j.stopAsking()
@@ -131,7 +131,7 @@ func (j *job) finish() {
 	w.recycle()
 }
 
-// alert sets a need that calm workers must hear of too.
+// alert sets a need, and rouses the calm workers, which would not look at it.
 func (j *job) alert(need uint32) {
 	if j.needs.Load()&need == 0 {
 		j.needs.Or(need)

@@ -65,7 +65,7 @@ func Join[A, R any](w *Worker, fn func(*Worker, A) R, a, b A) (R, R) {
 	}
 	unsettled = nil
 	f.release(frames)
-	if w.credit.left < 0 && w.keepReserve() {
+	if w.credit.phase == spent && w.keepReserve() {
 		// The recursion ends with this half, and what follows may be unlike it.
 		rb := fn(w, b)
 		w.renewCredit()

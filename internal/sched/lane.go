@@ -24,11 +24,6 @@ type lane struct {
 	_     cpu.CacheLinePad
 }
 
-const (
-	smallestLane = 8
-	keptLane     = 256 // a ring this small is not worth shrinking
-)
-
 func (l *lane) len() int { return int(max(0, l.tail.Load()-l.head.Load())) }
 
 func (l *lane) slot(i int64) *Spawned { return &l.ring[i&int64(len(l.ring)-1)] }

@@ -9,8 +9,8 @@ import (
 	"github.com/magpie/magpie/internal/sched/shim"
 )
 
-// Meter times the strands of a job that runs on one goroutine, and adds them up
-// as if every fork had run in parallel.
+// Meter times a job that runs on one goroutine, and adds up its strands as if every
+// fork had run in parallel. A strand is what runs between one fork or join and the next.
 type Meter struct {
 	Work   time.Duration // all strands
 	Serial time.Duration // the strands outside every fork

@@ -31,14 +31,14 @@ func enterNarrower(in *Worker, limit int, f func(*Worker)) {
 // room returns how many more workers j's own limit allows.
 func (j *job) room() int { return j.width - j.active - j.guests }
 
-// allowedByOuter returns how many of n more workers the outer jobs allow. settleOuter gives
-// back what is not used.
+// allowedByOuter returns how many of n more workers the outer jobs allow, and counts them as
+// guests there. settleOuter corrects that if some do not start.
 func (j *job) allowedByOuter(n int) int {
 	outer := j.outer
 	if outer == nil || n == 0 {
 		return n
 	}
-	own := 0
+	own := 0 // the job's first worker is not a guest
 	if j.active == 0 {
 		own = 1
 	}

@@ -19,15 +19,15 @@ import (
 type offer struct {
 	job *job
 	origin
-	under  *latch // the owner's within, which tells a waiter that the offer is part of its work
+	under  *latch // what the work around the offer will open; whoever waits for that may join
 	source source
 	// byItem says that a roused member gives back the rest of its range.
 	byItem bool
 	since  time.Duration // when a loop began; 0 for a scope
 	most   int64         // the most members that it can use; 0 for any number
-	home   listing
-	useful shim.Int64 // how many workers the work is likely to be worth; 0 if that is not known
-	dry    shim.Bool
+	home   listing       // the owner's listing
+	useful shim.Int64    // how many workers the work is likely to be worth; 0 if that is not known
+	dry    shim.Bool     // no work was waiting when a member last looked
 	_      cpu.CacheLinePad
 
 	members  shim.Int64 // at or above noMoreMembers once the last has left
@@ -46,23 +46,23 @@ type source interface {
 	waiting() bool
 	// Stop drops the work that has not started.
 	Stop()
-	// someMember returns a cell whose worker, while it stays there, has only frames
-	// that belong to this work. It may return nil.
+	// someMember returns the holder of a random stretch, or nil. While a worker is
+	// that holder, all of its frames belong to this work.
 	someMember() *shim.Pointer[Worker]
 }
 
 // A listing shows an offer to those who look at one of its members.
 type listing struct {
 	*offer
-	outer  *listing
-	frames uint64 // the member's frames below this index are older than the offer
-	lane   *lane  // the member's alone: its lane, in a scope
+	outer  *listing // the offer that the member joined before, and is still in
+	frames uint64   // the member's frames below this index are older than the offer
+	lane   *lane    // the member's alone: its lane, in a scope
 }
 
 // hasRoom reports whether one more member could find work.
 func (o *offer) hasRoom() bool { return !o.dry.Load() && (o.most == 0 || o.members.Load() < o.most) }
 
-// isYoungFor reports whether o is a loop that may well end before one more thief has joined it.
+// isYoungFor reports whether o is a loop that is so new that it may well end before w has joined it.
 func (o *offer) isYoungFor(w *Worker) bool {
 	if o.since == 0 { // a scope
 		return false
@@ -99,12 +99,11 @@ func (w *Worker) hasWaiting(j *job) bool {
 }
 
 // askForItems rouses w if it may be in the middle of a range that it could share.
-// It returns false, since there is nothing to take until w has answered.
-func (w *Worker) askForItems() bool {
+// w then publishes the rest of that range.
+func (w *Worker) askForItems() {
 	if l := w.offers.Load(); l != nil && l.byItem {
 		w.rouse()
 	}
-	return false
 }
 
 // host makes w the offer's owner and first member, calls work, and waits for the
@@ -149,12 +148,12 @@ func (o *offer) host(w *Worker, s source, work func()) {
 // loop over three short recursions takes 15% longer. A thief's own deque must be empty, so
 // that those who wait for it in turn find only their own work there.
 func (o *offer) helpAMember(w *Worker) bool {
-	cell := o.source.someMember()
-	if cell == nil || w.frames.Len() > 0 {
+	holder := o.source.someMember()
+	if holder == nil || w.frames.Len() > 0 {
 		return false
 	}
-	member := cell.Load()
-	return member != nil && w.takeFrom(member, &o.finished, func() bool { return cell.Load() == member })
+	member := holder.Load()
+	return member != nil && w.takeFrom(member, &o.finished, func() bool { return holder.Load() == member })
 }
 
 // visit works on the offer as a new member, and reports whether it could join.
@@ -199,8 +198,8 @@ func (w *Worker) runFor(from origin, opens *latch, work func(), done func(*failu
 	returned = true
 }
 
-// leave ends a membership. If another worker joins between the two steps, that
-// one will take them in its turn.
+// leave ends a membership, and finishes the offer if that was the last. If another worker
+// joins between the two steps, that one finishes the offer when it leaves.
 func (o *offer) leave(w *Worker) {
 	if o.members.Add(-1) == 0 && o.members.CompareAndSwap(0, noMoreMembers) {
 		w.open(&o.finished)

@@ -1,7 +1,5 @@
 package sched
 
-import "github.com/magpie/magpie/internal/sched/trace"
-
 // A worker runs tasks only while it has a place. A job has one of its own, and
 // borrows each further one from the pool.
 //
@@ -28,32 +26,36 @@ func (j *job) lookForWork() bool {
 	}
 	waiting := j.workers.find(func(e *entry[struct{}]) bool {
 		w := e.holder.Load()
-		return w != nil && (w.hasWaiting(j) || w.askForItems())
+		if w == nil {
+			return false
+		}
+		found := w.hasWaiting(j)
+		if !found {
+			w.askForItems()
+		}
+		return found
 	})
 	return waiting != nil && j.answer()
 }
 
-// recruit starts a helper if it can, and reports whether it did.
-func (j *job) recruit() bool { return j.recruitToward(0, 1, 0) > 0 }
+// recruit tries to start at least that many helpers, and more, up to fanOut, while the job
+// has fewer workers than are useful. It reports whether it started any.
+func (j *job) recruit(least, useful int) bool {
+	j.mu.Lock()
+	n := j.staff(max(least, min(fanOut, useful-j.active)))
+	j.mu.Unlock()
+	j.startHelpers(n)
+	return n > 0
+}
 
-// recruitQuickly is recruitToward for a caller that goes on working, and so would keep
+// recruitQuickly is recruit for a caller that goes on working, and so would keep
 // the new helpers waiting behind it.
-func (j *job) recruitQuickly(workers, least, most int) bool {
-	started := j.recruitToward(workers, least, most) > 0
+func (j *job) recruitQuickly(least, useful int) bool {
+	started := j.recruit(least, useful)
 	if started {
 		hurry()
 	}
 	return started
-}
-
-// recruitToward tries to start enough helpers to bring the job to that many workers,
-// but no fewer than least and no more than most. It returns how many it started.
-func (j *job) recruitToward(workers, least, most int) int {
-	j.mu.Lock()
-	n := j.staff(max(least, min(most, workers-j.active)))
-	j.mu.Unlock()
-	j.startHelpers(n)
-	return n
 }
 
 // staff finds places for the workers that stand aside, and then for up to wanted
@@ -74,7 +76,9 @@ func (j *job) staff(wanted int) (helpers int) {
 		j.asking.spares = max(0, j.asking.spares-helpers)
 		j.searching.Add(int64(helpers))
 	}
-	if len(j.aside.workers) > 0 || helpers == 0 && wanted > 0 && (j.active == 0 || !j.pool.Closed()) {
+	// A closed pool will never have a place, but a job can always wait for its own.
+	wasRefused := helpers == 0 && wanted > 0 && (j.active == 0 || !j.pool.Closed())
+	if wasRefused || len(j.aside.workers) > 0 {
 		j.keepAsking()
 		if j.pool.next.Load() == nil {
 			j.pool.next.CompareAndSwap(nil, j)
@@ -86,7 +90,8 @@ func (j *job) staff(wanted int) (helpers int) {
 	return helpers
 }
 
-// takePlaces makes up to n more workers active, and returns how many.
+// takePlaces makes up to n more workers active, and returns how many. It borrows only
+// once the job has no place left that is unused.
 func (j *job) takePlaces(n int) int {
 	got := min(n, int(j.held.Load())+1-j.active)
 	if got < n {
@@ -96,13 +101,14 @@ func (j *job) takePlaces(n int) int {
 	return got
 }
 
-// settle makes the places held match the active workers. It may overdraw the pool.
+// settle returns or borrows places until they match the active workers, even if that
+// takes more than the pool has. The caller holds j.mu.
 func (j *job) settle() {
 	if needed, held := max(0, j.active-1), int(j.held.Load()); needed < held {
 		j.setHeld(needed)
 		j.pool.giveBack(held - needed)
 	} else if needed > held {
-		j.pool.lent.Add(int64(needed - held))
+		j.pool.borrowed.Add(int64(needed - held))
 		j.setHeld(needed)
 	}
 	if full := j.room() <= 0; full != j.full.Load() {
@@ -137,78 +143,33 @@ func (w *Worker) vacate(sawWork bool) {
 	w.heir, w.gaveWay = nil, false
 	if heir != nil && hadPlace {
 		heir.wakeUp()
-	} else if !j.ended.Load() {
-		j.mu.Lock()
-		if hadPlace {
-			j.active--
-		} else if heir != nil {
-			j.standAside(heir)
-		}
-		if j.ended.Load() {
-			j.mu.Unlock()
-			return
-		}
-		if j.freePlaces() < 0 {
-			j.settle()
-		}
-		wanted := 0
-		if sawWork {
-			wanted = 1
-		}
-		helpers := j.staff(wanted)
-		j.settle()
-		j.mu.Unlock()
-		j.startHelpers(helpers)
-		if !sawWork && j.lookForWork() {
-			j.recruit()
-		}
-	}
-}
-
-// Block runs wait while w's place is free for a spare helper.
-func (w *Worker) Block(wait func()) {
-	w.mustBeOwn()
-	if w.blocked {
-		wait()
 		return
 	}
-	w.record(trace.Blocked)
-	defer w.record(trace.Working)
-	w.block()
-	defer w.unblock()
-	wait()
-}
-
-func (w *Worker) block() {
-	j := w.job
-	w.blocked = true
-	j.pool.blocked.Add(1)
-	j.mu.Lock()
-	j.blocked++
-	if j.onBlock != nil && j.pool.manyBlocked() {
-		j.keepAsking() // the tick frees the place
-	} else {
-		j.freeAsyncPlace()
+	if j.ended.Load() {
+		return
 	}
+	j.mu.Lock()
+	if j.ended.Load() {
+		j.mu.Unlock()
+		return
+	}
+	if hadPlace {
+		j.active--
+	} else if heir != nil {
+		j.standAside(heir)
+	}
+	if j.freePlaces() < 0 { // the pool is overdrawn, so the job may not use this place again
+		j.settle()
+	}
+	wanted := 0
+	if sawWork {
+		wanted = 1
+	}
+	helpers := j.staff(wanted)
+	j.settle()
 	j.mu.Unlock()
-	w.vacate(w.hasWaiting(j))
-}
-
-// freeAsyncPlace lets another Async job start while a task of j is blocked. Otherwise
-// P blocked jobs would keep out the one that they wait for. The caller holds j.mu.
-func (j *job) freeAsyncPlace() {
-	if j.onBlock != nil && j.blocked > 0 && j.retakeAsyncPlace == nil {
-		j.retakeAsyncPlace = j.onBlock()
+	j.startHelpers(helpers)
+	if !sawWork && j.lookForWork() {
+		j.recruit(1, 0)
 	}
-}
-
-func (w *Worker) unblock() {
-	j := w.job
-	w.blocked = false
-	j.pool.blocked.Add(-1)
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	j.blocked--
-	j.asking.unblocked = true
-	j.seize(1)
 }

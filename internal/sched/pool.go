@@ -22,18 +22,16 @@ type Pool struct {
 	closed shim.Bool
 	shares shares
 
-	_       cpu.CacheLinePad
-	lent    shim.Int64        // places that jobs have borrowed
-	next    shim.Pointer[job] // a job that was refused, to be told when a place comes free
-	_       cpu.CacheLinePad
-	blocked shim.Int64 // tasks inside Block
-	_       cpu.CacheLinePad
+	_        cpu.CacheLinePad
+	borrowed shim.Int64        // places that jobs have borrowed
+	next     shim.Pointer[job] // a job that was refused, to be told when a place comes free
+	_        cpu.CacheLinePad
+	blocked  shim.Int64 // tasks inside Block
+	_        cpu.CacheLinePad
 
 	// Each worker adds to one of these, so that many cores do not queue for one line.
 	counters [counterShards]counters
 }
-
-const counterShards = 32
 
 type counters struct {
 	jobs, forks, steals, failedSteals, parks shim.Uint64
@@ -66,7 +64,7 @@ func (p *Pool) Width() int {
 // Close withdraws every place. Helpers end after their current task.
 func (p *Pool) Close() {
 	if p.closed.CompareAndSwap(false, true) {
-		p.lent.Add(closedLoad)
+		p.borrowed.Add(closedLoad)
 	}
 }
 
@@ -88,26 +86,26 @@ func (p *Pool) Stats() (s Stats) {
 }
 
 // Borrowed returns the number of places that jobs hold; at rest it is 0.
-func (p *Pool) Borrowed() int { return int(p.lent.Load() % closedLoad) }
+func (p *Pool) Borrowed() int { return int(p.borrowed.Load() % closedLoad) }
 
-// take lends up to n places, of limit in all, and returns how many. It adds first
+// take borrows up to n places, of limit in all, and returns how many. It adds first
 // and then undoes any excess, because many cores would keep failing a swap.
 func (p *Pool) take(n, limit int) int {
-	if p.lent.Load() >= int64(limit) {
+	if p.borrowed.Load() >= int64(limit) {
 		return 0
 	}
-	excess := min(int64(n), p.lent.Add(int64(n))-int64(limit))
+	excess := min(int64(n), p.borrowed.Add(int64(n))-int64(limit))
 	if excess <= 0 {
 		return n
 	}
-	p.lent.Add(-excess)
+	p.borrowed.Add(-excess)
 	return n - int(excess)
 }
 
 // giveBack frees n places. The job that is next in line takes one at its next fork,
 // range or task. Any others find out by their timers.
 func (p *Pool) giveBack(n int) {
-	p.lent.Add(-int64(n))
+	p.borrowed.Add(-int64(n))
 	if j := p.next.Load(); j != nil && p.next.CompareAndSwap(j, nil) {
 		j.asking.nextPoll.Store(math.MinInt64)
 		j.rouseAll()

@@ -27,9 +27,6 @@ type segment[T any] struct {
 	next    shim.Pointer[segment[T]]
 }
 
-// largestFirstSegment keeps a very wide pool from paying for workers that never start.
-const largestFirstSegment = 256
-
 func (r *roster[T]) size() int { return 1 + int(r.added.Load()) }
 
 // at returns entry i, or nil if it has not been allocated.

@@ -45,7 +45,7 @@ func (f *setUpFit) learn(perRange, perItem float64, size int) float64 {
 func (p *pace) probe(perRange float64, size, left, width int) {
 	f := &p.setUp
 	workLeft := (perRange - f.time) / float64(size) * float64(left)
-	// The more workers, the fewer set-ups each can spare.
+	// The more workers, the fewer set-ups each can afford.
 	affordable := workLeft > max(f.time*float64(setUpsPerRange*width), float64(rangeTime))
 	switch {
 	case left < fewestToProbe:
@@ -56,21 +56,21 @@ func (p *pace) probe(perRange float64, size, left, width int) {
 		if perRange < float64(trustedTime) {
 			p.batch = probeBatch
 		}
-	case size > 2 && !f.checked && f.time < float64(briefRange) && affordable:
+	case size > 2 && !f.checked && f.time < float64(smallSetUp) && affordable:
 		// A small set-up may be only the cache misses of the first ranges, so a loop that can
 		// afford it times a few more. Without that, a costly 1% often takes twice as long.
 		p.size, p.batch, f.checked = 1, probeBatch, true
 	}
 }
 
-// affordableSize returns the size of range at which the set-up costs no more than the loop can spare.
+// affordableSize returns the size of range at which the set-up costs no more than the loop can afford.
 func (p *pace) affordableSize(w *Worker, perItem float64) int {
-	spare := perItem / setUpsPerRange
+	budget := perItem / setUpsPerRange
 	// A job that gets no helpers has no use for balance. If it paid for that, 192 callers at once would lose 20%.
 	if w.job.needs.Load()&refused == 0 {
-		spare += p.balanceBudget(perItem, w.Width())
+		budget += p.balanceBudget(perItem, w.Width())
 	}
-	size := stepsIn(max(p.setUp.time, float64(leastSetUp)/float64(w.Width())), spare)
+	size := stepsIn(max(p.setUp.time, float64(leastSetUp)/float64(w.Width())), budget)
 	if !p.hasSetUp {
 		return size
 	}

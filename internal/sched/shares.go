@@ -19,17 +19,17 @@ type shares struct {
 	holders chain.List[job] // jobs that hold two places or more, or did since they last held none
 }
 
-// A membership is a job's position in one of those lists.
-type membership struct {
+// A listEntry is a job's position in one of those lists.
+type listEntry struct {
 	link   chain.Link[job] // under the lock of the shares
 	listed bool            // under the job's lock
 }
 
-func (m *membership) set(list *chain.List[job], j *job, listed bool) {
-	if m.listed = listed; listed {
-		list.Push(&m.link, j)
+func (e *listEntry) set(list *chain.List[job], j *job, listed bool) {
+	if e.listed = listed; listed {
+		list.Push(&e.link, j)
 	} else {
-		list.Remove(&m.link)
+		list.Remove(&e.link)
 	}
 }
 
@@ -84,7 +84,7 @@ func (j *job) cede() bool {
 		return false
 	}
 	j.held.Add(-1)
-	j.pool.lent.Add(-1)
+	j.pool.borrowed.Add(-1)
 	return true
 }
 
@@ -101,22 +101,23 @@ func (j *job) claimShare() {
 	}
 }
 
-// overShare needs the lock of the shares, and not j's.
+// overShare reports whether a poorer asker needs one of j's places. The caller holds
+// the lock of the shares, and need not hold j's.
 func (j *job) overShare() bool {
 	held := int(j.held.Load())
 	return held >= 2 && j.pool.shares.owe(held-1, max(0, j.freePlaces()), j)
 }
 
-func (j *job) freePlaces() int { return int(max(-1, int64(j.poolPlaces)-j.pool.lent.Load())) }
+func (j *job) freePlaces() int { return int(max(-1, int64(j.poolPlaces)-j.pool.borrowed.Load())) }
 
-// owe reports whether it would take more than free places to bring every asker but
-// one up to level.
-func (s *shares) owe(level, free int, but *job) bool {
+// owe reports whether the askers need more than free places, if each is to hold level
+// places or as many as it can use. It leaves out one job.
+func (s *shares) owe(level, free int, except *job) bool {
 	for asker := range s.askers.All() {
 		if free < 0 || level == 0 {
 			break
 		}
-		if asker != but && !asker.rationed.Load() {
+		if asker != except && !asker.rationed.Load() {
 			free -= max(0, min(level, asker.width-1)-int(asker.held.Load()))
 		}
 	}

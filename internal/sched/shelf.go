@@ -1,8 +1,5 @@
 package sched
 
-// keptItems is the most items of one type that a worker keeps between jobs.
-const keptItems = 1 << 14
-
 // A shelf is a worker's stack of reusable values of one type. They are taken
 // and put back in the order of the worker's own calls.
 type shelf[T any] struct {

@@ -122,7 +122,7 @@ func (l *Loop[S]) drain(w *Worker, s *stretch[S], ranges *siblings, canEnd bool)
 		default:
 			var next int
 			if state, next = l.Items(w, state, first, first+size); Roused(w) {
-				l.giveBack(w, s, first+size-next)
+				l.putBack(w, s, first+size-next)
 				timed = false
 			}
 		}
@@ -130,7 +130,7 @@ func (l *Loop[S]) drain(w *Worker, s *stretch[S], ranges *siblings, canEnd bool)
 		// review forward. Without that, a costly 1% of a loop can take 2.5 times as long.
 		if timed && (pace.count(size) || hi != lastHi || l.InOrder) {
 			pace.review(w, hi-lo-size)
-			l.staff(w, s)
+			l.recruit(w, s)
 		}
 		lastHi = hi
 		if w.steps++; w.attend(canEnd) {
@@ -139,9 +139,9 @@ func (l *Loop[S]) drain(w *Worker, s *stretch[S], ranges *siblings, canEnd bool)
 	}
 }
 
-// staff works out from the first stretch how many workers the loop is worth, and starts
+// recruit works out from the first stretch how many workers the loop is worth, and starts
 // some of them whenever that has doubled. The one helper of two workers has been started already.
-func (l *Loop[S]) staff(w *Worker, s *stretch[S]) {
+func (l *Loop[S]) recruit(w *Worker, s *stretch[S]) {
 	if w.Width() <= 2 || s != &l.stretches.first.item || s.pace.stepTime() == 0 {
 		return
 	}
@@ -150,14 +150,14 @@ func (l *Loop[S]) staff(w *Worker, s *stretch[S]) {
 		return
 	}
 	l.offer.useful.Store(int64(useful))
-	if j := w.job; !j.full.Load() && j.needs.Load()&refused == 0 && j.recruitQuickly(useful, 0, fanOut) {
+	if j := w.job; !j.full.Load() && j.needs.Load()&refused == 0 && j.recruitQuickly(0, useful) {
 		s.pace.start()
 	}
 }
 
-// giveBack returns the last steps of a range to the front of s, for an idle worker
+// putBack returns the last steps of a range to the front of s, for an idle worker
 // that has asked. Thieves never move that front.
-func (l *Loop[S]) giveBack(w *Worker, s *stretch[S], steps int) {
+func (l *Loop[S]) putBack(w *Worker, s *stretch[S], steps int) {
 	w.renewCredit()
 	s.pace.restart()
 	s.pace.start()

@@ -22,6 +22,10 @@ var (
 // saving. With a thirtieth of it, UTS T3 takes 16% longer and a tour search 45%.
 const slowFork = time.Microsecond
 
+// A deque that gains a frame in every forksPerSpineFrame forks is taken for a spine.
+// A spine that goes calm gains 1.2× on two workers, not 1.9×.
+const forksPerSpineFrame = 3
+
 // Starting and ending helpers.
 const (
 	// fanOut is how many more helpers a new one starts when it finds work. A 10 ms loop
@@ -71,11 +75,19 @@ const (
 	// makes 960 goroutines, not 1,600.
 	sparesPerTick = 2
 	ticksPerSpare = 8
-	// Workers that gave way take a place by force if nobody has taken a turn for stallTime,
-	// or for up to ten times that where leaves are long. Guarantee 11 states it.
-	stallTime = 100 * time.Millisecond
-	// turnTime is how long they wait before they take turns with the others.
-	turnTime = stallTime / 10
+)
+
+// Coming back after giving way. These weigh guarantee 5 against 11, and do not bear on speed.
+const (
+	// turnTime is how long a worker stands aside before it takes turns with the others.
+	turnTime = 10 * time.Millisecond
+	// It takes a place by force if no turn has come for stallTime, or for leavesPerStall
+	// of the job's leaves, up to longestStall.
+	stallTime      = 100 * time.Millisecond
+	leavesPerStall = 16
+	longestStall   = time.Second
+	// Then nobody stands aside for barredStalls times as long, which bounds the time lost to stalls.
+	barredStalls = 10
 )
 
 // Sizing the ranges of a loop.
@@ -83,17 +95,19 @@ const (
 	// rangeTime is the longest that anybody should wait for a range. Shorter ones gain
 	// nothing, and with 1 µs Map takes 3% longer.
 	rangeTime = 16 * time.Microsecond
-	// briefRange is the time below which a range is not worth cutting for balance.
-	briefRange = time.Microsecond
 	// fewestRanges keeps a costly 1% of a loop in five ranges or more, which eight
 	// workers need for half of their speed.
 	fewestRanges = 512
 	// setUpsPerRange keeps a body's fixed cost to about 3% of a range. With 8, a Map of
 	// 10,000 items takes 13% longer.
 	setUpsPerRange = 32
-	fewestSetUps   = 8
-	fewestToProbe  = 4
-	raceSlowdown   = 32
+	// A range is worth fewestSetUps set-ups, however unevenly that shares the loop. With none, short loops
+	// with a set-up take up to 78% longer; with 32, loops whose first items are slow take up to 37% longer.
+	fewestSetUps = 8
+	// A stretch of under fewestToProbe steps is not worth a probe. With one, 30 items on 16 workers take 12% to 25% longer.
+	fewestToProbe = 4
+	// A set-up below smallSetUp is timed a second time; see probe.
+	smallSetUp = time.Microsecond
 	// leastSetUp, divided by the workers, is what a range is taken to cost at least,
 	// since the clock cannot show so little. With a quarter, a short Reduce takes 35% longer.
 	leastSetUp = 120 * time.Nanosecond
@@ -112,6 +126,8 @@ const (
 	// plainSetUp is the set-up above which a measurement is no longer mostly noise. Without
 	// it, a loop with a set-up of 100 ns takes 8% longer on eight workers.
 	plainSetUp = 50 * time.Nanosecond
+	// raceSlowdown is about how many times longer it takes to take a range under the race detector.
+	raceSlowdown = 32
 	// maxGrowth is the most that a range can be larger than the one before. With 4, short
 	// loops take 15% longer.
 	maxGrowth = 32
@@ -128,9 +144,25 @@ const (
 	comparedStretches = 8
 )
 
-// workersPerCounter is how many workers share a counter in a long JoinAll. With one
-// counter for all, 10 µs calls reach 114 of 192 simulated cores, not 163.
-const workersPerCounter = 32
+// Counters that many workers write.
+const (
+	// A JoinAll has a counter for each workersPerCounter workers, if it has argsPerCounter
+	// arguments for each. With one for all, 10 µs calls reach 114 of 192 simulated cores, not 163.
+	workersPerCounter = 32
+	argsPerCounter    = 256
+	// counterShards is how many sets of counters a pool has for its Stats.
+	// With one, 192 callers reach 154 of 192 simulated cores, not 176.
+	counterShards = 32
+)
+
+// These bound the memory that outlasts its use, or is taken before it.
+const (
+	keptItems           = 1 << 14 // the items on a shelf, between jobs
+	keptFan             = 256     // the arguments that a fan has room for, between uses
+	keptLane            = 256     // the slots of a lane that is nearly empty
+	smallestLane        = 8       // the slots of a new lane
+	largestFirstSegment = 256     // the entries that a roster allocates at first, on a very wide pool
+)
 
 // pollsBeforeListening is how often Err asks a context before it pays for a callback instead.
 // Paying at once makes a tiny job 80% slower, and never paying makes Err nine times slower.

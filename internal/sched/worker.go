@@ -9,7 +9,6 @@ import (
 	"github.com/magpie/magpie/internal/sched/goroutine"
 	"github.com/magpie/magpie/internal/sched/race"
 	"github.com/magpie/magpie/internal/sched/shim"
-	"github.com/magpie/magpie/internal/sched/trace"
 )
 
 // Worker is one goroutine's part in a job. Fields are that goroutine's alone
@@ -35,16 +34,18 @@ type Worker struct {
 	shard                       int    // which of those it adds to
 
 	shift
-	forecast  forecast
-	spareJob  *job // its last job, if no other goroutine saw that
-	spareCall call
-	sleep     sleeper
+	forecast forecast
+	// Reusing these two saves the shortest jobs a quarter and a tenth of their time.
+	reusableJob  *job // its last job, if no other goroutine saw that
+	reusableCall call // for a job whose context cannot end
+
+	sleep sleeper
 
 	offers shim.Pointer[listing] // the loops and scopes that it works on, innermost first; read by thieves
 	frames chaselev.Deque[frame] // second halves of joins
 }
 
-// A shift is the state of a worker's place, from when it joins a job until it rests.
+// A shift is the state that a worker has from when it joins a job until it rests.
 type shift struct {
 	entry     *entry[struct{}] // in the job's roster
 	searching bool             // it is counted in the job's searchers
@@ -115,9 +116,9 @@ func (w *Worker) mustBeOwn() {
 	w.mustBeInCall()
 }
 
-// Adopt lets the calling goroutine use w until it calls giveBack. w's own goroutine
+// Adopt lets the calling goroutine use w until it calls restore. w's own goroutine
 // must be waiting meanwhile.
-func Adopt(w *Worker) (giveBack func()) {
+func Adopt(w *Worker) (restore func()) {
 	owner := w.goroutine
 	if owner == 0 || owner == goroutine.Current() {
 		return func() {}
@@ -133,63 +134,6 @@ func (w *Worker) switchCall(c *call) (previous *call) {
 		w.call, w.lastFrames = c, nil
 	}
 	return previous
-}
-
-func (w *Worker) counters() *counters { return &w.job.pool.counters[w.shard] }
-
-func (w *Worker) flushCounters() {
-	c := w.counters()
-	w.steps += w.forks
-	flush(&c.forks, &w.forks)
-	flush(&c.steals, &w.steals)
-	flush(&c.failedSteals, &w.failedSteals)
-}
-
-func flush(to *shim.Uint64, count *uint64) {
-	if *count != 0 {
-		to.Add(*count)
-		*count = 0
-	}
-}
-
-// noteSteal counts a steal from the worker that has that row of the trace.
-func (w *Worker) noteSteal(victim *shim.Int32) {
-	w.steals++
-	if s := w.job.session; s != nil {
-		s.Steal(int(victim.Load()), int(w.row.Load()))
-	}
-}
-
-func (w *Worker) record(state trace.State) {
-	if s := w.job.session; s != nil && !w.gaveWay {
-		s.Switch(int(w.row.Load()), state)
-	}
-}
-
-func (w *Worker) enterTrace(state trace.State) {
-	if s := w.job.session; s != nil {
-		w.row.Store(int32(s.Enter(state)))
-		if w.taskName != "" {
-			s.NameTask(int(w.row.Load()), w.taskName)
-		}
-	}
-}
-
-// Traced reports whether w's job is being recorded.
-func Traced(w *Worker) bool { return w.job.session != nil }
-
-// NameTask gives a name to what w runs from now on, and returns the name before.
-// w must be [Traced].
-func NameTask(w *Worker, name string) (before string) {
-	before, w.taskName = w.taskName, name
-	w.job.session.NameTask(int(w.row.Load()), name)
-	return before
-}
-
-// leaveTrace notes that w is about to sleep or end.
-func (w *Worker) leaveTrace() {
-	w.counters().parks.Add(1)
-	w.record(trace.Asleep)
 }
 
 // An origin is what work inherits from the task that published it.

@@ -22,7 +22,7 @@ const (
 
 func (s State) String() string { return [...]string{"working", "stealing", "asleep", "blocked"}[s] }
 
-// Span is a stretch of time that one worker spent in one state.
+// Span is a period that one worker spent in one state.
 type Span struct {
 	Worker     int
 	State      State

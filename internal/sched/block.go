@@ -1,0 +1,70 @@
+package sched
+
+import "github.com/magpie/magpie/internal/sched/trace"
+
+// Block runs wait while w's place is free for a spare helper.
+func (w *Worker) Block(wait func()) {
+	w.mustBeOwn()
+	if w.blocked {
+		wait()
+		return
+	}
+	w.record(trace.Blocked)
+	defer w.record(trace.Working)
+	w.block()
+	defer w.unblock()
+	wait()
+}
+
+func (w *Worker) block() {
+	j := w.job
+	w.blocked = true
+	j.pool.blocked.Add(1)
+	j.mu.Lock()
+	j.blocked++
+	if j.onBlock != nil && j.pool.manyBlocked() {
+		j.keepAsking() // the tick frees the place
+	} else {
+		j.freeAsyncPlace()
+	}
+	j.mu.Unlock()
+	w.vacate(w.hasWaiting(j))
+}
+
+// freeAsyncPlace lets another Async job start while a task of j is blocked. Otherwise
+// P blocked jobs would keep out the one that they wait for. The caller holds j.mu.
+func (j *job) freeAsyncPlace() {
+	if j.onBlock != nil && j.blocked > 0 && j.retakeAsyncPlace == nil {
+		j.retakeAsyncPlace = j.onBlock()
+	}
+}
+
+func (w *Worker) unblock() {
+	j := w.job
+	w.blocked = false
+	j.pool.blocked.Add(-1)
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.blocked--
+	j.asking.unblocked = true
+	j.seize(1)
+}
+
+// ration returns how many of n helpers may start now. While very many tasks are blocked,
+// j's among them, spares start slowly, so that a million blocking items do not become a
+// million goroutines. They never stop starting, since the blocked tasks may be waiting
+// for one that has not started.
+func (j *job) ration(n int) int {
+	rationed := j.blocked > j.width && j.pool.manyBlocked()
+	if rationed != j.rationed.Load() {
+		j.rationed.Store(rationed)
+	}
+	if rationed {
+		return min(n, j.asking.spares)
+	}
+	return n
+}
+
+// manyBlocked reports whether the places of blocked tasks go to spares, and to other
+// Async jobs, only at the ticks of their job's timer.
+func (p *Pool) manyBlocked() bool { return p.blocked.Load() > freeSpares }
