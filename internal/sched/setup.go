@@ -78,7 +78,7 @@ func (p *pace) affordableSize(w *Worker, perItem float64) int {
 	// A set-up that allocates costs far more than it shows, in collections, and one
 	// smaller than an item hides in the noise. Allow for both while ranges stay short.
 	generous := generousItems / balanceWeight(w.Width())
-	if p.setUp.time > float64(trustedTime) {
+	if p.setUp.time > slowdown()*float64(trustedTime) {
 		generous = max(generous, stepsIn(generousItems*p.setUp.time, perItem))
 	}
 	return max(size, min(generous, p.fairShare/2, stepsIn(float64(generousRange), perItem)))
@@ -87,17 +87,12 @@ func (p *pace) affordableSize(w *Worker, perItem float64) int {
 // balanceBudget returns the set-up time that each step may spend on keeping ranges small,
 // so that costly items that come without warning can still be shared.
 func (p *pace) balanceBudget(perItem float64, width int) float64 {
-	// The race detector slows the taking of a range, though not by the clock of a synctest bubble.
-	slowdown := 1.0
-	if race.Enabled && clockMovedSince(shim.Now()) {
-		slowdown = raceSlowdown
-	}
-	budget := slowdown * float64(balanceTime) * float64(balanceWeight(width)) / float64(p.steps)
+	budget := slowdown() * float64(balanceTime) * float64(balanceWeight(width)) / float64(p.steps)
 	if perItem*float64(p.steps) > 2*float64(workPerHelper) {
 		budget = max(budget, perItem*balanceShare)
 	}
 	// With a set-up that is plain to see, ranges could never be small enough to help.
-	doubt := min(1, slowdown*float64(plainSetUp)/p.setUp.time)
+	doubt := min(1, slowdown()*float64(plainSetUp)/p.setUp.time)
 	return budget * doubt * doubt
 }
 
@@ -106,4 +101,13 @@ func (p *pace) balanceBudget(perItem float64, width int) float64 {
 func balanceWeight(width int) int {
 	w := min(width, 8)
 	return w * w * w
+}
+
+// slowdown returns how many times longer than usual it takes to take a range. The race
+// detector slows that, though not by the clock of a synctest bubble.
+func slowdown() float64 {
+	if race.Enabled && clockMovedSince(shim.Now()) {
+		return raceSlowdown
+	}
+	return 1
 }

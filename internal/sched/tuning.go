@@ -127,6 +127,7 @@ const (
 	// it, a loop with a set-up of 100 ns takes 8% longer on eight workers.
 	plainSetUp = 50 * time.Nanosecond
 	// raceSlowdown is about how many times longer it takes to take a range under the race detector.
+	// With 8, a costly 1% of a loop is shared badly there in 40% of runs; with 32, in none of 300.
 	raceSlowdown = 32
 	// maxGrowth is the most that a range can be larger than the one before. With 4, short
 	// loops take 15% longer.
