@@ -90,6 +90,18 @@ func TestRangesAreNeverEmptyAndCoverHugeLoops(t *testing.T) {
 		forkjoin.For(n, func(lo, hi int) { covered.Add(int64(size(lo, hi))) }, onPool(t, 2))
 		require.EqualValues(t, n, covered.Load())
 		require.Equal(t, n, forkjoin.Reduce(n, size, plus, onPool(t, 2)))
+
+		var states atomic.Int64
+		newState := func() int { states.Add(1); return 0 }
+		require.Equal(t, n, forkjoin.Fold(n, newState, func(sum, lo, hi int) int { return sum + size(lo, hi) }, plus, onPool(t, 2)))
+		require.LessOrEqual(t, states.Load(), int64(2))
+
+		next := 0
+		for _, r := range forkjoin.Collect(n, func(dst [][2]int, lo, hi int) [][2]int { return append(dst, [2]int{lo, hi}) }, onPool(t, 2)) {
+			require.Equal(t, next, r[0])
+			next = r[1]
+		}
+		require.Equal(t, n, next)
 	}
 	forkjoin.For(-1, func(_, _ int) { t.Error("called with nothing to do") })
 }

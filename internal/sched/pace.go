@@ -91,8 +91,9 @@ func (p *pace) review(w *Worker, left int) {
 // resize chooses the size and the batch for items that take that long.
 func (p *pace) resize(perItem float64) {
 	// A set-up may be a slow item in disguise, so it earns half of a fair share at most.
-	// Only a range that would otherwise be mostly set-up is larger.
-	forSetUp := min(p.forSetUp, max(p.fairShare/2, stepsIn(fewestSetUps*p.setUp.time, perItem)))
+	// Only a range too brief to be worth cutting is larger.
+	brief := stepsIn(max(fewestSetUps*p.setUp.time, float64(briefRange)), perItem)
+	forSetUp := min(p.forSetUp, max(p.fairShare/2, brief))
 	forBalance := min(p.forBalance, stepsIn(float64(rangeTime), perItem))
 	limit := int(min(int64(p.size)*maxGrowth, mostSteps))
 	p.size, p.batch = max(1, min(limit, max(forSetUp, forBalance))), 1

@@ -56,7 +56,7 @@ func (p *pace) probe(perRange float64, size, left, width int) {
 		if perRange < float64(trustedTime) {
 			p.batch = probeBatch
 		}
-	case size > 2 && !f.checked && f.time < float64(smallSetUp) && affordable:
+	case size > 2 && !f.checked && f.time < float64(briefRange) && affordable:
 		// A small set-up may be only the cache misses of the first ranges, so a loop that can
 		// afford it times a few more. Without that, a costly 1% often takes twice as long.
 		p.size, p.batch, f.checked = 1, probeBatch, true

@@ -95,6 +95,9 @@ const (
 	// rangeTime is the longest that anybody should wait for a range. Shorter ones gain
 	// nothing, and with 1 µs Map takes 3% longer.
 	rangeTime = 16 * time.Microsecond
+	// briefRange is the time below which a range is not worth cutting for balance. Without
+	// it, 192 callers reach 155 of 192 simulated cores, not 176.
+	briefRange = time.Microsecond
 	// fewestRanges keeps a costly 1% of a loop in five ranges or more, which eight
 	// workers need for half of their speed.
 	fewestRanges = 512
@@ -106,8 +109,6 @@ const (
 	fewestSetUps = 8
 	// A stretch of under fewestToProbe steps is not worth a probe. With one, 30 items on 16 workers take 12% to 25% longer.
 	fewestToProbe = 4
-	// A set-up below smallSetUp is timed a second time; see probe.
-	smallSetUp = time.Microsecond
 	// leastSetUp, divided by the workers, is what a range is taken to cost at least,
 	// since the clock cannot show so little. With a quarter, a short Reduce takes 35% longer.
 	leastSetUp = 120 * time.Nanosecond
@@ -152,7 +153,7 @@ const (
 	workersPerCounter = 32
 	argsPerCounter    = 256
 	// counterShards is how many sets of counters a pool has for its Stats.
-	// With one, 192 callers reach 154 of 192 simulated cores, not 176.
+	// With one, a tree of joins reaches 139 of 192 simulated cores, not 155.
 	counterShards = 32
 )
 
