@@ -53,7 +53,7 @@ func New(n int, needs func(dst []int, node int) []int) (*Graph, error) {
 	}
 	g := b.graph()
 	// Needs that all point the same way cannot form a cycle. To check them anyway makes
-	// a grid of empty nodes take half as long again to build and run.
+	// a grid of empty nodes take over a quarter longer to build and run.
 	if b.pointsUp && b.pointsDown {
 		if order, unmet := g.inOrder(); len(order) < len(g.needs) {
 			return nil, g.cycleAmong(unmet)

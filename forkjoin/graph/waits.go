@@ -10,15 +10,16 @@ import (
 	"github.com/magpie/magpie/internal/sched/shim"
 )
 
-// A Memo finds a cycle when a Get is about to sleep. It searches all that waits for the
-// key that is asking, to see whether the key that it wants is among them. Two kinds of
-// computation wait for another: its parent, and those that are asleep on it.
+// A Memo finds a cycle when a Get is about to sleep, by searching from the key that it
+// wants for the key that is asking. A search the other way needs no edges for forks, but
+// visits all of the asker's ancestors: 30,000 forks deep, that takes half as long again.
 //
 // Most computations are nested on one worker's stack, where each waits for all that are
-// deeper. So the search goes from stack to stack, and its length does not depend on how
-// deep the recursion is. A Get that does not sleep takes no shared lock.
+// deeper. Any other wait is an edge: that of a sleeping Get, or that of a computation for
+// a task which another worker took. Edges are added only on the way to sleep, so a Get
+// that does not sleep takes no shared lock.
 
-// waitLock guards all that concerns sleepers. There is one for all Memos, because a
+// waitLock guards every edge and sleeper. There is one for all Memos, because a
 // cycle may pass through several.
 var waitLock shim.Mutex
 
@@ -43,16 +44,25 @@ type computation struct {
 
 // A stack is the computations that are nested on one worker.
 type stack struct {
-	worker   *sched.Worker
-	first    computation
-	sleepers chain.List[sleeper] // under waitLock: those that want a computation of this stack
+	worker *sched.Worker
+	first  computation
+	edges  chain.List[edge]   // under waitLock: those that start in this stack
+	fork   shim.Pointer[edge] // written under waitLock: from first's parent to first, once added
 }
 
-// A sleeper is a Get by which one computation waits for another.
-type sleeper struct {
-	asker, wanted *computation
-	link          chain.Link[sleeper]
+// An edge says that one computation cannot finish before another.
+type edge struct {
+	from, to *computation
+	link     chain.Link[edge]
 }
+
+func addEdge(from, to *computation) *edge {
+	e := &edge{from: from, to: to}
+	from.stack.edges.Push(&e.link, e)
+	return e
+}
+
+func (e *edge) remove() { e.from.stack.edges.Remove(&e.link) }
 
 // newComputation returns a computation inside w's current one.
 func newComputation(w *sched.Worker) *computation {
@@ -73,8 +83,14 @@ func (c *computation) finish(w *sched.Worker) {
 	if c.state.Swap(finished) == watched {
 		c.wake()
 	}
-	if c.depth == 0 {
-		c.stack.worker = nil // a failed computation is kept, and must not keep its job
+	if c.depth > 0 {
+		return
+	}
+	c.stack.worker = nil // a failed computation is kept, and must not keep its job
+	if fork := c.stack.fork.Load(); fork != nil {
+		waitLock.Lock()
+		defer waitLock.Unlock()
+		fork.remove()
 	}
 }
 
@@ -107,12 +123,11 @@ func (c *computation) sleep(ctx context.Context, asker *computation) error {
 	waitLock.Lock()
 	defer waitLock.Unlock()
 	if asker != nil {
+		asker.addForks()
 		if cycle := c.pathTo(asker); cycle != nil {
 			return &CycleError{cycle}
 		}
-		s := &sleeper{asker: asker, wanted: c}
-		c.stack.sleepers.Push(&s.link, s)
-		defer c.stack.sleepers.Remove(&s.link)
+		defer addEdge(asker, c).remove()
 	}
 	if c.woken == nil {
 		c.woken = &shim.Cond{L: &waitLock}
@@ -125,51 +140,48 @@ func (c *computation) sleep(ctx context.Context, asker *computation) error {
 	return nil
 }
 
-// encloses reports whether c is inner, or waits for it on the same stack. inner must be
-// running. A finished computation may have had the depth that another has now.
-func (c *computation) encloses(inner *computation) bool {
-	return c.stack == inner.stack && c.depth <= inner.depth && !c.isFinished()
+// addForks adds the edges by which c's ancestors on other workers wait for it.
+func (c *computation) addForks() {
+	for s := c.stack; s.first.parent != nil && s.fork.Load() == nil; s = s.first.parent.stack {
+		s.fork.Store(addEdge(s.first.parent, &s.first))
+	}
 }
 
-// A step of the search says that a computation waits for another, which encloses that of
-// the step before. The first step is the asker's, and waits for nothing yet.
+// A step of the search has come to a computation by an edge.
 type step struct {
-	waiter, awaited *computation
-	before          *step
+	from, to *computation // from is nil in the first step
+	before   *step
 }
 
-// pathTo returns the keys by which c waits for asker, from c's to asker's, or nil.
-func (c *computation) pathTo(asker *computation) []any {
-	searched := map[*stack]int32{} // how many of each stack's outermost computations
-	for steps := []*step{{waiter: asker}}; len(steps) > 0; steps = steps[1:] {
-		at := steps[0].waiter
-		if c.encloses(at) {
-			return steps[0].keysFrom(c)
-		}
-		if at.depth < searched[at.stack] {
+// pathTo returns the keys by which c waits for goal, from c's to goal's, or nil.
+func (c *computation) pathTo(goal *computation) []any {
+	searchedFrom := map[*stack]int32{} // the least depth so far
+	for steps := []*step{{to: c}}; len(steps) > 0; steps = steps[1:] {
+		at := steps[0].to
+		// An edge outlives the computation that it leads to, until its sleeper wakes.
+		if depth, seen := searchedFrom[at.stack]; seen && depth <= at.depth || at.isFinished() {
 			continue
 		}
-		searched[at.stack] = at.depth + 1
-		if first := &at.stack.first; first.parent != nil {
-			steps = append(steps, &step{first.parent, first, steps[0]})
+		searchedFrom[at.stack] = at.depth
+		if at.stack == goal.stack && at.depth <= goal.depth {
+			return steps[0].keysTo(goal)
 		}
-		for s := range at.stack.sleepers.All() {
-			if s.wanted.encloses(at) {
-				steps = append(steps, &step{s.asker, s.wanted, steps[0]})
+		for e := range at.stack.edges.All() {
+			if e.from.depth >= at.depth {
+				steps = append(steps, &step{e.from, e.to, steps[0]})
 			}
 		}
 	}
 	return nil
 }
 
-// keysFrom returns the keys from outer's, which encloses s.waiter, back to the first step's.
-func (s *step) keysFrom(outer *computation) (keys []any) {
-	for ; s != nil; s, outer = s.before, s.awaited {
-		start := len(keys)
-		for c := s.waiter; c != outer.parent; c = c.parent {
-			keys = append(keys, c.entry.name())
+// keysTo returns the keys along the steps up to s, and on down its stack to last.
+func (s *step) keysTo(last *computation) (keys []any) {
+	for ; s != nil; s, last = s.before, s.from {
+		for ; last != s.to.parent; last = last.parent {
+			keys = append(keys, last.entry.name())
 		}
-		slices.Reverse(keys[start:])
 	}
+	slices.Reverse(keys)
 	return keys
 }
