@@ -80,8 +80,6 @@ func (c *collector[E]) add(indexes int, results []E) {
 	c.indexes, c.results = c.indexes+indexes, c.results+len(results)
 	if room := c.open[len(c.open):]; unsafe.SliceData(results) == unsafe.SliceData(room) && len(results) <= cap(room) {
 		c.open = c.open[:len(c.open)+len(results)]
-	} else if len(c.open)+len(results) <= fitting[E](smallBuffer) {
-		c.open = append(c.open, results...)
 	} else if len(results) > 0 {
 		c.close()
 		c.full = append(c.full, results)

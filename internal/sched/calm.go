@@ -32,10 +32,10 @@ func (w *Worker) reserve() int { return min(fullReserve, max(2, w.Width())) }
 
 // A credit is a number of forks that a worker must publish before it may go calm.
 type credit struct {
-	phase   creditPhase
-	left    int           // published forks until the next review
-	since   time.Duration // the time of the credit's first fork
-	depth   int           // the frames that waited then
+	phase creditPhase
+	left  int           // published forks until the next review
+	since time.Duration // the time of the credit's first fork
+	depth int           // the frames that waited then
 }
 
 type creditPhase uint8

@@ -24,10 +24,8 @@ type (
 	Uint64         = atomic.Uint64
 	Pointer[T any] = atomic.Pointer[T]
 	Mutex          = sync.Mutex
-	Once           = sync.Once
 	Cond           = sync.Cond
 	Pool           = sync.Pool
-	WaitGroup      = sync.WaitGroup
 	Timer          = time.Timer
 )
 

@@ -19,11 +19,10 @@ func beforeWrite(p unsafe.Pointer) { simulate.Write(p) }
 //
 //nolint:revive // one comment covers the group
 type (
-	Mutex     = simulate.Mutex
-	Cond      = simulate.Cond
-	Pool      = simulate.Pool
-	WaitGroup = simulate.WaitGroup
-	Timer     = simulate.Timer
+	Mutex = simulate.Mutex
+	Cond  = simulate.Cond
+	Pool  = simulate.Pool
+	Timer = simulate.Timer
 )
 
 // Go starts f on a new goroutine of the model.

@@ -64,22 +64,3 @@ type (
 	Uint64         = number[uint64]
 	Pointer[T any] = word[*T]
 )
-
-// Once stands in for sync.Once.
-type Once struct {
-	done Bool
-	mu   Mutex
-}
-
-// Do calls f unless an earlier call has, and returns once that call has ended.
-func (o *Once) Do(f func()) {
-	if o.done.Load() {
-		return
-	}
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if !o.done.Load() {
-		defer o.done.Store(true)
-		f()
-	}
-}

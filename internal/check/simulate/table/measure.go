@@ -8,6 +8,8 @@ import (
 	"github.com/magpie/magpie/internal/check/simulate"
 )
 
+type waitGroup = simulate.WaitGroup
+
 // mostOf is the share that a row must keep: of its own best at fewer cores, and of For's speed-up.
 const mostOf = 0.9
 

@@ -8,8 +8,11 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
+	"sync"
 	"time"
 )
+
+type waitGroup = sync.WaitGroup
 
 func main() {
 	names := regexp.MustCompile("")

@@ -6,7 +6,6 @@ import (
 
 	"github.com/magpie/magpie/forkjoin"
 	"github.com/magpie/magpie/internal/check/simulate"
-	"github.com/magpie/magpie/internal/sched/shim"
 )
 
 // A row is a program, and the speed-ups that it should reach.
@@ -172,7 +171,7 @@ func forEach() {
 func callers() {
 	const callers, jobsEach = 192, 100
 	job := loop(int(50 * time.Microsecond / item))
-	var all shim.WaitGroup
+	var all waitGroup
 	for range callers {
 		all.Go(func() {
 			for range jobsEach {
