@@ -7,7 +7,8 @@ import (
 
 // A key cannot be lent as a place can, since its tasks must not overlap. So where
 // keys and waits form a cycle, in one pool or across several, one wait fails.
-// Only a new wait can close a cycle, and each is recorded before it looks for one.
+// Only a new wait, or one with fewer ways to end than before, can close a cycle, and
+// each is recorded before it looks for one.
 
 // obstacles are what keeps a task from ending. At most one of the two is set.
 type obstacles struct {
@@ -22,6 +23,15 @@ type seenWait struct {
 }
 
 func (w *Waiter) over() bool { return w.Left() || w.Err() != nil }
+
+func (w *Waiter) needs(stuck func(*Task) bool) bool { return w.goal == nil || w.goal.Needs(stuck) }
+
+// Reconsider says that w's goal has lost one of its ways of being reached.
+func (w *Waiter) Reconsider() {
+	if cycles.keyWaits.Load() > 0 {
+		w.breakKeyCycles(w.look().tasks...)
+	}
+}
 
 func (w *Waiter) look() seenWait {
 	w.mu.Lock()
@@ -58,8 +68,10 @@ func (d deadlock) has(t *Task) bool {
 	return ok
 }
 
-func (d deadlock) needsKey(t *Task) bool   { return d[t].holders != nil }
-func (d deadlock) holdsUp(w seenWait) bool { return slices.ContainsFunc(w.tasks, d.has) }
+func (d deadlock) needsKey(t *Task) bool { return d[t].holders != nil }
+func (d deadlock) holdsUp(w seenWait) bool {
+	return slices.ContainsFunc(w.tasks, d.has) && w.needs(d.has)
+}
 
 func (d deadlock) canEnd(t *Task) bool {
 	if d.needsKey(t) {

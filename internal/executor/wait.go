@@ -14,7 +14,7 @@ type Waiter struct {
 	ctx       context.Context
 	task      *Task
 	sharer    *sharer
-	complete  *atomic.Bool    // set once what it waits for has happened; may be nil
+	goal      Goal            // nil if it lasts until End, and needs every task that it awaits
 	frees     bool            // the place may go to any task
 	holdsBack bool            // it only slows a submitter down, so it is part of no deadlock
 	stuck     context.Context // ends, with the reason as its cause, if the wait cannot
@@ -27,15 +27,22 @@ type Waiter struct {
 	forKey  bool        // it is counted in cycles.keyWaits
 }
 
-// BeginWait says that the caller is about to wait. It returns nil unless ctx comes
-// from a task that holds a place. complete, if not nil, is set once what the
-// caller waits for has happened.
-func BeginWait(ctx context.Context, complete *atomic.Bool) *Waiter {
+// Goal is what a wait is for, where that may not take all the tasks that it awaits.
+type Goal interface {
+	// Reached reports whether it has happened. It must take no lock.
+	Reached() bool
+	// Needs reports whether it cannot happen until one of the stuck tasks has ended.
+	Needs(stuck func(*Task) bool) bool
+}
+
+// BeginWait says that the caller is about to wait for goal, which may be nil. It
+// returns nil unless ctx comes from a task that holds a place.
+func BeginWait(ctx context.Context, goal Goal) *Waiter {
 	t := nearest(ctx).placeHolder()
 	if t == nil {
 		return nil
 	}
-	return (&Waiter{ctx: ctx, task: t, complete: complete}).begin()
+	return (&Waiter{ctx: ctx, task: t, goal: goal}).begin()
 }
 
 // FreePlace is a wait for something that the executor cannot see, so t's place goes to
@@ -85,7 +92,7 @@ func (e *Executor) beginWait(w *Waiter) {
 }
 
 // Left reports whether the wait is over.
-func (w *Waiter) Left() bool { return w.ended.Load() || w.complete != nil && w.complete.Load() }
+func (w *Waiter) Left() bool { return w.ended.Load() || w.goal != nil && w.goal.Reached() }
 
 // Stuck returns a channel that is closed if the wait cannot end. Err then says why.
 func (w *Waiter) Stuck() <-chan struct{} {
@@ -117,7 +124,8 @@ func (w *Waiter) Await(t *Task) {
 	ownKey := w.holdsKeyOf(t)
 	e.dispatch()
 	e.unlock()
-	if ownKey { // another holder might free the key, but success would be a matter of luck
+	// Another holder might free the key, but success would be a matter of luck.
+	if ownKey && w.needs(func(stuck *Task) bool { return stuck == t }) {
 		w.fail(keyWaitError(e.Name()))
 	}
 	w.breakKeyCycles(t)

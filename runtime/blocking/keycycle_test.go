@@ -12,6 +12,7 @@ import (
 
 	"github.com/magpie/magpie/internal/check/pooltest"
 	"github.com/magpie/magpie/runtime/blocking"
+	"github.com/magpie/magpie/runtime/future"
 )
 
 // waysToWait each wait for a task of p with the key "k".
@@ -116,4 +117,53 @@ func TestKeysThatWaitForEachOtherFinishIfOneHolderCan(t *testing.T) {
 			defer func() { require.NoError(t, errorOf(result)) }()
 		}
 	}, blocking.PerKey(2))
+}
+
+// waysToChoose each wait for the first of some futures to succeed.
+var waysToChoose = map[string]func(context.Context, ...*future.Future[int]) (int, error){
+	"Any": func(ctx context.Context, futures ...*future.Future[int]) (int, error) {
+		return future.Timeout(future.Any(futures...), time.Hour).Get(ctx)
+	},
+	"AsCompleted": func(ctx context.Context, futures ...*future.Future[int]) (_ int, last error) {
+		for c, err := range future.AsCompleted(ctx, futures...) {
+			if last = err; err == nil {
+				return c.Value, nil
+			}
+		}
+		return 0, last
+	},
+}
+
+func TestAWaitForOneOfSeveralFailsOnlyOnceAllThatAreLeftNeedItsKey(t *testing.T) {
+	k := blocking.Key("k")
+	after := func(err error) func(context.Context) (int, error) {
+		return func(context.Context) (int, error) { time.Sleep(time.Second); return 1, err }
+	}
+	for name, choose := range waysToChoose {
+		for _, indirect := range []bool{false, true} {
+			for _, c := range []struct {
+				other func(context.Context) (int, error) // nil needs the key too
+				want  error
+				takes time.Duration
+			}{{after(nil), nil, time.Second}, {after(errBoom), blocking.ErrKeyWait, time.Second}, {nil, blocking.ErrKeyWait, 0}} {
+				inBubble(t, 4, 4, func(t *testing.T, p *fixture) {
+					needsKey := func() *future.Future[int] {
+						if !indirect {
+							return p.submit(t.Context(), one, k)
+						}
+						return p.submit(t.Context(), func(ctx context.Context) (int, error) { return blocking.Call(ctx, p.Pool, one, k) })
+					}
+					start := time.Now()
+					err := errorOf(p.submit(t.Context(), func(ctx context.Context) (int, error) {
+						if c.other == nil {
+							return choose(ctx, needsKey(), needsKey())
+						}
+						return choose(ctx, needsKey(), p.submit(ctx, c.other))
+					}, k))
+					require.ErrorIs(t, err, c.want, name)
+					require.Equal(t, c.takes, time.Since(start), name)
+				})
+			}
+		}
+	}
 }

@@ -91,7 +91,9 @@ func (a *arrivals) next(ctx context.Context) (int, error) {
 		wakeUp := outcome.Derive[struct{}](candidates...)
 		a.wakeUp = wakeUp
 		a.mu.Unlock()
+		wakeUp.Node().AddChoices(len(candidates))
 		if len(candidates) == most {
+			wakeUp.Node().AddChoices(1) // the timer
 			timer := time.AfterFunc(growEvery, func() { wakeUp.Settle(outcome.Result[struct{}]{}) })
 			wakeUp.Node().Finally(func() { timer.Stop() })
 		}

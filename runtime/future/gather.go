@@ -46,10 +46,11 @@ var errNoFutures = errors.New("future: Any needs at least one future")
 // running. If they all fail, it fails with their errors joined.
 func Any[R any](futures ...*Future[R]) *Future[R] {
 	futures = slices.Clone(futures)
-	return public(gather(nodes(futures),
+	first := gather(nodes(futures),
 		func(out *outcome.Cell[R], i int) ([]outcome.Listener, bool) {
 			c := futures[i].cell()
 			if c.Node().Peek() != nil {
+				out.Node().RuleOut()
 				return nil, false
 			}
 			return c.CopyTo(out).Fire(), true
@@ -64,7 +65,9 @@ func Any[R any](futures ...*Future[R]) *Future[R] {
 				errs[i], reported = r.Err, reported && r.Reported
 			}
 			return outcome.Result[R]{Err: joinFailures(errs), Reported: reported}
-		}))
+		})
+	first.Node().AddChoices(len(futures))
+	return public(first)
 }
 
 // joinFailures matches ErrNotStarted only if each of errs does.

@@ -145,6 +145,8 @@ var mutants = []mutant{
 		"if b.state.Load() == inUse+1 {", "if b.state.Load() >= inUse {", blockingTest("TestEachTaskOfABurstHasAContextOfItsOwn")},
 	{"pool: a cycle of keys goes unseen", "internal/executor/wait.go",
 		"w.breakKeyCycles(t)", "", blockingTest("TestACycleOfKeysAcrossPoolsFailsAtOnceAndNamesThePools")},
+	{"pool: a wait for any of several is not reconsidered when one fails", "internal/executor/outcome/wait.go",
+		"w.Reconsider()", "_ = w", blockingTest("TestAWaitForOneOfSeveralFailsOnlyOnceAllThatAreLeftNeedItsKey")},
 	{"pool: the relay of wake-ups stops at a submitter who has left", "internal/executor/line.go",
 		"default: // its submitter has gone", "default: return", blockingTest("TestSubmitterWhoseContextEndsAsRoomComesStrandsNoOther")},
 	{"pool: a task joins the watch of another context", "internal/executor/lifetime/watch.go",

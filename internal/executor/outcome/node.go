@@ -36,6 +36,7 @@ type links struct {
 	listeners []Listener
 	waiters   []*executor.Waiter // tasks that wait for this result, or for one that needs it
 	onCancel  func() bool        // reports whether the node can be completed at once
+	choices   int                // if not 0, one input is enough, and this many may yet be the one
 	departed  int                // about how many of the listeners are needless
 
 	// Of the result of a Compose.
@@ -245,18 +246,23 @@ func (n *Node) Finally(f func()) {
 	Notify(n.When(Listener{Fire: func() []Listener { f(); return nil }}))
 }
 
+// snapshot returns n's task and a copy of its links. Both are zero once it is complete.
+func (n *Node) snapshot() (task *executor.Task, l links) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.links != nil {
+		l = *n.links
+	}
+	return n.task, l
+}
+
 // Cancel asks the node's task to stop. A node that has none under way is completed at once.
 func (n *Node) Cancel() {
 	n.wake()
 	n.mu.Lock()
 	n.excused = true
-	task := n.task
-	var l links
-	if n.links != nil {
-		l = *n.links
-	}
 	n.mu.Unlock()
-
+	task, l := n.snapshot()
 	now := task == nil
 	if l.onCancel != nil {
 		now = l.onCancel()
@@ -273,93 +279,7 @@ func (n *Node) Cancel() {
 
 // Withdraw is Cancel, and reports whether that has kept the node's task from starting.
 func (n *Node) Withdraw() bool {
-	n.mu.Lock()
-	task := n.task
-	n.mu.Unlock()
+	task, _ := n.snapshot()
 	n.Cancel()
 	return task != nil && task.NeverStarts()
-}
-
-// Get waits for the result, or for ctx to end.
-func (c *Cell[R]) Get(ctx context.Context) (R, error) {
-	if !c.node.IsComplete() {
-		if err := c.node.wait(ctx); err != nil {
-			var zero R
-			return zero, err
-		}
-	}
-	r := c.Read()
-	return r.Value, r.Err
-}
-
-func (n *Node) wait(ctx context.Context) (err error) {
-	w := executor.BeginWait(ctx, &n.complete)
-	if w != nil {
-		defer func() {
-			if n.complete.Load() {
-				w.End(n.err)
-			} else {
-				w.End(err)
-			}
-		}()
-		offerUpstream(w, n)
-	} else if ctx.Done() == nil {
-		<-n.Done()
-		return nil
-	}
-	select {
-	case <-n.Done():
-		return nil
-	case <-w.Stuck():
-		return w.Err()
-	case <-ctx.Done():
-	}
-	n.Excuse()
-	n.mu.Lock()
-	task := n.task
-	n.mu.Unlock()
-	if task != nil {
-		task.Expire() // if it shares ctx, its room is free by the time we return
-	}
-	if n.IsComplete() {
-		return nil
-	}
-	if n.marks && task.NeverStarts() {
-		return executor.NotStarted(executor.ContextError(ctx))
-	}
-	return executor.ContextError(ctx)
-}
-
-// offerUpstream offers w's place to every task that root waits for. Nodes with
-// inputs remember w, since their task or their next input may come later.
-func offerUpstream(w *executor.Waiter, root *Node) {
-	for pending := []*Node{root}; len(pending) > 0; pending = pending[1:] {
-		n := pending[0]
-		n.mu.Lock()
-		task := n.task
-		if l := n.links; l != nil && len(l.inputs) > 0 && !slices.Contains(l.waiters, w) {
-			l.waiters = executor.AppendLive(l.waiters, w, (*executor.Waiter).Left)
-			pending = append(pending, l.inputs...)
-		}
-		n.mu.Unlock()
-		if task != nil {
-			w.Await(task)
-		}
-	}
-}
-
-// advance offers the places of n's waiters to next, for which n has begun to wait.
-// Given n itself, it says that n's own task has been submitted.
-func (n *Node) advance(next *Node) {
-	n.mu.Lock()
-	var waiters []*executor.Waiter
-	if n.links != nil {
-		waiters = slices.Clone(n.links.waiters)
-	}
-	n.mu.Unlock()
-	for _, w := range waiters {
-		if !w.Left() {
-			offerUpstream(w, next)
-		}
-	}
 }
