@@ -77,6 +77,13 @@ func (t *table[K, V]) fillSlots(w *sched.Worker) {
 func (t *table[K, V]) claimSlots(lo, hi int) (displaced int64) {
 	slots := *(*[]shim.Uint32)(unsafe.Pointer(&t.slots))
 	for id := lo; id < hi; id++ {
+		// The cache misses of loads overlap, and those of swaps do not. Without these
+		// loads, Match over millions of keys takes 6% longer.
+		if (id-lo)%chunk == 0 {
+			for next := id; next < min(id+chunk, hi); next++ {
+				slots[t.home(digestAt(t.keys, t.digests, next).word)].Load()
+			}
+		}
 		word := digestAt(t.keys, t.digests, id).word
 		at := t.home(word)
 		for !slots[at].CompareAndSwap(0, uint32(id)) {
