@@ -38,7 +38,7 @@ func TestExploreDeque(t *testing.T) {
 				explore.Check(t, func() {
 					h := new(history)
 					h.owner, _ = nearWrap[int](pushesToWrap)
-					cells := make([]cell[int], cellBatch)
+					cells := make([]cell[int], cellsAtOnce)
 					h.owner.spare = cells
 					h.do(c.before...)
 					for _, ops := range c.thieves {
