@@ -13,6 +13,7 @@ import (
 // the fixed cost of a range, which setup.go estimates. Times that are float64 are in nanoseconds.
 type pace struct {
 	size  int // steps in the next range; 0 before newPace
+	brief int // a range this small is not worth cutting
 	batch int // how many ranges to time together
 
 	// The ranges since the clock was last read.
@@ -36,7 +37,7 @@ type pace struct {
 }
 
 func newPace(steps, width int, indivisible, hasSetUp bool) pace {
-	p := pace{size: 1, batch: 1, steps: steps, indivisible: indivisible, hasSetUp: indivisible && hasSetUp, fairShare: max(1, steps/(2*width))}
+	p := pace{size: 1, brief: 1, batch: 1, steps: steps, indivisible: indivisible, hasSetUp: indivisible && hasSetUp, fairShare: max(1, steps/(2*width))}
 	if p.forBalance = p.fairShare; indivisible {
 		p.forBalance = max(1, steps/fewestRanges)
 	}
@@ -92,8 +93,8 @@ func (p *pace) review(w *Worker, left int) {
 func (p *pace) resize(perItem float64) {
 	// A set-up may be a slow item in disguise, so it earns half of a fair share at most.
 	// Only a range too brief to be worth cutting is larger.
-	brief := stepsIn(max(fewestSetUps*p.setUp.time, float64(briefRange)), perItem)
-	forSetUp := min(p.forSetUp, max(p.fairShare/2, brief))
+	p.brief = max(1, stepsIn(max(fewestSetUps*p.setUp.time, float64(briefRange)), perItem))
+	forSetUp := min(p.forSetUp, max(p.fairShare/2, p.brief))
 	forBalance := min(p.forBalance, stepsIn(float64(rangeTime), perItem))
 	limit := int(min(int64(p.size)*maxGrowth, mostSteps))
 	p.size, p.batch = max(1, min(limit, max(forSetUp, forBalance))), 1

@@ -107,6 +107,10 @@ func (l *Loop[S]) drain(w *Worker, s *stretch[S], ranges *siblings, canEnd bool)
 			return true
 		}
 		size := min(pace.size, hi-lo)
+		// Leave half for a thief. Without that, a loop whose last 1% is costly takes 20% longer.
+		if half := (hi - lo) / 2; !l.InOrder && half >= pace.brief {
+			size = min(size, half)
+		}
 		if !s.bounds.CompareAndSwap(bounds, pack(lo+size, hi)) {
 			continue
 		}
