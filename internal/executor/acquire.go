@@ -49,10 +49,9 @@ func (e *Executor) Acquire(ctx context.Context, o *Options) (release func(), err
 			a.release()
 		}
 	}()
-	if a.result.Err = e.clearToStart(t, &a.result); a.result.Err != nil {
+	if e.clearToStart(t, &a.result); !a.result.Started {
 		return nil, a.result.Err
 	}
-	e.begin(t, &a.result)
 	return a.release, nil
 }
 
@@ -64,16 +63,12 @@ func (a *acquisition) wait(ctx context.Context) (err error) {
 		w = BeginWait(ctx, nil)
 		w.Await(t)
 	}
-	if len(a.decided) > 0 || ctx.Done() == nil && w == nil {
-		<-a.decided
-	} else {
-		select {
-		case <-a.decided:
-		case <-ctx.Done():
-			a.giveUp(ContextError(ctx))
-		case <-w.Stuck():
-			a.giveUp(w.Err())
-		}
+	select {
+	case <-a.decided:
+	case <-ctx.Done():
+		a.giveUp(ContextError(ctx))
+	case <-w.Stuck():
+		a.giveUp(w.Err())
 	}
 	err = a.err
 	if err == nil && w != nil && w.task.exec == e {

@@ -22,6 +22,9 @@ const (
 	InTurn
 )
 
+// hasCaller reports whether the submitter may be made to wait, or to run user code.
+func (m Mode) hasCaller() bool { return m == ByPolicy || m == Awaited }
+
 // Submit offers t, which was made from ctx. After an error the task is
 // discarded and its Work hears nothing; after nil, Finish will be called.
 func (e *Executor) Submit(ctx context.Context, t *Task, mode Mode) error {
@@ -30,7 +33,7 @@ func (e *Executor) Submit(ctx context.Context, t *Task, mode Mode) error {
 		e.mu.Lock()
 		return e.refuse(t, err)
 	}
-	if mode <= Try && t.fitsInbox() && e.slipIn(ctx, arrival{task: t}, mode) {
+	if (mode.hasCaller() || mode == Try) && t.fitsInbox() && e.slipIn(ctx, arrival{task: t}, mode) {
 		return nil
 	}
 	e.lockAndFollow()
@@ -67,23 +70,11 @@ func (e *Executor) goWithoutOptions(ctx context.Context, f func(context.Context)
 	return e.Submit(ctx, a.toTask(e), mode)
 }
 
-// lockAndFollow is lock, and brings the number of places up to date.
-func (e *Executor) lockAndFollow() {
-	if e.config.Follow == nil {
-		e.lock()
-		return
-	}
-	places := e.config.Follow()
-	e.lock()
-	e.places = places
-	e.dispatch()
-}
-
 // admit decides what becomes of t, and releases the lock.
 func (e *Executor) admit(ctx context.Context, t *Task, mode Mode) error {
 	keyIsFree := e.queue.keyIsFree(t)
 	if e.phase != open && !e.takesLate(t, mode) {
-		if e.config.CallerRunsWhenClosed {
+		if e.config.compute {
 			e.runOnCaller(t, late)
 			return nil
 		}
@@ -102,7 +93,7 @@ func (e *Executor) admit(ctx context.Context, t *Task, mode Mode) error {
 	case policy == DropNewest || policy == DropOldest:
 		e.drop(t, mode)
 		return nil
-	case policy == CallerRuns && mode < Try && !t.keyed(): // a task with a key must wait for its turn
+	case policy == CallerRuns && mode.hasCaller() && !t.keyed(): // a task with a key must wait for its turn
 		// A future is deferred only if its submitter is a known task, which can lend its place when it waits.
 		if mode == ByPolicy && (t.isPlain() || t.parent.Load() != nil) && e.nestedTooDeep() {
 			e.deferSubtask(ctx, t, mode)
@@ -148,7 +139,7 @@ func (e *Executor) accept(t *Task, keyIsFree bool) {
 	e.active++
 	e.queue.holdKey(t)
 	if e.makeReady(t); e.batches > 0 {
-		e.dispatch()
+		e.dispatch() // t may be the first of a batch, which has now made its second
 	}
 }
 
@@ -162,7 +153,7 @@ func (e *Executor) enqueue(t *Task, as state) {
 func (e *Executor) enter(t *Task, as state) {
 	t.state = as
 	e.tasks[as].Push(&t.inState, t)
-	if !t.unwatched && t.submitter == nil {
+	if !t.unwatched && t.submitter == nil { // a submitter in line watches the context itself
 		t.Listen((*expiry)(t))
 	}
 }
@@ -179,97 +170,4 @@ func (e *Executor) leave(t *Task) {
 		e.line.wake(t.submitter)
 		t.submitter = nil
 	}
-}
-
-// withdraw takes out t, which waits for a place and will not get one. It reports
-// whether t counts as accepted.
-func (e *Executor) withdraw(t *Task) (accepted bool) {
-	accepted = t.state == queued || t.deferred
-	if t.state != queued && accepted {
-		e.counts.Submitted++
-	}
-	e.leave(t)
-	e.queue.remove(t)
-	t.state = over
-	return accepted
-}
-
-// drop makes room for t, or drops it if there is nothing to drop in its stead.
-// It releases the lock.
-func (e *Executor) drop(t *Task, mode Mode) {
-	e.sampler.stamp(t)
-	e.counts.Submitted++
-	e.counts.Dropped++
-	victim := t
-	if e.config.Policy == DropOldest && e.tasks[queued].Len() > 0 {
-		victim = e.tasks[queued].First()
-		e.enqueue(t, queued)
-		e.withdraw(victim)
-		e.dispatch()
-	}
-	victim.state = over
-	e.errands++
-	e.unlock()
-	if mode < Try {
-		e.settleUnstarted(victim, ErrDropped, true)
-	} else {
-		go e.settleUnstarted(victim, ErrDropped, true) // the handler is user code
-	}
-}
-
-// expiry is a task as the listener to its own context.
-type expiry Task
-
-func (t *expiry) ContextEnded() { (*Task)(t).Expire() }
-
-// Expire withdraws t if its context has ended and it has no place yet.
-func (t *Task) Expire() {
-	if t.Ended() {
-		t.abandon(ContextError(t))
-	}
-}
-
-// abandon fails t with err if it waits for a place, unless its submitter is there to do so.
-func (t *Task) abandon(err error) {
-	e := t.exec
-	e.lock()
-	if !t.state.waitsForPlace() || t.hasSubmitterInLine() {
-		e.unlock()
-		return
-	}
-	accepted := e.withdraw(t)
-	if accepted {
-		e.counts.Expired++
-	} else {
-		e.counts.Rejected++
-	}
-	e.dispatch()
-	e.errands++
-	e.unlock()
-	if accepted {
-		e.settleUnstarted(t, err, t.isPlain())
-	} else {
-		defer e.endErrand()
-		t.Discard()
-		t.deliver(End{Err: err})
-	}
-}
-
-// settleUnstarted ends an accepted task that has been withdrawn. The caller has counted an errand for it.
-func (e *Executor) settleUnstarted(t *Task, err error, report bool) {
-	end := End{Err: err, Reported: report}
-	defer e.endErrand()
-	t.Discard()
-	defer t.deliver(end)
-	e.observe(t, end, e.sampler.now()-t.since, 0)
-	if report {
-		e.Report(t.Label(), err)
-	}
-}
-
-func (e *Executor) endErrand() {
-	e.mu.Lock()
-	e.errands--
-	e.wakeDrainers()
-	e.unlock()
 }

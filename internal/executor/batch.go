@@ -31,7 +31,7 @@ type Batch struct {
 	// Guarded by the executor's lock.
 	made       int
 	inExecutor int
-	waiting    *batchTask // the one that has no place yet
+	pending    *batchTask // the one that has no place yet
 	afterClose int        // tasks made since the executor closed
 	refusal    error      // why no more are made
 }
@@ -56,8 +56,8 @@ func (b *Batch) Run(ctx context.Context, e *Executor) (started bool, err error) 
 	b.waiter = BeginWait(ctx, nil)
 	b.waiter.addEdge(e)
 	e.lock()
-	b.waiting = b.newTask()
-	first := &b.waiting.Task
+	b.pending = b.newTask()
+	first := &b.pending.Task
 	e.batches++
 	e.unlock()
 
@@ -95,7 +95,7 @@ func (b *Batch) wait(first *Task) error {
 // ContextEnded withdraws the task that waits for a place.
 func (b *Batch) ContextEnded() {
 	b.exec.lock()
-	t := b.waiting
+	t := b.pending
 	b.exec.unlock()
 	if t != nil {
 		t.Expire()
@@ -113,13 +113,13 @@ func (b *Batch) newTask() *batchTask {
 }
 
 func (b *Batch) taskPlaced() {
-	b.waiting = nil
+	b.pending = nil
 	b.feed()
 }
 
 func (b *Batch) taskEnded(t *batchTask) {
-	if b.inExecutor--; b.waiting == t {
-		b.waiting = nil
+	if b.inExecutor--; b.pending == t {
+		b.pending = nil
 	}
 	b.feed()
 }
@@ -127,7 +127,7 @@ func (b *Batch) taskEnded(t *batchTask) {
 // feed puts the batch's next task in its flow, if one is due. The caller dispatches.
 func (b *Batch) feed() {
 	e := b.exec
-	if b.waiting != nil || b.made == b.N || b.inExecutor >= b.Limit || b.refusal != nil || b.group.Ended() {
+	if b.pending != nil || b.made == b.N || b.inExecutor >= b.Limit || b.refusal != nil || b.group.Ended() {
 		return
 	}
 	// A closed executor still runs as much of an outsider's batch as its queue could have held.
@@ -137,8 +137,8 @@ func (b *Batch) feed() {
 			return
 		}
 	}
-	b.waiting = b.newTask()
-	t := &b.waiting.Task
+	b.pending = b.newTask()
+	t := &b.pending.Task
 	e.sampler.stamp(t)
 	e.queue.keyIsFree(t) // finds the flow of its key, if it has one
 	e.enqueue(t, inTurn)
@@ -173,7 +173,7 @@ func (t *batchTask) Finish(end End) {
 		b.exec.lock()
 		b.taskEnded(t)
 		b.exec.dispatch()
-		next := b.waiting
+		next := b.pending
 		b.exec.unlock()
 		if next != nil && b.waiter != nil { // t never had its key, so the next may not get it either
 			b.waiter.breakKeyCycles(&next.Task)

@@ -7,6 +7,30 @@ import (
 	"github.com/magpie/magpie/internal/sched/chain"
 )
 
+// Observation is what an observer hears of a task. Package blocking documents it.
+type Observation struct {
+	Pool, Label string
+	Queued, Ran time.Duration
+	Started     bool
+	Err         error
+}
+
+// tell has the observer hear of t's end and then, if report is set, the handler.
+func (e *Executor) tell(t *Task, r *result, report bool) {
+	if report {
+		defer e.Report(t.Label(), r.Err) // also if the observer calls Goexit
+	}
+	if e.config.Observer != nil {
+		defer logPanic("observer", r.Err)
+		e.config.Observer(Observation{e.Name(), t.Label(), r.queued, r.ran, r.Started, r.Err})
+	}
+}
+
+// tellUnstarted is tell for a task that never had a place.
+func (e *Executor) tellUnstarted(t *Task, err error, report bool) {
+	e.tell(t, &result{End: End{Err: err}, queued: e.sampler.now() - t.since}, report)
+}
+
 // A task keeps its place and its key while the observer and the handler hear of its
 // end, so that slow callbacks slow the pool down and do not pile up. But a callback may
 // be waiting for that very place or key. So one timer watches all the callbacks that
@@ -24,8 +48,12 @@ type callback struct {
 	link  chain.Link[callback]
 }
 
-func (e *Executor) beginCallback(c *callback) {
-	all := &e.callbacks
+func (e *Executor) beginCallback(t *Task, r *result) {
+	all, c := &e.callbacks, &r.callback
+	c.task, c.began = t, t.since+r.queued+r.ran
+	if t.weight == 0 {
+		c.began = e.sampler.now()
+	}
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	all.underWay++
@@ -35,12 +63,12 @@ func (e *Executor) beginCallback(c *callback) {
 	}
 }
 
-func (e *Executor) endCallback(c *callback) {
+func (e *Executor) endCallback(r *result) {
 	all := &e.callbacks
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	all.underWay--
-	all.watched.Remove(&c.link)
+	all.watched.Remove(&r.callback.link)
 }
 
 // stop is for an executor that has drained.

@@ -68,11 +68,11 @@ func (t *Task) orAncestor(match func(*Task) bool) bool {
 func (t *Task) newLifetime(deadline time.Time) *lifetime.Lifetime {
 	switch {
 	case t.follows:
-		return lifetime.New(t.values, t.exec.contexts, deadline)
+		return lifetime.New(t.values, t.exec.watcher, deadline)
 	case t.above != nil:
 		return t.above.Child(deadline)
 	}
-	return lifetime.New(context.Background(), t.exec.contexts, deadline)
+	return lifetime.New(context.Background(), t.exec.watcher, deadline)
 }
 
 // openLifetime returns the task's lifetime. Most tasks never need one. It stores the
@@ -97,21 +97,6 @@ func (t *Task) Discard() {
 		p = p.parent.Load()
 		t.parent.Store(p)
 	}
-	if t.kept {
-		return
-	}
-	t.Release()
-}
-
-// KeepCancellable lets Cancel reach t's context after t has returned, until
-// Release. Only t's own function may call it.
-func (t *Task) KeepCancellable() {
-	t.openLifetime()
-	t.kept = true
-}
-
-// Release undoes KeepCancellable.
-func (t *Task) Release() {
 	if l := t.lifetime.Load(); l != nil {
 		l.Finish(&t.finished)
 	}
@@ -163,7 +148,7 @@ func (t *Task) Listen(listener lifetime.Listener) {
 	if t.options.Timed || t.above != nil {
 		t.openLifetime().Listen(listener)
 	} else if t.follows {
-		t.watch = t.exec.expiries.Watch(t.values, listener)
+		t.watch = t.exec.watcher.Watch(t.values, listener)
 	}
 }
 

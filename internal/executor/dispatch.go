@@ -97,36 +97,3 @@ func (e *Executor) vacate(t *Task, r *result) (lender *sharer) {
 	e.dispatch()
 	return lender
 }
-
-// orderIsArrival reports whether nothing but the order of arrival decides what starts next.
-func (e *Executor) orderIsArrival() bool {
-	return e.flowsDecide() && e.queue.byAge.Len()+e.queue.keys.len == 0
-}
-
-// flowsDecide reports whether no rate limit, batch or waiting task has a say in what starts next.
-func (e *Executor) flowsDecide() bool {
-	return e.config.RateLimit == nil && e.batches+e.lending.sharers == 0
-}
-
-// passGate waits for the rate limit. Since only one task does so at a time, the
-// others keep their order in the queue, and can still expire or be handed back.
-func (e *Executor) passGate(t *Task, r *result) error {
-	defer func() {
-		e.lock()
-		defer e.unlock()
-		if e.gated == t {
-			e.gated = nil
-			e.dispatch()
-		} else if !t.placeless {
-			r.handedBack = true
-		}
-	}()
-	if t.Ended() {
-		return ContextError(t)
-	}
-	err := e.config.RateLimit(t)
-	if err != nil && t.Ended() {
-		return ContextError(t)
-	}
-	return err
-}

@@ -30,6 +30,7 @@ const (
 type Config struct {
 	Name       string
 	Places     int
+	Follow     func() int // if set, it gives the number of places anew at each submission
 	Queue      int
 	PerKey     int
 	MinWorkers int           // idle workers that never retire
@@ -39,10 +40,7 @@ type Config struct {
 	Observer   func(Observation)           // may be nil
 	RateLimit  func(context.Context) error // waits until a task may start; may be nil
 
-	// Follow, if set, gives the number of places anew at each submission.
-	Follow func() int
-	// CallerRunsWhenClosed runs late work on its submitter instead of refusing it.
-	CallerRunsWhenClosed bool
+	compute bool // once closed, it runs late work instead of refusing it
 }
 
 // Executor is a set of places and the tasks that hold or want them.
@@ -51,25 +49,24 @@ type Executor struct {
 	serial        uint64            // gives all executors one order, for a caller that needs places in two
 	config        Config            // places and capacity hold the current limits
 	labels        context.Context   // the pprof labels of a task whose submitter has none
+	watcher       *lifetime.Watcher // of the submitters' contexts; apart from e, which those must not keep
 	family        *Family           // may be nil
-	annex         *Executor         // takes the timers and continuations that come after the close; a shutdown ignores it
 	continuations *Executor         // e itself, unless they have places of their own
+	annex         *Executor         // may be nil; see ForTimer
 	reporter      *Executor         // whose handler and shutdown cover e's failures: e, unless it is an annex
 	bubbles       *bubbles          // nil except in the default pool
-	expiries      *lifetime.Watcher // watches the submitters' contexts of tasks that have yet to start
-	contexts      *lifetime.Watcher // and of tasks that have started
 
-	closed      atomic.Bool // written under mu: the phase is not open
-	reports     *Executor   // calls the handler with unread errors, one at a time
-	makeReports sync.Once
+	closed      atomic.Bool       // written under mu: the phase is not open
 	waitsFor    map[*Executor]int // guarded by cycles.mu: how many of its waits are for each other executor
-	callbacks   callbacks
+	reports     *Executor         // calls the handler with unread errors, one at a time
+	makeReports sync.Once
 
-	_      cpu.CacheLinePad
-	inbox  inbox
-	_      cpu.CacheLinePad
-	parked [parkedLeases]atomic.Pointer[lease] // written under mu
-	_      cpu.CacheLinePad
+	_         cpu.CacheLinePad
+	inbox     inbox
+	_         cpu.CacheLinePad
+	parked    [parkedLeases]atomic.Pointer[lease] // written under mu
+	_         cpu.CacheLinePad
+	callbacks callbacks
 
 	mu       sync.Mutex // guards everything below; never held while user code runs
 	waking   bool       // a worker is on its way to the ready list
@@ -88,8 +85,9 @@ type Executor struct {
 	queue    queue
 	line     line
 	lending  lending
-	leases   []*lease // unused ones
-	parking  int      // how many of parked are not nil
+
+	unusedLeases stock[lease]
+	parkedCount  int // how many of parked are not nil
 
 	workers  int                  // goroutines that will look for another task
 	idle     []*worker            // longest idle first
@@ -100,19 +98,20 @@ type Executor struct {
 	drained  bool                 // a shutdown has succeeded, so the handler is not called again
 }
 
+var executorsMade atomic.Uint64
+
 // New returns an executor with no goroutine yet.
 func New(c Config) *Executor {
 	e := &Executor{
 		serial:   executorsMade.Add(1),
 		config:   c,
 		labels:   pprof.WithLabels(context.Background(), pprof.Labels(sched.PoolLabel, c.Name)),
-		expiries: new(lifetime.Watcher),
-		contexts: new(lifetime.Watcher),
+		watcher:  new(lifetime.Watcher),
+		waitsFor: map[*Executor]int{},
 		places:   c.Places,
 		capacity: c.Queue,
-		sampler:  sampler{epoch: time.Now(), timesAll: c.Observer != nil},
+		sampler:  sampler{epoch: time.Now(), samplesAll: c.Observer != nil},
 		queue:    queue{perKey: c.PerKey, levels: map[int]*level{}},
-		waitsFor: map[*Executor]int{},
 		lending:  lending{foreign: map[*Executor]*requests{}},
 		runners:  map[*worker]struct{}{},
 	}
@@ -120,12 +119,23 @@ func New(c Config) *Executor {
 	return e
 }
 
-// NewCompute is New for a compute pool, whose continuations have places and a queue of their own.
-func NewCompute(c Config) *Executor {
-	c.CallerRunsWhenClosed = true
-	e := New(c)
-	e.continuations = New(c)
-	return e
+// lock takes the lock with every accepted task in the queue, and every free place counted.
+func (e *Executor) lock() {
+	e.mu.Lock()
+	e.closeInbox()
+	e.recallLeases()
+}
+
+// lockAndFollow is lock, and brings the number of places up to date.
+func (e *Executor) lockAndFollow() {
+	if e.config.Follow == nil {
+		e.lock()
+		return
+	}
+	places := e.config.Follow()
+	e.lock()
+	e.places = places
+	e.dispatch()
 }
 
 // Name returns the name that the executor was given.
@@ -157,17 +167,10 @@ type Handle struct{ e *Executor }
 // NewHandle wraps e.
 func NewHandle(e *Executor) Handle { return Handle{e} }
 
-func (h Handle) executor() *Executor {
-	if h.e.bubbles == nil {
-		return h.e
-	}
-	return h.e.forCaller()
-}
+func (h Handle) executor() *Executor { return h.e.forCaller() }
 
 // Host is a pool that is built on an executor.
 type Host interface{ executor() *Executor }
 
 // Of returns the executor of a pool.
 func Of(h Host) *Executor { return h.executor() }
-
-var executorsMade atomic.Uint64

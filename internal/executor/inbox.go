@@ -56,7 +56,7 @@ func (a *arrival) toTask(e *Executor) *Task {
 // fitsInbox reports whether t has no ancestor to consult and no end to watch for.
 func (t *Task) fitsInbox() bool {
 	if t.details == &noDetails {
-		return false // it has tried already, without a Task
+		return false // goWithoutOptions has tried already
 	}
 	return !t.options.Timed && t.options.Flow == nil && t.parent.Load() == nil && (!t.follows || t.values.Done() == nil)
 }
@@ -71,19 +71,21 @@ func (e *Executor) slipIn(ctx context.Context, a arrival, mode Mode) bool {
 	var giveUp time.Duration
 	for yields := 0; in.open.Load(); yields++ {
 		in.mu.Lock()
-		full, fits, patient := in.room == 0, in.mixed || !a.task.hasOptions(), in.patient
-		if !full && fits {
+		fits, patient := in.mixed || !a.task.hasOptions(), in.patient
+		if fits && in.room > 0 {
 			in.room--
 			if in.number++; in.number%burstSample == 0 {
-				e.sampler.time(a.toTask(e), burstSample)
+				e.sampler.sample(a.toTask(e), burstSample)
 			}
 			if in.arrivals = append(in.arrivals, a); in.mixed && len(in.arrivals) == 1 {
 				in.news.Store(true)
 			}
+			in.mu.Unlock()
+			return true
 		}
 		in.mu.Unlock()
-		if !full || !fits || !patient || mode != ByPolicy {
-			return !full && fits
+		if !fits || !patient || mode != ByPolicy {
+			break
 		}
 		if now := e.sampler.now(); yields == 0 {
 			giveUp = now + inboxPatience
@@ -110,7 +112,17 @@ func (e *Executor) openInbox(t *Task) {
 	in.open.Store(true)
 }
 
-// setRoomAside needs both locks.
+// orderIsArrival reports whether nothing but the order of arrival decides what starts next.
+func (e *Executor) orderIsArrival() bool {
+	return e.flowsDecide() && e.queue.byAge.Len()+e.queue.keys.len == 0
+}
+
+// flowsDecide reports whether no rate limit, batch or waiting task has a say in what starts next.
+func (e *Executor) flowsDecide() bool {
+	return e.config.RateLimit == nil && e.batches+e.lending.sharers == 0
+}
+
+// setRoomAside works out how many more tasks the inbox may accept. It needs both locks.
 func (e *Executor) setRoomAside() {
 	room := min(max(e.capacity-e.tasks[queued].Len(), 0), inboxSize)
 	if !e.fetched.mixed { // a task whose key is busy cannot use a free place
@@ -145,7 +157,7 @@ func (e *Executor) peekInbox(closeIfEmpty bool) *arrival {
 // popInbox takes out the task that peekInbox has returned.
 func (e *Executor) popInbox() (a arrival) {
 	f := &e.fetched
-	if f.next%burstSample == burstSample-1 { // the submitters get the room that the workers have made
+	if f.next%roomRefresh == roomRefresh-1 { // the submitters get the room that the workers have made
 		e.inbox.mu.Lock()
 		e.setRoomAside()
 		e.inbox.mu.Unlock()

@@ -15,7 +15,7 @@ type lease struct {
 	acquisition
 	word    atomic.Uint64 // the number of its current or next use, times leaseStates, plus its state
 	counted uint64        // while it is parked: the first use that the counters lack
-	parking int           // while it is parked: its index in Executor.parked
+	index   int           // while it is parked: its index in Executor.parked
 }
 
 // The states of a lease. Only changes between the last two are made without the lock.
@@ -31,7 +31,7 @@ const (
 func (e *Executor) takeParked() (release func()) {
 	for i := range e.parked {
 		if l := e.parked[i].Load(); l != nil {
-			if word := l.word.Load(); word%leaseStates == leaseParked && l.word.CompareAndSwap(word, word+1) {
+			if word := l.word.Load(); word%leaseStates == leaseParked && l.word.CompareAndSwap(word, word-leaseParked+leaseTaken) {
 				return l.releaseOf(word / leaseStates)
 			}
 		}
@@ -59,9 +59,7 @@ func (e *Executor) lease(ctx context.Context) (release func(), err error) {
 }
 
 func (e *Executor) unusedLease() *lease {
-	if last := len(e.leases) - 1; last >= 0 {
-		l := e.leases[last]
-		e.leases[last], e.leases = nil, e.leases[:last]
+	if l := e.unusedLeases.take(); l != nil {
 		return l
 	}
 	l := &lease{acquisition: acquisition{decided: make(chan struct{}, 1)}}
@@ -75,7 +73,7 @@ func (l *lease) releaseOf(use uint64) func() { return func() { l.end(use) } }
 // end releases the given use of l, unless that has ended already.
 func (l *lease) end(use uint64) {
 	word := use * leaseStates
-	// Every so often it goes through the lock, so that the next use can be timed.
+	// Every so often it goes through the lock, so that the next use can be sampled.
 	if use%burstSample != 0 && l.word.CompareAndSwap(word+leaseTaken, word+leaseStates+leaseParked) {
 		return
 	}
@@ -86,7 +84,7 @@ func (l *lease) end(use uint64) {
 		e.recall(l)
 	}
 	if l.word.Load() != word+leaseHeld {
-		return
+		return // this use was released before
 	}
 	e.closeInbox()
 	if t.weight != 0 {
@@ -102,30 +100,29 @@ func (l *lease) end(use uint64) {
 
 // park ends a use of l, but leaves it its place for the next.
 func (e *Executor) park(l *lease, next uint64) bool {
-	if !e.sampler.inBurst || e.parking == parkedLeases || e.phase != open || l.state != running ||
+	if !e.sampler.inBurst || e.parkedCount == parkedLeases || e.phase != open || l.state != running ||
 		e.waitingForPlace() > 0 || e.active > e.places || !e.orderIsArrival() {
 		return false
 	}
 	e.record(&l.Task, &l.result)
-	for l.parking = 0; e.parked[l.parking].Load() != nil; {
-		l.parking++
+	for l.index = 0; e.parked[l.index].Load() != nil; {
+		l.index++
 	}
 	l.counted, l.weight = next, 0
 	l.word.Store(next*leaseStates + leaseParked)
-	e.parked[l.parking].Store(l)
-	e.parking++
+	e.parked[l.index].Store(l)
+	e.parkedCount++
 	return true
 }
 
 func (e *Executor) putAway(l *lease, next uint64) {
 	l.word.Store(next*leaseStates + leaseUnused)
-	if l.placeless = false; len(e.leases) < smallTable {
-		e.leases = append(e.leases, l)
-	}
+	l.placeless = false
+	e.unusedLeases.keep(l)
 }
 
 func (e *Executor) recallLeases() {
-	for i := 0; e.parking > 0; i++ {
+	for i := 0; e.parkedCount > 0; i++ {
 		if l := e.parked[i].Load(); l != nil {
 			e.recall(l)
 		}
@@ -138,8 +135,8 @@ func (e *Executor) recall(l *lease) {
 	for !l.word.CompareAndSwap(word, word-(leaseParked-leaseUnused)) {
 		word = l.word.Load()
 	}
-	e.parked[l.parking].Store(nil)
-	e.parking--
+	e.parked[l.index].Store(nil)
+	e.parkedCount--
 	use := word / leaseStates
 	ended := use - l.counted
 	e.counts.Submitted += ended

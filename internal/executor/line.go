@@ -9,10 +9,9 @@ import (
 type line struct {
 	deferred int // tasks whose submitters have gone on
 
-	// Submitters are woken in a relay, each by the one before. Were the workers
-	// to wake one for each task they end, they would be slowed to the submitters'
-	// pace, the queue would stay full and every submission would sleep: 100 submitters
-	// on a short queue would take 1.5 times as long.
+	// Submitters are woken in a relay, each by the one before. Were the workers to wake
+	// one for each task they end, they would be slowed to the submitters' pace, the queue
+	// would stay full and every submission would sleep.
 	relay    []chan struct{} // submitters who have yet to be woken
 	relaying bool            // one who has been woken is going to wake the next
 }
@@ -23,12 +22,12 @@ func (t *Task) hasSubmitterInLine() bool {
 
 // standInLine is for a task that a full executor neither takes nor refuses. It releases the lock.
 func (e *Executor) standInLine(ctx context.Context, t *Task, mode Mode) error {
-	acquires := t.isAcquisition() // Acquire does its own waiting
-	if mode <= Try && !acquires && e.parentOf(t) != nil {
+	waits := mode.hasCaller() && !t.isAcquisition() // Acquire does its own waiting
+	if waits && e.parentOf(t) != nil {
 		e.deferSubtask(ctx, t, mode)
 		return nil
 	}
-	if e.joinLine(t); mode > Try || acquires {
+	if e.joinLine(t); !waits {
 		e.enqueue(t, lined)
 		e.unlock()
 		return nil
@@ -50,7 +49,7 @@ func (e *Executor) standInLine(ctx context.Context, t *Task, mode Mode) error {
 		e.withdraw(t)
 		e.dispatch()
 		err = e.refuse(t, err)
-	case fresh: // sent away by a shutdown
+	case fresh: // a shutdown has sent it away, so it is refused or runs on its caller
 		e.unlock()
 		e.lock()
 		err = e.admit(ctx, t, mode)

@@ -26,8 +26,7 @@ type queue struct {
 	levels map[int]*level
 	heap   levelHeap
 
-	unusedFlows  stock[Flow]
-	unusedLevels stock[level]
+	unusedFlows stock[Flow]
 
 	// Tasks that were queued together start strictly by priority. Only one that came
 	// after several priorities had begun to compete counts as overtaking the others.
@@ -78,8 +77,10 @@ func (q *queue) flowOf(t *Task) *Flow {
 	switch {
 	case t.flow != nil:
 	case t.options.keyed: // and keyIsFree found no flow
-		t.flow = q.unusedFlows.take()
-		t.flow.keyed, t.flow.key, t.flow.hash = true, t.options.key, t.options.hash
+		if t.flow = q.unusedFlows.take(); t.flow == nil {
+			t.flow = &Flow{keyed: true}
+		}
+		t.flow.key, t.flow.hash = t.options.key, t.options.hash
 		q.keys.add(t.flow)
 	case t.options.Flow != nil:
 		return t.options.Flow
@@ -168,7 +169,7 @@ func (q *queue) update(f *Flow) {
 	head := f.tasks.First()
 	belongs := head != nil && !q.atLimit(f)
 	if f == &q.plain && (q.byAge.Len() == 0 || q.byAge.Len() == 1 && f.level != nil) {
-		belongs = false
+		belongs = false // it is the only flow
 	}
 	if f.level != nil && (!belongs || f.level.priority != head.options.Priority) {
 		q.delist(f)
@@ -176,11 +177,12 @@ func (q *queue) update(f *Flow) {
 	switch {
 	case belongs && f.level == nil:
 		if q.plain.level == nil && q.plain.tasks.First() != nil && f != &q.plain {
-			q.enlist(&q.plain)
+			q.enlist(&q.plain) // it is the only flow no longer
 		}
 		q.enlist(f)
 	case f.keyed && head == nil && f.running == 0:
 		q.keys.remove(f)
+		*f = Flow{keyed: true}
 		q.unusedFlows.keep(f)
 	}
 }
@@ -207,23 +209,18 @@ func (q *queue) dropLevel(v *level) {
 	if cap(q.heap) > smallTable && len(q.heap) < cap(q.heap)/8 { // a map never gives memory back by itself
 		q.heap, q.levels = slices.Clone(q.heap), maps.Collect(maps.All(q.levels))
 	}
-	q.unusedLevels.keep(v)
 }
 
 func (q *queue) levelOf(priority int) *level {
-	if len(q.heap) > 0 && q.heap[0].priority == priority {
-		return q.heap[0]
+	if v := q.levels[priority]; v != nil {
+		return v
 	}
 	if len(q.heap) == 1 && q.heap[0].flows.Len() == 0 && q.heap[0].own.tasks.First() == nil {
 		q.dropLevel(q.heap[0])
 	}
-	v := q.levels[priority]
-	if v == nil {
-		v = q.unusedLevels.take()
-		v.priority = priority
-		q.levels[priority] = v
-		heap.Push(&q.heap, v)
-	}
+	v := &level{priority: priority}
+	q.levels[priority] = v
+	heap.Push(&q.heap, v)
 	return v
 }
 

@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"math"
 	"runtime"
-	"time"
 	"weak"
 
 	"github.com/magpie/magpie/internal/executor/lifetime"
@@ -101,19 +100,4 @@ func (u unread) report() {
 	}
 	e.makeReports.Do(func() { e.reports = New(Config{Name: e.Name(), Places: 1, Queue: math.MaxInt}) })
 	_ = e.reports.goWithoutOptions(context.Background(), func(context.Context) { e.handle(failure) }, Try) // it is never full
-}
-
-// Observation is what an observer hears of a task. Package blocking documents it.
-type Observation struct {
-	Pool, Label string
-	Queued, Ran time.Duration
-	Started     bool
-	Err         error
-}
-
-func (e *Executor) observe(t *Task, end End, queued, ran time.Duration) {
-	if e.config.Observer != nil {
-		defer logPanic("observer", end.Err)
-		e.config.Observer(Observation{e.Name(), t.Label(), queued, ran, end.Started, end.Err})
-	}
 }

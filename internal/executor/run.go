@@ -4,7 +4,16 @@ import (
 	"context"
 	"errors"
 	"runtime"
+	"time"
 )
+
+// result is what became of a task that had a place.
+type result struct {
+	End
+	handedBack  bool // by Abort, while it waited for the rate limit
+	queued, ran time.Duration
+	callback    callback // while the observer or the handler hears of it
+}
 
 // runOnCaller runs t without a place, and releases the lock. A shutdown does not wait
 // for late tasks, since steady traffic would hold it up for ever.
@@ -23,9 +32,9 @@ func (e *Executor) runOnCaller(t *Task, as state) {
 	case t.isAcquisition():
 		t.work.Finish(End{})
 	case tooDeep:
-		go e.runAsGuest(w)
+		go e.runOnce(w)
 	default:
-		e.runAsGuest(w)
+		e.runOnce(w)
 	}
 }
 
@@ -35,8 +44,8 @@ func (e *Executor) nestedTooDeep() bool {
 	return e.inPlace+e.late >= maxNesting && runtime.Callers(4*maxNesting, make([]uintptr, 1)) > 0
 }
 
-// runAsGuest is serve for one task, on a goroutine that is not the executor's.
-func (e *Executor) runAsGuest(w *worker) {
+// runOnce is serve for one task, on a goroutine that is not the executor's.
+func (e *Executor) runOnce(w *worker) {
 	t := w.task
 	defer func() {
 		e.lock()
@@ -58,23 +67,49 @@ func (e *Executor) run(w *worker) {
 		}
 		e.conclude(t, r)
 	}()
-	if r.Err = e.clearToStart(t, r); r.Err != nil {
+	switch e.clearToStart(t, r); {
+	case !r.Started:
 		r.Reported = t.isPlain() || r.handedBack
-	} else if e.begin(t, r); w.inSeries {
+	case w.inSeries:
 		e.runSeries(t)
-	} else {
+	default:
 		r.Err = t.call(t)
 	}
 	returned = true
 }
 
-// clearToStart returns why t, which has a place, must not start after all, or nil.
-func (e *Executor) clearToStart(t *Task, r *result) error {
+// passGate waits for the rate limit. Since only one task does so at a time, the
+// others keep their order in the queue, and can still expire or be handed back.
+func (e *Executor) passGate(t *Task, r *result) error {
+	defer func() {
+		e.lock()
+		defer e.unlock()
+		if e.gated == t {
+			e.gated = nil
+			e.dispatch()
+		} else if !t.placeless { // Abort has taken it from the gate
+			r.handedBack = true
+		}
+	}()
+	if t.Ended() {
+		return ContextError(t)
+	}
+	err := e.config.RateLimit(t)
+	if err != nil && t.Ended() {
+		return ContextError(t)
+	}
+	return err
+}
+
+// clearToStart takes the last steps before t, which has a place, starts. It sets r.Started,
+// or else r.Err to why t must not start after all.
+func (e *Executor) clearToStart(t *Task, r *result) {
 	if e.config.RateLimit != nil {
-		if err := e.passGate(t, r); r.handedBack {
-			return ErrClosed
-		} else if err != nil {
-			return err
+		if r.Err = e.passGate(t, r); r.handedBack {
+			r.Err = ErrClosed
+		}
+		if r.Err != nil {
+			return
 		}
 	}
 	if !t.isPlain() {
@@ -82,9 +117,10 @@ func (e *Executor) clearToStart(t *Task, r *result) error {
 	}
 	// A plain task that Abort has cancelled still starts: it was not handed back.
 	if err := t.Err(); err == nil || t.isPlain() && errors.Is(err, context.Canceled) {
-		return nil
+		e.begin(t, r)
+	} else {
+		r.Err = ContextError(t)
 	}
-	return ContextError(t)
 }
 
 func (e *Executor) begin(t *Task, r *result) {
@@ -93,8 +129,7 @@ func (e *Executor) begin(t *Task, r *result) {
 	}
 }
 
-// conclude follows t's return, or the decision not to start it. It calls the observer and
-// the handler while t still holds its place, which bounds how many of those calls run at once.
+// conclude follows t's return, or the decision not to start it.
 func (e *Executor) conclude(t *Task, r *result) {
 	t.Discard()
 	if t.weight != 0 {
@@ -115,17 +150,9 @@ func (e *Executor) conclude(t *Task, r *result) {
 			item.fail(r.End) // before its place can go to the batch's next task
 		}
 	}
-	report := r.Reported && !r.handedBack
-	if report || e.config.Observer != nil {
-		r.callback = callback{task: t, began: t.since + r.queued + r.ran}
-		if t.weight == 0 {
-			r.callback.began = e.sampler.now()
-		}
-		e.beginCallback(&r.callback)
-		defer e.endCallback(&r.callback)
+	if report := r.Reported && !r.handedBack; report || e.config.Observer != nil {
+		e.beginCallback(t, r)
+		defer e.endCallback(r)
+		e.tell(t, r, report)
 	}
-	if report {
-		defer e.Report(t.Label(), r.Err)
-	}
-	e.observe(t, r.End, r.queued, r.ran)
 }

@@ -76,7 +76,7 @@ func (e *Executor) advance(to phase) {
 
 // takesLate reports whether a closed executor takes t.
 func (e *Executor) takesLate(t *Task, mode Mode) bool {
-	if e.config.CallerRunsWhenClosed && (mode == Timer || mode == Continuation) {
+	if e.config.compute && (mode == Timer || mode == Continuation) {
 		return true // these have no caller to run on
 	}
 	return e.phase == draining && (mode == Continuation || t.parent.Load().orAncestor(e.isKin))
@@ -87,23 +87,6 @@ func (e *Executor) isKin(t *Task) bool {
 	return !t.outsider && (t.exec == e || e.family != nil && t.exec.family == e.family)
 }
 
-// ForContinuation says where and how to submit, later, a continuation that is being
-// added now. One that an outsider adds after the close is new work.
-func (e *Executor) ForContinuation(ctx context.Context) (*Executor, Mode) {
-	if e = e.continuations; e.closed.Load() && !Behind(ctx, e.isKin) {
-		return e.ForTimer(), Timer
-	}
-	return e, Continuation
-}
-
-// ForTimer returns the executor for new work that has no caller to run on.
-func (e *Executor) ForTimer() *Executor {
-	if e.annex != nil && e.closed.Load() {
-		return e.annex
-	}
-	return e
-}
-
 func (e *Executor) quiet() bool { return len(e.runners)+e.errands+e.active+e.inPlace == 0 }
 
 func (e *Executor) wakeDrainers() {
@@ -111,6 +94,13 @@ func (e *Executor) wakeDrainers() {
 		close(e.drainers)
 		e.drainers = nil
 	}
+}
+
+func (e *Executor) endErrand() {
+	e.mu.Lock()
+	e.errands--
+	e.wakeDrainers()
+	e.unlock()
 }
 
 // Drain closes e and waits until it is quiet, or ctx ends.
@@ -173,43 +163,25 @@ func stopIfQuiet(members []*Executor) (quiet <-chan struct{}, busy bool) {
 }
 
 // Abort stops e, cancels the tasks that have a place and returns the accepted ones that have not.
-func (e *Executor) Abort() []Unstarted {
+func (e *Executor) Abort() (unstarted []Unstarted) {
 	e.lock()
 	e.advance(stopped)
-	var waiting []*Task
-	for s := lined; s.waitsForPlace(); s++ {
-		waiting = slices.AppendSeq(waiting, e.tasks[s].All())
+	placed, waiting := e.placedTasks(), e.waitingTasks()
+	if t := e.gated; t != nil && !t.isAcquisition() {
+		unstarted, e.gated = append(unstarted, t.handBack()), nil
 	}
-	slices.SortFunc(waiting, func(a, b *Task) int { return int(int32(a.number - b.number)) })
-
-	var unstarted []Unstarted
-	placed := slices.Collect(e.tasks[ready].All())
-	handBack := func(t *Task) bool {
-		if !t.isAcquisition() {
-			unstarted = append(unstarted, Unstarted{e.Name(), t.Label(), context.WithoutCancel(t.values), t.call})
-		}
-		return !t.isAcquisition()
-	}
-	if t := e.gated; t != nil {
-		if placed = append(placed, t); handBack(t) {
-			e.gated = nil
-		}
-	}
-	ends := make([]End, len(waiting))
-	for i, t := range waiting {
-		switch ends[i].Err = ErrClosed; {
-		case !e.withdraw(t):
+	var handedBack, failed []*Task
+	for _, t := range waiting {
+		switch accepted := e.withdraw(t); {
+		case !accepted:
 			e.counts.Rejected++
-		case handBack(t):
-			e.counts.HandedBack++
-			ends[i].Reported = true
-		default:
+			failed = append(failed, t)
+		case t.isAcquisition(): // it has no function to hand back
 			e.counts.Expired++
-		}
-	}
-	for w := range e.runners {
-		if w.task != nil {
-			placed = append(placed, w.task)
+			failed = append(failed, t)
+		default:
+			e.counts.HandedBack++
+			handedBack, unstarted = append(handedBack, t), append(unstarted, t.handBack())
 		}
 	}
 	e.dispatch()
@@ -220,16 +192,36 @@ func (e *Executor) Abort() []Unstarted {
 	for _, t := range placed {
 		t.openLifetime().Cancel(ErrClosed)
 	}
-	for i, t := range waiting {
+	for i, t := range slices.Concat(handedBack, failed) {
 		t.Discard()
-		t.deliver(ends[i])
+		t.deliver(End{Err: ErrClosed, Reported: i < len(handedBack)})
 	}
-	for i, t := range waiting {
-		if ends[i].Reported {
-			e.observe(t, ends[i], e.sampler.now()-t.since, 0)
-		}
+	for _, t := range handedBack {
+		e.tellUnstarted(t, ErrClosed, false)
 	}
 	return unstarted
+}
+
+// placedTasks returns the tasks that are ready or running, or wait for the rate limit.
+func (e *Executor) placedTasks() []*Task {
+	tasks := append(slices.Collect(e.tasks[ready].All()), e.gated)
+	for w := range e.runners {
+		tasks = append(tasks, w.task)
+	}
+	return slices.DeleteFunc(tasks, func(t *Task) bool { return t == nil })
+}
+
+// waitingTasks returns the tasks that wait for a place, in the order of their submission.
+func (e *Executor) waitingTasks() (tasks []*Task) {
+	for s := lined; s.waitsForPlace(); s++ {
+		tasks = slices.AppendSeq(tasks, e.tasks[s].All())
+	}
+	slices.SortFunc(tasks, func(a, b *Task) int { return int(int32(a.number - b.number)) })
+	return tasks
+}
+
+func (t *Task) handBack() Unstarted {
+	return Unstarted{t.exec.Name(), t.Label(), context.WithoutCancel(t.values), t.call}
 }
 
 // Unstarted is a task that Abort took out of a queue. Package blocking declares
@@ -251,7 +243,7 @@ func NewFamily(pools ...*Executor) *Family {
 	}
 	for _, e := range f.members {
 		e.family = f
-		if e.config.CallerRunsWhenClosed {
+		if e.config.compute {
 			e.annex = New(e.config)
 			e.annex.reporter = e
 			e.annex.Close()

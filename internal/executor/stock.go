@@ -5,20 +5,17 @@ import "slices"
 // stock keeps a bounded number of objects for reuse.
 type stock[T any] []*T
 
-// take returns a zeroed object.
-func (s *stock[T]) take() *T {
-	if len(*s) == 0 {
-		return new(T)
+// take returns nil if the stock is empty.
+func (s *stock[T]) take() (x *T) {
+	if last := len(*s) - 1; last >= 0 {
+		x, (*s)[last], *s = (*s)[last], nil, (*s)[:last]
 	}
-	x := (*s)[len(*s)-1]
-	*s = (*s)[:len(*s)-1]
 	return x
 }
 
 func (s *stock[T]) keep(x *T) {
-	if len(*s) < smallTable {
-		var zero T
-		*x, *s = zero, append(*s, x)
+	if len(*s) < stockSize {
+		*s = append(*s, x)
 	}
 }
 

@@ -36,9 +36,9 @@ type Task struct {
 	exec      *Executor
 	plain     func(context.Context) // the function of a plain task, until it has returned
 	values    context.Context       // the submitter's context or, if that is a task, the one whose values it has
-	since     time.Duration         // when a timed task was submitted
+	since     time.Duration         // when a sampled task was submitted
 	number    uint32                // in order of submission; it wraps
-	weight    uint8                 // how many tasks this one's timing stands for; 0 if it is not timed
+	weight    uint8                 // how many tasks this one's times stand for; 0 if it is not sampled
 	follows   bool                  // its context ends when values does
 	outsider  bool                  // a shutdown does not count its context as the executor's own
 	placeless bool                  // it is a group, or runs on its submitter
@@ -59,7 +59,6 @@ type details struct {
 	options   *Options           // never nil
 	above     *lifetime.Lifetime // that of the submitter, if it is a task whose end this one follows
 	unwatched bool               // its submitter calls Expire when the context ends
-	kept      bool
 
 	// Guarded by exec.mu.
 	deferred  bool            // it is in line, but its submitter has been told that it is accepted

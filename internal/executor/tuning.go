@@ -24,7 +24,9 @@ const (
 	oldestTurn = 16
 	// A table of keys or priorities that has held no more than this is not shrunk,
 	// and as many of their flows are kept for reuse.
-	smallTable = 1024
+	smallTable  = 1024
+	stockSize   = 1024
+	roomRefresh = 64
 )
 
 // The figures below are from the benchmarks of package blocking, on two cores, with

@@ -18,13 +18,6 @@ type worker struct {
 	inSeries  bool          // task came straight from the inbox, and may run further functions (series.go)
 }
 
-// lock takes the lock with every accepted task in the queue, and every free place counted.
-func (e *Executor) lock() {
-	e.mu.Lock()
-	e.closeInbox()
-	e.recallLeases()
-}
-
 // unlock releases the lock, and sees to it that a ready task has a worker on
 // its way. Every critical section ends here, so no wake-up can be lost: the
 // worker clears waking, takes one task and, through this same function,

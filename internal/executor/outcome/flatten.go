@@ -9,10 +9,14 @@ import (
 	"github.com/magpie/magpie/internal/executor"
 )
 
-// A function given to Compose may return the result of another Compose, without
-// end. Each result in that chain only copies the next, so the first is made to
-// copy the last directly. Those between go dormant: nothing points to them, and
-// one that somebody kept takes up copying again when it is next looked at.
+// A function given to Compose may return the result of another Compose, without end, as
+// a loop over pages does. Each result in such a chain only copies the next one:
+//
+//	head ◀── copies ── link ◀── copies ── link ◀── copies ── tail
+//
+// So that the chain takes constant memory, the head is made to copy the tail directly. The
+// links between go dormant: nothing points to them, and they listen to nothing. One that
+// somebody has kept takes up copying again when it is next looked at.
 
 // chains is held while a chain is extended, which its two ends may do at once.
 var chains sync.Mutex
@@ -30,18 +34,11 @@ var errNilFuture = errors.New("future: the function given to Compose returned a 
 // result. Cancelling the result cancels the function's context, and so whatever
 // was started under it.
 func FollowFlat[R any](ctx context.Context, e *executor.Executor, in *Node, f func(context.Context) (*Cell[R], error)) *Cell[R] {
-	out := Derive[R]()
-	out.node.exec = e
-	step := Follow(ctx, e, in, SkipIfFailed[*Cell[R]](in), func(ctx context.Context) (*Cell[R], error) {
-		if task, ok := ctx.(*executor.Task); ok { // it is not, once a shutdown has handed the step back
-			out.node.keep(task)
-		}
-		return f(ctx)
-	})
-	out.node.mu.Lock()
-	out.node.links.inputs = []*Node{&step.node}
+	group := e.NewGroup(ctx, nil)
+	step := Follow(group, e, in, SkipIfFailed[*Cell[R]](in), f)
+	out := Derive[R](&step.node)
+	out.node.exec, out.node.links.group = e, group
 	out.node.links.onCancel = func() bool { step.node.Cancel(); return true }
-	out.node.mu.Unlock()
 	Notify(step.node.When(Listener{Fire: func() []Listener {
 		switch {
 		case step.node.err != nil:
@@ -54,24 +51,15 @@ func FollowFlat[R any](ctx context.Context, e *executor.Executor, in *Node, f fu
 	return out
 }
 
-// keep lets Cancel of n reach task's context for as long as n is pending.
-func (n *Node) keep(task *executor.Task) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	if n.links != nil {
-		task.KeepCancellable()
-		n.links.kept = task
-	}
-}
-
-// forward has out copy inner, leaving out of the chain whichever of the two only passes the result on.
+// forward has out copy inner, which its step has returned. Either of the two may be a mere
+// link already, depending on which step ran first, and is then left out of the chain.
 func forward[R any](out, inner *Cell[R]) []Listener {
 	chains.Lock()
 	head, tail := out, cellOf[R](inner.node.pastDormant())
-	if copier := out.node.bypass(&tail.node, copyOf(out)); copier != nil {
+	if copier := out.node.skipIfCopied(&tail.node, copyOf(out)); copier != nil {
 		head = cellOf[R](copier)
 	}
-	if source := tail.node.retire(&head.node, copyOf(tail)); source != nil {
+	if source := tail.node.skipIfCopying(&head.node, copyOf(tail)); source != nil {
 		tail = cellOf[R](source)
 	}
 	head.node.mu.Lock()
@@ -104,8 +92,8 @@ func copyOf[R any](out *Cell[R]) func(source *Node) Listener {
 	}
 }
 
-// bypass makes n dormant if its only reader is the node that copies it, and returns that node.
-func (n *Node) bypass(source *Node, copyOf func(*Node) Listener) (copier *Node) {
+// skipIfCopied makes n dormant if its only reader is the node that copies it, and returns that node.
+func (n *Node) skipIfCopied(source *Node, copyOf func(*Node) Listener) (copier *Node) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.readers() != 1 || !n.links.listeners[0].chained {
@@ -116,8 +104,8 @@ func (n *Node) bypass(source *Node, copyOf func(*Node) Listener) (copier *Node) 
 	return copier
 }
 
-// retire makes n dormant if it copies another node and has no reader, and returns that node.
-func (n *Node) retire(copier *Node, copyOf func(*Node) Listener) (source *Node) {
+// skipIfCopying makes n dormant if it copies another node and has no reader, and returns that node.
+func (n *Node) skipIfCopying(copier *Node, copyOf func(*Node) Listener) (source *Node) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.readers() != 0 || !n.links.copies || n == copier {
@@ -128,8 +116,8 @@ func (n *Node) retire(copier *Node, copyOf func(*Node) Listener) (source *Node) 
 	return source
 }
 
-// readers returns how many listeners n has, or -1 if it is complete, has a
-// Done channel or has more than a link in a chain would. It needs n's lock.
+// readers returns how many listeners n has, or -1 if it cannot be a mere link: it is
+// complete, it has a Done channel, or its list is long. It needs n's lock.
 func (n *Node) readers() int {
 	if n.links == nil || n.done != nil || len(n.links.listeners) > 2 {
 		return -1
@@ -140,8 +128,8 @@ func (n *Node) readers() int {
 
 // goDormant needs n's lock.
 func (n *Node) goDormant(d *dormancy) {
-	if n.links.kept != nil {
-		n.links.kept.Release()
+	if n.links.group != nil {
+		n.links.group.Discard()
 	}
 	n.links = &links{inputs: []*Node{d.source}}
 	n.dormant.Store(d)

@@ -40,7 +40,7 @@ type links struct {
 	departed  int                // about how many of the listeners are needless
 
 	// Of the result of a Compose.
-	kept   *executor.Task // the step whose context Cancel reaches
+	group  *executor.Task // the context above its step's, through which Cancel reaches all that the step started
 	copies bool           // its one input is the cell that the step returned
 }
 
@@ -115,8 +115,8 @@ func (n *Node) settle(err error, reported bool, setValue func()) (listeners []Li
 		n.reportWhenCollected()
 	}
 	l := n.links
-	if l != nil && l.kept != nil {
-		l.kept.Release()
+	if l != nil && l.group != nil {
+		l.group.Discard()
 	}
 	if n.dormant.Load() != nil {
 		n.dormant.Store(nil)
@@ -267,7 +267,7 @@ func (n *Node) Cancel() {
 	if l.onCancel != nil {
 		now = l.onCancel()
 	}
-	for _, t := range []*executor.Task{task, l.kept} {
+	for _, t := range []*executor.Task{task, l.group} {
 		if t != nil {
 			t.Cancel(nil)
 		}
