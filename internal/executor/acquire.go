@@ -75,8 +75,9 @@ func (a *acquisition) wait(ctx context.Context) (err error) {
 		a.waiter = w // one place of a pool is all that the caller needs, so its own stays idle
 		return nil
 	}
-	// The caller needs two places, its own and the acquired one. Two such callers could each
-	// hold what the other waits for, so one of them lends the acquired place until it has its own back.
+	// The caller needs two places, its own and the acquired one. Two such callers in two pools
+	// could each hold what the other waits for. So the one from the older pool leaves the
+	// acquired place idle until it has its own back.
 	var second *Waiter
 	if err == nil && w != nil && w.task.exec.serial < e.serial {
 		second = (&Waiter{ctx: ctx, task: t}).begin()

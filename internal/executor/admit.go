@@ -117,11 +117,12 @@ func (e *Executor) refuse(t *Task, err error) error {
 	return err
 }
 
-// queueHasRoom counts as room the places that stand empty only because of the rate limit.
+// queueHasRoom counts the places behind the gate as room, so that the pool still holds workers + queue tasks.
 func (e *Executor) queueHasRoom() bool {
 	return e.tasks[queued].Len()-e.placesBehindGate() < e.capacity
 }
 
+// placesBehindGate returns how many places stand empty only because of the rate limit.
 func (e *Executor) placesBehindGate() int {
 	if e.gated == nil {
 		return 0

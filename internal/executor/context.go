@@ -8,9 +8,13 @@ import (
 	"github.com/magpie/magpie/internal/executor/lifetime"
 )
 
-// A task's context takes three things from its submitter's, and none of them
-// through a chain that grows as tasks start tasks: the values, the cancellation
-// (package lifetime), and the ancestors that are still running.
+// A task's context takes three things from its submitter's. Were it simply derived from that,
+// a task that submits its successor would build an endless chain. So each has its own link:
+//
+//   - the values come from the nearest context that is not a task (values);
+//   - the cancellation comes from that context too (follows), or from the lifetime of the
+//     submitting task (above). A plain task has neither;
+//   - the ancestors are a list from which finished tasks drop out (parent).
 
 // taskKey is the context key of the nearest task.
 type taskKey struct{}
@@ -33,18 +37,13 @@ func (t *Task) inherit(ctx context.Context) {
 	if set := parent.alias.Load(); set != nil {
 		alias = *set
 	}
-	switch ctx {
-	case parent:
-		if t.follows {
-			t.above = parent.openLifetime()
-		}
-	case context.WithoutCancel(parent), context.WithoutCancel(alias):
-	case alias:
-		if t.follows {
-			return
-		}
-	default:
-		return
+	switch {
+	case ctx == parent && t.follows:
+		t.above = parent.openLifetime()
+	case ctx == alias && t.follows:
+		return // the alias may end before its task's context does, so t has to keep it
+	case ctx != parent && ctx != alias && ctx != context.WithoutCancel(parent) && ctx != context.WithoutCancel(alias):
+		return // it may add values
 	}
 	t.values, t.follows = parent.values, false
 }

@@ -1,5 +1,6 @@
 package executor
 
+// freePlaces is negative while the pool is over its limit.
 func (e *Executor) freePlaces() int { return e.places - e.active + e.lending.freed.Len() }
 
 func (e *Executor) hasPlace() bool { return e.freePlaces() > 0 }

@@ -15,9 +15,14 @@
 //	(the queue   (has no     (has a place,
 //	is full)     place)      but no worker)
 //
-// admit.go takes a task in, queue.go says which starts next, dispatch.go gives it a
-// place, worker.go finds it a goroutine and run.go runs it. wait.go, lend.go and
-// resume.go let a task that waits share its place, and cycle.go and keywait.go break
-// cycles of waits. shutdown.go has the protocol for closing. inbox.go, series.go and
-// lease.go are short cuts for bursts, which change nothing that a caller can see.
+// admit.go takes a task in, line.go has it wait for room, queue.go says which starts next,
+// dispatch.go gives it a place, worker.go finds it a goroutine and run.go runs it.
+// withdraw.go ends one that never starts, and shutdown.go has the protocol for closing.
+//
+// A task that waits (wait.go) shares its place (place.go): lend.go says who gets it, and
+// resume.go how the task gets back to work. subtask.go slows down a task that floods its own
+// pool. cycle.go and keywait.go break cycles of waits.
+//
+// inbox.go, series.go and lease.go are short cuts for bursts, which change nothing that a
+// caller can see. tuning.go says what each short cut is worth.
 package executor

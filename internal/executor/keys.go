@@ -42,7 +42,7 @@ func (k *keyTable) remove(f *Flow) {
 		at = &(*at).inBucket
 	}
 	*at = f.inBucket
-	if k.len--; len(k.buckets) > 4*smallTable && k.len < len(k.buckets)/16 {
+	if k.len--; len(k.buckets) > smallTable && k.len < len(k.buckets)/sparseTable {
 		k.resize(len(k.buckets) / 2)
 	}
 }

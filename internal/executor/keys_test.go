@@ -9,7 +9,7 @@ import (
 
 func TestKeyTableTellsApartKeysWithOneHashAsItGrowsAndShrinks(t *testing.T) {
 	var table keyTable
-	flows := make([]*Flow, 10*smallTable)
+	flows := make([]*Flow, 3*smallTable+1)
 	for i := range flows {
 		flows[i] = &Flow{key: strconv.Itoa(i), hash: hashKey(strconv.Itoa(i / 3))}
 		table.add(flows[i])
@@ -20,5 +20,5 @@ func TestKeyTableTellsApartKeysWithOneHashAsItGrowsAndShrinks(t *testing.T) {
 		table.remove(f)
 		require.Nil(t, table.find(f.key, f.hash))
 	}
-	require.LessOrEqual(t, len(table.buckets), 4*smallTable)
+	require.LessOrEqual(t, len(table.buckets), smallTable)
 }

@@ -28,8 +28,8 @@ type queue struct {
 
 	unusedFlows stock[Flow]
 
-	// Tasks that were queued together start strictly by priority. Only one that came
-	// after several priorities had begun to compete counts as overtaking the others.
+	// A backlog cannot starve anything, so it starts strictly by priority. Only the tasks that
+	// keep coming after several priorities have begun to compete count towards oldestTurn.
 	contested      bool   // several priorities compete
 	contestedAfter uint32 // the number of the last task to come before they did
 	overtaken      int    // starts of later tasks, since the oldest flow last had a turn
@@ -164,7 +164,7 @@ func (q *queue) freeKey(t *Task) {
 	}
 }
 
-// update enlists f where it belongs, if anywhere.
+// update enlists f where it belongs, if anywhere. It lets go of a key that is no longer in use.
 func (q *queue) update(f *Flow) {
 	head := f.tasks.First()
 	belongs := head != nil && !q.atLimit(f)
@@ -206,11 +206,12 @@ func (q *queue) delist(f *Flow) {
 func (q *queue) dropLevel(v *level) {
 	heap.Remove(&q.heap, v.index)
 	delete(q.levels, v.priority)
-	if cap(q.heap) > smallTable && len(q.heap) < cap(q.heap)/8 { // a map never gives memory back by itself
+	if cap(q.heap) > smallTable && len(q.heap) < cap(q.heap)/sparseTable { // a map never gives memory back by itself
 		q.heap, q.levels = slices.Clone(q.heap), maps.Collect(maps.All(q.levels))
 	}
 }
 
+// levelOf returns the level of a priority, which it makes if need be. A new level replaces an empty one.
 func (q *queue) levelOf(priority int) *level {
 	if v := q.levels[priority]; v != nil {
 		return v

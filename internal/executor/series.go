@@ -14,9 +14,10 @@ import (
 // more than all the rest. So a worker runs a series of functions from the inbox on one
 // Task, and gives each a ticket as its context.
 //
-// A ticket is just the submitter's values, until its function needs more: it passes
-// the ticket to a pool, asks for Done, or asks for Err or returns in a closed pool. The ticket
-// then claims the Task for good, and the series ends. After its function it can claim nothing.
+// A ticket is just the submitter's values, until its function needs a real task. It does when
+// it passes the ticket to a pool or asks for Done and, once the pool has closed, when it asks
+// for Err or returns. The ticket then claims the Task for good, and the series ends. A ticket
+// whose function has returned can claim nothing.
 type ticket uint8 // its own index in its book
 
 // A book is the tickets of some functions in a row that have the same values.
@@ -73,6 +74,7 @@ func (e *Executor) reload(t *Task) bool {
 	return true
 }
 
+// book finds the book that t lies in, so that a ticket needs no pointer.
 func (t *ticket) book() *book {
 	return (*book)(unsafe.Add(unsafe.Pointer(t), -int(*t)-int(unsafe.Offsetof(book{}.tickets))))
 }

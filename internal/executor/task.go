@@ -55,20 +55,20 @@ type Task struct {
 // details is the part of a Task that most plain tasks do without.
 type details struct {
 	// Fixed once the task is submitted.
-	work      Work               // nil for a plain task
-	options   *Options           // never nil
-	above     *lifetime.Lifetime // that of the submitter, if it is a task whose end this one follows
-	unwatched bool               // its submitter calls Expire when the context ends
+	work    Work               // nil for a plain task
+	options *Options           // never nil
+	above   *lifetime.Lifetime // that of the submitter, if it is a task whose end this one follows
+
+	parent  atomic.Pointer[Task]            // the nearest task behind its context, less some that have finished
+	alias   atomic.Pointer[context.Context] // a context derived from this one that adds no value
+	cleared atomic.Bool                     // set just before the last look at its context, after which it starts
 
 	// Guarded by exec.mu.
+	unwatched bool            // its submitter calls Expire when the context ends
 	deferred  bool            // it is in line, but its submitter has been told that it is accepted
-	cleared   atomic.Bool     // set just before the last look at its context, after which it starts
 	submitter chan struct{}   // where somebody waits for it to leave the line
 	flow      *Flow           // that of its key or priority; nil once it has given up its key
 	watch     *lifetime.Entry // see Listen
-
-	parent atomic.Pointer[Task]            // the nearest task behind its context, less some that have finished
-	alias  atomic.Pointer[context.Context] // a context derived from this one that adds no value
 }
 
 // noDetails is shared by the plain tasks that have no option and no parent, and is never written.
@@ -136,6 +136,7 @@ func (e *Executor) NewGroup(ctx context.Context, owner any) *Task {
 	return &g.Task
 }
 
+// group is the Work of a task made by NewGroup.
 type group struct {
 	Detailed
 	Work  // nil, since a group is never submitted

@@ -11,13 +11,13 @@ import (
 	"github.com/magpie/magpie/runtime/blocking"
 )
 
-func eachShape(b *testing.B, submit func(*blocking.Pool) error) {
+func eachShape(b *testing.B, submit func(*blocking.Pool) error, opts ...blocking.Option) {
 	for _, workers := range []int{2, 64, 10_000} {
 		for _, shape := range [][2]int{{1, 1024}, {100, 1024}, {1, 16}, {100, 16}, {100, 0}} {
 			submitters, queue := shape[0], shape[1]
 			b.Run(fmt.Sprintf("workers=%d/submitters=%d/queue=%d", workers, submitters, queue), func(b *testing.B) {
 				b.ReportAllocs()
-				p, err := blocking.New(workers, queue)
+				p, err := blocking.New(workers, queue, opts...)
 				if err != nil {
 					b.Fatal(err)
 				}
@@ -42,6 +42,10 @@ func eachShape(b *testing.B, submit func(*blocking.Pool) error) {
 
 func BenchmarkGo(b *testing.B) {
 	eachShape(b, func(p *blocking.Pool) error { return p.Go(context.Background(), func(context.Context) {}) })
+}
+
+func BenchmarkGoWithAnObserver(b *testing.B) {
+	eachShape(b, func(p *blocking.Pool) error { return p.Go(context.Background(), nothing) }, blocking.Observer(func(blocking.Observation) {}))
 }
 
 func BenchmarkCall(b *testing.B) {

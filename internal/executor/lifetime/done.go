@@ -17,7 +17,8 @@ import (
 //     and the channel is held weakly from then on.
 //  2. The channel is collected, and the lifetime leaves the tree.
 
-// Holder points into the context that a lifetime belongs to.
+// Holder points into the context that a lifetime belongs to, so that a cleanup can tell
+// when that has been collected. The lifetime must therefore not keep it.
 type Holder = *atomic.Bool
 
 // core is a standard context that ends with a lifetime. Package context recognises
@@ -83,11 +84,12 @@ func (l *Lifetime) Core(key any) any {
 	return nil
 }
 
+// standard returns l's core, which it makes if need be. That pins l in the tree.
 func (l *Lifetime) standard(holder Holder) *core {
 	if c := l.core.Load(); c != nil {
 		return c
 	}
-	l.Ended()
+	l.Ended() // which catches up with the outside context
 	l.tree.mu.Lock()
 	defer l.tree.mu.Unlock()
 	if c := l.core.Load(); c != nil {
@@ -121,7 +123,7 @@ func (l *Lifetime) closeDone() {
 	l.pinned = false
 }
 
-// unpinWhenUnused needs the tree's lock.
+// unpinWhenUnused arranges for the two steps at the top of this file. It needs the tree's lock.
 func (l *Lifetime) unpinWhenUnused(holder Holder) {
 	if l.up == nil && l.deadline.IsZero() && l.tree.watching == nil {
 		l.pinned = false // nothing is left that could end it
@@ -131,6 +133,7 @@ func (l *Lifetime) unpinWhenUnused(holder Holder) {
 	runtime.AddCleanup(holder, (*Lifetime).dropCore, l)
 }
 
+// dropCore is step 1.
 func (l *Lifetime) dropCore() {
 	l.tree.mu.Lock()
 	defer l.tree.mu.Unlock()
@@ -142,6 +145,7 @@ func (l *Lifetime) dropCore() {
 	}
 }
 
+// unpin is step 2.
 func (l *Lifetime) unpin() {
 	l.tree.mu.Lock()
 	defer l.tree.mu.Unlock()

@@ -28,7 +28,8 @@ type tree struct {
 
 	// A cleanup runs outside any synctest bubble, and would crash if it touched a
 	// bubble's timer or channel. So it leaves those of such a tree as they are.
-	inBubble, handsOff bool
+	inBubble bool // the tree belongs to a bubble
+	handsOff bool // and a cleanup is at work on it
 }
 
 // Lifetime ends with the lifetime or context above it, at its deadline, or by Cancel.
@@ -42,14 +43,14 @@ type Lifetime struct {
 	attached atomic.Bool // it is in the tree, so an end above it reaches it
 
 	// Guarded by the tree's lock.
-	finished bool // Cancel does nothing any more
-	pinned   bool // its Done channel may have a reader
-	up       *Lifetime
+	finished bool      // Cancel does nothing any more
+	pinned   bool      // its Done channel may have a reader
+	up       *Lifetime // nil if it is directly under the tree's parent
 	children chain.List[Lifetime]
 	sibling  chain.Link[Lifetime]
 	listener Listener
-	timer    *time.Timer
-	channel  weakChannel
+	timer    *time.Timer // set while it is attached, if its deadline is earlier than the one above
+	channel  weakChannel // its Done channel, once the core has been dropped
 }
 
 // An ending is a context that has ended, and so holds an error and a cause.
@@ -242,6 +243,7 @@ func (l *Lifetime) detach() {
 }
 
 // prune takes l out of the tree if it serves nothing there, and likewise the lifetimes above it.
+// An only child takes its position, unless that needs l's timer.
 func (l *Lifetime) prune() {
 	for ; l != nil && l.attached.Load() && l.finished && !l.pinned; l = l.up {
 		if only := l.children.First(); only != nil {

@@ -16,28 +16,29 @@ import (
 
 // Node is the part of a result that does not depend on its type.
 type Node struct {
-	mu       sync.Mutex
-	complete atomic.Bool // once set, err, reported and the value never change
-	reported bool        // the handler has had err already
-	excused  bool        // the reader has left, so a context's error is no news
-	marks    bool        // if its task never runs, its error is to match ErrNotStarted; never changes
-	err      error
-	done     chan struct{}      // made when first needed
-	exec     *executor.Executor // whose handler hears of an unread error; never changes
-	task     *executor.Task     // what produces the result; nil once complete
-	links    *links             // nil once complete
-	unread   *runtime.Cleanup   // reports err unless stopped
+	mu        sync.Mutex
+	complete  atomic.Bool // once set, err, reported and the value never change
+	reported  bool        // the handler has had err already
+	excused   bool        // the reader has left, so a context's error is no news
+	retriable bool        // if its task never runs, its error is to match ErrNotStarted; never changes
+	err       error
+	done      chan struct{}      // made when first needed
+	exec      *executor.Executor // whose handler hears of an unread error; never changes
+	task      *executor.Task     // what produces the result; nil once complete
+	links     *links             // nil once complete
+	unread    *runtime.Cleanup   // reports err unless stopped
 
-	dormant atomic.Pointer[dormancy]
+	dormant atomic.Pointer[dormancy] // nil unless it has been left out of a chain; see flatten.go
 }
 
+// links is what a node needs only while it is pending.
 type links struct {
 	inputs    []*Node
 	listeners []Listener
 	waiters   []*executor.Waiter // tasks that wait for this result, or for one that needs it
-	onCancel  func() bool        // reports whether the node can be completed at once
+	onCancel  func() bool        // called by Cancel; reports whether the node can be completed at once
 	choices   int                // if not 0, one input is enough, and this many may yet be the one
-	departed  int                // about how many of the listeners are needless
+	departed  int                // how many readers have left since the needless listeners were last dropped
 
 	// Of the result of a Compose.
 	group  *executor.Task // the context above its step's, through which Cancel reaches all that the step started

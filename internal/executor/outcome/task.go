@@ -34,19 +34,19 @@ func (p *producer[R]) Finish(end executor.End) {
 	p.cell, p.value = nil, zero
 	if end.Started {
 		p.f = nil // one that is handed back still needs it
-	} else if cell.node.marks {
+	} else if cell.node.retriable {
 		end.Err = executor.NotStarted(end.Err)
 	}
 	listeners, _ := cell.Settle(Result[R]{value, end.Err, end.Reported})
 	Notify(listeners)
 }
 
-// Start submits f, and returns the cell for its result. If marks is set and f does
+// Start submits f, and returns the cell for its result. If retriable is set and f does
 // not run, the cell's error matches ErrNotStarted. o may be nil.
-func Start[R any](ctx context.Context, e *executor.Executor, f func(context.Context) (R, error), o *executor.Options, mode executor.Mode, marks bool) (*Cell[R], error) {
+func Start[R any](ctx context.Context, e *executor.Executor, f func(context.Context) (R, error), o *executor.Options, mode executor.Mode, retriable bool) (*Cell[R], error) {
 	c := new(Cell[R])
 	p := newProducer(ctx, e, c, f, o)
-	c.node.marks = marks
+	c.node.retriable = retriable
 	if err := e.Submit(ctx, &p.Task, mode); err != nil {
 		return nil, err
 	}

@@ -29,7 +29,7 @@ func (n *Node) wait(ctx context.Context) (err error) {
 				w.End(err)
 			}
 		}()
-		offerUpstream(w, n)
+		awaitUpstream(w, n)
 	} else if ctx.Done() == nil {
 		<-n.Done()
 		return nil
@@ -49,15 +49,15 @@ func (n *Node) wait(ctx context.Context) (err error) {
 	if n.IsComplete() {
 		return nil
 	}
-	if n.marks && task.NeverStarts() {
+	if n.retriable && task.NeverStarts() {
 		return executor.NotStarted(executor.ContextError(ctx))
 	}
 	return executor.ContextError(ctx)
 }
 
-// offerUpstream offers w's place to every task that root waits for. Nodes with
-// inputs remember w, since their task or their next input may come later.
-func offerUpstream(w *executor.Waiter, root *Node) {
+// awaitUpstream has w await every task that root depends on, so that they can borrow its
+// place. Nodes with inputs remember w, since their task or their next input may come later.
+func awaitUpstream(w *executor.Waiter, root *Node) {
 	for pending := []*Node{root}; len(pending) > 0; pending = pending[1:] {
 		n := pending[0]
 		n.mu.Lock()
@@ -73,11 +73,11 @@ func offerUpstream(w *executor.Waiter, root *Node) {
 	}
 }
 
-// advance offers the places of n's waiters to next, for which n has begun to wait.
+// advance has n's waiters await next too, on which n has come to depend.
 // Given n itself, it says that n's own task has been submitted.
 func (n *Node) advance(next *Node) {
 	for _, w := range n.waiters() {
-		offerUpstream(w, next)
+		awaitUpstream(w, next)
 	}
 }
 
