@@ -101,7 +101,7 @@ func (a *acquisition) release() {
 	defer func() {
 		e.lock()
 		lender := e.vacate(t, &a.result)
-		e.wakeDrainers()
+		e.noteIfQuiet()
 		e.unlock()
 		a.waiter.End(nil)
 		e.offerAgain(lender)

@@ -71,12 +71,13 @@ func (e *Executor) endCallback(r *result) {
 	all.watched.Remove(&r.callback.link)
 }
 
-// stop is for an executor that has drained.
+// stop leaves a quiet executor no timer, which might belong to a synctest bubble that is about to end.
 func (all *callbacks) stop() {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	if all.timer != nil {
+	if all.timer != nil && all.underWay == 0 {
 		all.timer.Stop()
+		all.timer = nil
 	}
 }
 

@@ -94,7 +94,7 @@ func (l *lease) end(use uint64) {
 	if !e.park(l, use+1) {
 		e.vacate(t, &l.result)
 		e.putAway(l, use+1)
-		e.wakeDrainers()
+		e.noteIfQuiet()
 	}
 }
 

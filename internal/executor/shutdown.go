@@ -89,8 +89,13 @@ func (e *Executor) isKin(t *Task) bool {
 
 func (e *Executor) quiet() bool { return len(e.runners)+e.errands+e.active+e.inPlace == 0 }
 
-func (e *Executor) wakeDrainers() {
-	if e.drainers != nil && e.quiet() {
+// noteIfQuiet follows anything that may have made e quiet.
+func (e *Executor) noteIfQuiet() {
+	if !e.quiet() {
+		return
+	}
+	e.callbacks.stop()
+	if e.drainers != nil {
 		close(e.drainers)
 		e.drainers = nil
 	}
@@ -99,7 +104,7 @@ func (e *Executor) wakeDrainers() {
 func (e *Executor) endErrand() {
 	e.mu.Lock()
 	e.errands--
-	e.wakeDrainers()
+	e.noteIfQuiet()
 	e.unlock()
 }
 
@@ -156,7 +161,6 @@ func stopIfQuiet(members []*Executor) (quiet <-chan struct{}, busy bool) {
 		for _, e := range members {
 			e.advance(stopped)
 			e.drained = true
-			e.callbacks.stop()
 		}
 	}
 	return quiet, busy

@@ -171,6 +171,6 @@ func (e *Executor) retire(due func(*worker) bool) {
 func (e *Executor) dismiss(w *worker) {
 	e.mu.Lock()
 	delete(e.runners, w)
-	e.wakeDrainers()
+	e.noteIfQuiet()
 	e.unlock()
 }

@@ -199,3 +199,9 @@ func TestAnObserverThatCannotKeepUpSlowsThePoolDown(t *testing.T) {
 		require.Less(t, observing.Peak(), 500)
 	})
 }
+
+func TestAPoolThatCalledItsObserverInABubbleCanBeShutDownOutside(t *testing.T) {
+	p := newFixture(t, 1, 0, blocking.KeepAlive(0), blocking.Observer(func(blocking.Observation) {}))
+	synctest.Test(t, func(t *testing.T) { require.NoError(t, p.Go(t.Context(), nothing)) })
+	require.NoError(t, p.Shutdown(t.Context()))
+}
