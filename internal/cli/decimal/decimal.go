@@ -80,11 +80,16 @@ func cutExponent(s string) (exponent int64, rest string, err error) {
 	return exponent, digits[count:], nil
 }
 
+// cutSign has no branch on the minus, which would be unpredictable.
 func cutSign(s string) (negative bool, rest string) {
-	if s != "" && (s[0] == '-' || s[0] == '+') {
-		return s[0] == '-', s[1:]
+	if s == "" || s[0] == '+' {
+		return false, strings.TrimPrefix(s, "+")
 	}
-	return false, s
+	var minus int
+	if s[0] == '-' {
+		minus = 1
+	}
+	return minus == 1, s[minus:]
 }
 
 // skipDigits returns the index of the first byte from i on that is not a digit.

@@ -19,7 +19,7 @@ const (
 	// A page is sized for twice the average line, up to this.
 	maxPageSize = 1 << 20
 
-	// Output goes out in pieces of exactly this size. Linux then caches it in large pages:
+	// A long output goes out in pieces of exactly this size. Linux then caches it in large pages:
 	// 90 MB took 15 ms, and 24 ms in pieces of odd sizes.
 	writeSize = 256 << 10
 )
@@ -41,12 +41,12 @@ func (s *Sorted) Write(ctx context.Context, w io.Writer) error {
 	if !s.Unique && s.rows.len() == s.progress.Lines && len(s.header) == s.headerLines {
 		reserve(w, s.progress.Bytes-int64(s.progress.Lines+s.headerLines)) // every line is written, at worst without a CR
 	}
+	out := bufio.NewWriter(w) // it remembers an error, and passes long texts straight on
 	if s.progress.Bytes > pieceSize {
 		widenPipe(w)
+		// The struct hides the WriteString method of w, so that every text goes through the buffer.
+		out = bufio.NewWriterSize(struct{ io.Writer }{w}, writeSize)
 	}
-	// The buffer remembers an error. It would pass a long text straight on, but for a string
-	// that needs the WriteString method of w, which the struct hides.
-	out := bufio.NewWriterSize(struct{ io.Writer }{w}, int(min(s.progress.Bytes+1, writeSize)))
 	for _, line := range s.header {
 		s.writeLine(out, line)
 	}
