@@ -22,16 +22,6 @@ type Record struct {
 // ComparePairs is the cheap comparator: it orders by Key.
 func ComparePairs(a, b Pair) int { return cmp.Compare(a.Key, b.Key) }
 
-// ComparePairsCostly gives the order of ComparePairs the long way, one decimal
-// digit at a time.
-func ComparePairsCostly(a, b Pair) int {
-	order := 0
-	for x, y := a.Key, b.Key; x|y != 0; x, y = x/10, y/10 {
-		order = cmp.Or(cmp.Compare(x%10, y%10), order)
-	}
-	return order
-}
-
 // CompareRecords is the cheap comparator: it orders by Key.
 func CompareRecords(a, b Record) int { return cmp.Compare(a.Key, b.Key) }
 

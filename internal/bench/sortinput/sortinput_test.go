@@ -1,7 +1,6 @@
 package sortinput
 
 import (
-	"cmp"
 	"slices"
 	"testing"
 
@@ -33,15 +32,6 @@ func onlyOrderedShapesAreSorted[E Number](t *testing.T) {
 	for _, s := range Numbers[E]() {
 		xs := s.Make(20_000, 1) // enough that the rarest values occur
 		require.Equal(t, s.Name == "sorted" || s.Name == "equal", slices.IsSorted(xs), s.Name)
-	}
-}
-
-func TestCostlyPairOrderIsTheCheapOrder(t *testing.T) {
-	for _, s := range Pairs() {
-		xs := s.Make(100, 1)
-		for i, x := range xs[1:] {
-			require.Equal(t, cmp.Compare(xs[i].Key, x.Key), ComparePairsCostly(xs[i], x))
-		}
 	}
 }
 
