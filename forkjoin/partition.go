@@ -8,9 +8,6 @@ import (
 	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
-// partitionBlock is the number of elements that Partition moves at a time.
-const partitionBlock = 1 << 14
-
 // Partition moves the elements that keep accepts to the front of xs, and returns
 // their number. Both those and the rest stay in their order.
 //
@@ -25,8 +22,10 @@ func Partition[S ~[]E, E any](xs S, keep func(E) bool, opts ...Option) (kept int
 	return kept
 }
 
+// partitionByMarks is a distribution into two buckets. Through [sortkit.Buffer.Distribute],
+// which serves any number, it takes 1.6 to 3 times as long.
 func partitionByMarks[E any](w *sched.Worker, xs []E, marks []byte) (kept int) {
-	blocks := sched.Blocks{N: len(xs), Size: partitionBlock}
+	blocks := sortkit.Pieces(w, len(xs))
 	sides := make([]struct {
 		kept, rest []E
 		keptBefore int

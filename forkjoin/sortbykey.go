@@ -25,12 +25,8 @@ import (
 // its header and two 4-byte indexes. String keys and short slices also take the
 // working memory that [SortFunc] describes. Nothing is kept after the call.
 func SortByKey[S ~[]E, E any, K cmp.Ordered](xs S, key func(E) K, opts ...Option) {
-	if len(xs) < parallelSortMin[K]() {
-		defer sched.WrapPanic()
-		sortByKey(nil, func(keys func(*sched.Worker)) { run(opts, keys) }, xs, key)
-		return
-	}
-	run(opts, func(w *sched.Worker) { sortByKey(w, nil, xs, key) })
+	defer sched.WrapPanic()
+	sortByKey(func(job func(*sched.Worker)) { run(opts, job) }, xs, key)
 }
 
 // SortByKeyContext is [SortByKey] for a caller that may give up. If ctx ends
@@ -38,26 +34,21 @@ func SortByKey[S ~[]E, E any, K cmp.Ordered](xs S, key func(E) K, opts ...Option
 // particular order, and key may not have seen them all.
 func SortByKeyContext[S ~[]E, E any, K cmp.Ordered](ctx context.Context, xs S, key func(E) K, opts ...Option) error {
 	return runContext(ctx, opts, func(w *sched.Worker) error {
-		if len(xs) < parallelSortMin[K]() {
-			sortByKey(nil, func(keys func(*sched.Worker)) { keys(w) }, xs, key)
-		} else {
-			sortByKey(w, nil, xs, key)
-		}
+		sortByKey(func(job func(*sched.Worker)) { job(w) }, xs, key)
 		return nil
 	})
 }
 
-// sortByKey takes a worker, or else a way to get one should the keys be costly.
-func sortByKey[E any, K cmp.Ordered](w *sched.Worker, start sortkit.Starter, xs []E, key func(E) K) {
+func sortByKey[E any, K cmp.Ordered](start sortkit.Starter, xs []E, key func(E) K) {
 	switch {
 	case !isString[K]():
-		numsort.SortByKey(w, start, xs, key)
+		numsort.SortByKey(start, xs, key)
 	case len(xs) <= strsort.InsertionMax: // borrowing room for so few keys takes as long as sorting them
 		var keys [strsort.InsertionMax]string
 		loadStrings(keys[:len(xs)], xs, key)
 		sortkit.InsertByKeys(xs, keys[:])
 	default:
-		strsort.SortByKey(w, start, xs, strsort.Keys{Load: func(keys []string, first int) { loadStrings(keys, xs[first:], key) }})
+		strsort.SortByKey(start, xs, strsort.Keys{Load: func(keys []string, first int) { loadStrings(keys, xs[first:], key) }})
 	}
 }
 

@@ -45,12 +45,8 @@ func SortedIndexes(n int, key func(k *Key, i int), opts ...Option) (order []int)
 
 func sortByFields[E any](xs []E, key func(k *Key, i int), opts []Option) {
 	by := strsort.Keys{Load: func(keys []string, first int) { encodeKeys(keys, first, key) }, MaybeNumbers: true}
-	if len(xs) < sortkit.ParallelMin {
-		defer sched.WrapPanic()
-		strsort.SortByKey(nil, func(keys func(*sched.Worker)) { run(opts, keys) }, xs, by)
-		return
-	}
-	run(opts, func(w *sched.Worker) { strsort.SortByKey(w, nil, xs, by) })
+	defer sched.WrapPanic()
+	strsort.SortByKey(func(job func(*sched.Worker)) { run(opts, job) }, xs, by)
 }
 
 // A Key collects the fields that one item is sorted by. Keys are ordered by their

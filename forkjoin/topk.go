@@ -52,7 +52,7 @@ func shortlist[E any](w *sched.Worker, xs []E, k int, cmp func(a, b E) int) (_ [
 		return xs, false
 	}
 	// A bound that lets too few through is rare, and is replaced by a looser one.
-	for deviations := 3.0; ; deviations *= 4 {
+	for deviations := cmpsort.TopDeviations; ; deviations *= 4 {
 		last, ok := boundFor(xs, k, deviations, cmp)
 		if !ok {
 			return xs, false
@@ -64,7 +64,7 @@ func shortlist[E any](w *sched.Worker, xs []E, k int, cmp func(a, b E) int) (_ [
 			return appendEach(appendEach(dst, xs[lo:mid], indexUpTo, bound, cmp), xs[mid:hi], indexBelow, bound, cmp)
 		})
 		if len(kept) >= k && len(kept) < len(xs) {
-			return kept, len(kept) < len(xs)-len(xs)/4
+			return kept, sortkit.Shrank(len(kept), len(xs))
 		}
 	}
 }
@@ -73,7 +73,7 @@ func shortlist[E any](w *sched.Worker, xs []E, k int, cmp func(a, b E) int) (_ [
 // after the first k, unless the sample is too small to have one.
 func boundFor[E any](xs []E, k int, deviations float64, cmp func(a, b E) int) (index int, ok bool) {
 	sample := make([]int, sortkit.SampleSize(len(xs)))
-	_, _, rank := sortkit.Bracket(len(xs), len(sample), k, deviations)
+	_, rank := sortkit.Bracket(len(xs), len(sample), k, deviations)
 	if rank == len(sample)-1 {
 		return 0, false
 	}

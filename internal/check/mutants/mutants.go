@@ -122,7 +122,7 @@ var mutants = []mutant{
 	{"keyed: a search walks along a row of homes", "forkjoin/keyed/table.go",
 		"(scramble(word, t.mask, t.factor)>>24 | 1)", "1", keyedTest("TestNoPatternOfKeysMakesLongSearches")},
 	{"select: pivots always come from a sample", "internal/sort/cmpsort/select.go",
-		"\t\t\tnext++\n", "\t\t\tnext = guessing\n", check{"forkjoin", "TestSelectFuncIsLinearAgainstAnAdversary", ""}},
+		"\t\t\tmisled++\n", "\t\t\tmisled = 0\n", check{"forkjoin", "TestSelectFuncIsLinearAgainstAnAdversary", ""}},
 
 	{"stream: the consumer does not look for news again before it sleeps", "internal/executor/stream/stage.go",
 		"for b.asleep.Load() && !s.anyNews() {", "for b.asleep.Load() {", streamTest("TestExploreAWorkerLeavingAgainstTheNextItem", "explore")},

@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"unsafe"
 
+	"github.com/magpie/magpie/internal/sched"
+	"github.com/magpie/magpie/internal/sort/runs"
 	"github.com/magpie/magpie/internal/sort/sortkit"
 	"github.com/magpie/magpie/internal/sort/strsort"
 )
@@ -32,7 +34,7 @@ func appendFields(fields []field, t reflect.Type, offset uintptr) []field {
 			fields = appendFields(fields, f.Type, offset+f.Offset)
 		}
 	case kind == reflect.Array:
-		for i := 0; i < min(t.Len(), 4) && len(fields) < maxFields; i++ {
+		for i := 0; i < min(t.Len(), maxArrayFields) && len(fields) < maxFields; i++ {
 			fields = appendFields(fields, t.Elem(), offset+uintptr(i)*t.Elem().Size())
 		}
 	}
@@ -100,10 +102,14 @@ type evidence[E any] struct {
 	keys        []uint64 // room for one field of each
 }
 
-func newEvidence[E any](sample []E, steps []bool, keys []uint64, cmp func(a, b E) int) evidence[E] {
-	e := evidence[E]{sample: sample, fields: appendFields(nil, reflect.TypeFor[E](), 0), steps: steps, keys: keys}
-	for i := 1; i < len(sample); i++ {
-		if steps[i] = cmp(sample[i-1], sample[i]) < 0; steps[i] {
+// examine sorts a sample of n elements.
+func (s *sorter[E]) examine(w *sched.Worker, xs []E, n int) evidence[E] {
+	e := evidence[E]{
+		sample: runs.SortedSample(w, xs, n, s.cmp), fields: appendFields(nil, reflect.TypeFor[E](), 0),
+		steps: make([]bool, n), keys: make([]uint64, n),
+	}
+	for i := 1; i < n; i++ {
+		if e.steps[i] = s.cmp(e.sample[i-1], e.sample[i]) < 0; e.steps[i] {
 			e.unexplained++
 		}
 	}

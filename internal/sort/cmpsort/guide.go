@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/magpie/magpie/internal/sched"
-	"github.com/magpie/magpie/internal/sort/runs"
 	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
@@ -34,18 +33,16 @@ type lead struct {
 // isText reports whether the guide is one string, which can be read to its end.
 func (g *guide) isText() bool { return g.kind == reflect.String && len(g.leads) == 0 }
 
+// isNumber reports whether the guide is one number.
+func (g *guide) isNumber() bool { return g.kind != reflect.String && len(g.leads) == 0 }
+
 // guess returns a guide to the order of xs, or nil. known, if not nil, is the
 // guide of a range around xs.
 func (s *sorter[E]) guess(w *sched.Worker, xs []E, known *guide) *guide {
 	if len(xs) < sortkit.Batch {
 		return nil
 	}
-	var sample [sortkit.FuncSample]E
-	var keys [sortkit.FuncSample]uint64
-	var steps [sortkit.FuncSample]bool
-	sortkit.Sample(sample[:], xs)
-	runs.SortSmall(sample[:], s.cmp)
-	e := newEvidence(sample[:], steps[:], keys[:], s.cmp)
+	e := s.examine(w, xs, sortkit.FuncSample)
 	best, moves := e.bestField(nil)
 	alone := moves > e.unexplained/2
 	if known != nil && len(known.leads) > 0 && (!alone || best.kind != reflect.String) {
@@ -65,15 +62,13 @@ func (s *sorter[E]) guess(w *sched.Worker, xs []E, known *guide) *guide {
 // guessLeads takes a sample so large that neighbours in it tie on the comparator's
 // first fields, and so show its later ones.
 func (s *sorter[E]) guessLeads(w *sched.Worker, xs []E) *guide {
-	n := min(len(xs)/16, leadsMin)
-	sample, order := s.sortedSample(w, xs, n)
-	sortkit.Permute(sample, order)
-	e := newEvidence(sample, make([]bool, n), make([]uint64, n), s.cmp)
+	n := min(len(xs)/leadsShare, leadsMin)
+	e := s.examine(w, xs, n)
 	tied, steps := slices.Repeat([]bool{true}, n), e.unexplained
 
 	var g guide
 	for f, moves := e.bestField(tied); moves > 0; {
-		loadField(e.keys, sample, &f)
+		loadField(e.keys, e.sample, &f)
 		for i := 1; i < n; i++ {
 			tied[i] = tied[i] && e.keys[i] == e.keys[i-1]
 		}

@@ -35,7 +35,7 @@ func sortByGuide[E any](xs []E, g *guide, cmp func(a, b E) int) bool {
 			return false
 		}
 	}
-	sortkit.PermuteIn(scratch, xs, order)
+	sortkit.Permute(scratch, xs, order)
 	return true
 }
 

@@ -8,19 +8,19 @@ import (
 	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
-// quickSort is an unstable sort of the range lo…hi that needs no spare slots while
+// quickSort is an unstable sort that needs no spare slots while
 // the guide is right. It partitions by the guide alone, and asks the comparator
 // only where the sorted sides meet. If they overlap there, it merges them.
-func (s *sorter[E]) quickSort(w *sched.Worker, lo, hi int, g *guide) {
-	xs, order := s.buf.Items[lo:hi], runs.Func[E](s.cmp)
+func (s *sorter[E]) quickSort(w *sched.Worker, buf sortkit.Buffer[E], g *guide) {
+	xs, order := buf.Items, runs.Func[E](s.cmp)
 	if len(xs) < sortkit.Batch || len(xs) <= sortkit.MaxWords && !g.fewValues || sortkit.Cancelled(w) {
-		s.sampleSort(w, lo, hi, g)
+		s.sampleSort(w, buf, g)
 		return
 	}
 	small := 0
 	if pivot, ok := guidePivot(xs, g); ok {
 		pieces := sched.Blocks{N: len(xs), Size: len(xs)}
-		if w != nil && len(xs) > sortkit.Share(w, s.buf.Items) {
+		if len(xs) > s.share {
 			pieces = sortkit.Pieces(w, len(xs))
 		}
 		small = sortkit.Partition(w, xs, pieces, func(_ *sched.Worker, piece []E) int {
@@ -28,12 +28,13 @@ func (s *sorter[E]) quickSort(w *sched.Worker, lo, hi int, g *guide) {
 		})
 	}
 	if min(small, len(xs)-small) < len(xs)/sortkit.Lopsided {
-		again := sorter[E]{cmp: s.cmp, lopsided: true}
-		runs.SortUnstable(w, s.buf, lo, hi, order, again.method())
+		runs.SortUnstable(w, buf, order, &sorter[E]{cmp: s.cmp, lopsided: true})
 		return
 	}
-	sortkit.Halves(w, lo, lo+small, hi, func(w *sched.Worker, lo, hi int) { s.quickSort(w, lo, hi, g) })
-	runs.MergeAdjacent(w, s.buf, lo, lo+small, hi, order)
+	sortkit.Both(w,
+		func(w *sched.Worker) { s.quickSort(w, buf.Slice(0, small), g) },
+		func(w *sched.Worker) { s.quickSort(w, buf.Slice(small, len(xs)), g) })
+	runs.MergeAdjacent(w, buf, small, runs.Block, order)
 }
 
 // guidePivot returns the key that splits a sample of xs most evenly, and whether
@@ -44,7 +45,7 @@ func guidePivot[E any](xs []E, g *guide) (pivot uint64, ok bool) {
 	sortkit.Sample(sample[:], xs)
 	loadField(keys[:], sample[:], &g.field)
 	sortkit.InsertionSort(keys[:])
-	for step := range sortkit.NumberSample / 3 {
+	for step := range pivotReach {
 		for _, i := range [...]int{sortkit.NumberSample/2 - step, sortkit.NumberSample/2 + step} {
 			if keys[i-1] < keys[i] {
 				return keys[i], true

@@ -10,9 +10,9 @@ import (
 	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
-// sampleSort sorts the range lo…hi. guide is the guess for it, or nil.
-func (s *sorter[E]) sampleSort(w *sched.Worker, lo, hi int, guide *guide) {
-	xs, n := s.buf.Items[lo:hi], hi-lo
+// sampleSort sorts buf. guide is the guess for it, or nil.
+func (s *sorter[E]) sampleSort(w *sched.Worker, buf sortkit.Buffer[E], guide *guide) {
+	xs, n := buf.Items, len(buf.Items)
 	if n < 2 || sortkit.Cancelled(w) {
 		return
 	}
@@ -20,7 +20,7 @@ func (s *sorter[E]) sampleSort(w *sched.Worker, lo, hi int, guide *guide) {
 		warm(xs)
 		switch {
 		case guide != nil && sortByGuide(xs, guide, s.cmp):
-		case s.stable:
+		case s.stability == Stable:
 			runs.SortSmall(xs, s.cmp)
 		default:
 			slices.SortFunc(xs, s.cmp)
@@ -34,18 +34,18 @@ func (s *sorter[E]) sampleSort(w *sched.Worker, lo, hi int, guide *guide) {
 	if guide != nil {
 		classify = splitters.guidedBy(guide)
 	}
-	bounds := s.buf.Distribute(w, lo, hi, 2*len(splitters.sorted)+2, func(xs []E, ids []uint16, _ *sortkit.Scratch) {
+	bounds := buf.Distribute(w, 2*len(splitters.sorted)+2, func(xs []E, ids []uint16, _ *sortkit.Scratch) {
 		classify(xs, ids)
 	})
 
 	// Odd buckets hold elements equal to a splitter, and are done.
 	sortkit.Each(w, len(bounds)/2, func(w *sched.Worker, i int) {
-		from, to := bounds[2*i], bounds[2*i+1]
-		if to-from > max(n>>(levels/2), sortkit.MaxWords) {
+		bucket := buf.Slice(bounds[2*i], bounds[2*i+1])
+		if len(bucket.Items) > max(n>>(levels/2), sortkit.MaxWords) {
 			// It gained under half the bits paid for, which suggests an adversary.
-			runs.MergeSort(w, s.buf, from, to, s.cmp)
+			runs.MergeSort(w, bucket, sortkit.MaxWords, s.cmp)
 		} else if !sortkit.Cancelled(w) {
-			s.sampleSort(w, from, to, s.guess(w, s.buf.Items[from:to], guide))
+			s.sampleSort(w, bucket, s.guess(w, bucket.Items, guide))
 		}
 	})
 }
@@ -62,11 +62,11 @@ type splitters[E any] struct {
 
 // pickSplitters returns at most limit splitters for xs.
 func (s *sorter[E]) pickSplitters(w *sched.Worker, xs []E, limit int) splitters[E] {
-	sample, order := s.sortedSample(w, xs, (limit+1)*sortkit.Oversampling)
+	sample := runs.SortedSample(w, xs, (limit+1)*sortkit.Oversampling, s.cmp)
 	sorted, common := make([]E, 0, limit), make([]bool, limit+1)
-	for i := sortkit.Oversampling; i < len(order); i += sortkit.Oversampling {
-		if x := sample[order[i]]; len(sorted) == 0 || s.cmp(sorted[len(sorted)-1], x) < 0 {
-			common[len(sorted)] = s.cmp(sample[order[i-1]], x) >= 0 || s.cmp(x, sample[order[i+1]]) >= 0
+	for i := sortkit.Oversampling; i < len(sample); i += sortkit.Oversampling {
+		if x := sample[i]; len(sorted) == 0 || s.cmp(sorted[len(sorted)-1], x) < 0 {
+			common[len(sorted)] = s.cmp(sample[i-1], x) >= 0 || s.cmp(x, sample[i+1]) >= 0
 			sorted = append(sorted, x)
 		}
 	}
@@ -75,14 +75,6 @@ func (s *sorter[E]) pickSplitters(w *sched.Worker, xs []E, limit int) splitters[
 		sorted = append(sorted, sorted[distinct-1])
 	}
 	return splitters[E]{sorted, common, distinct, s.cmp}
-}
-
-// sortedSample returns n elements of xs, and their indexes in sorted order.
-func (s *sorter[E]) sortedSample(w *sched.Worker, xs []E, n int) (sample []E, order []uint16) {
-	sample = make([]E, n)
-	sortkit.Sample(sample, xs)
-	warm(sample)
-	return sample, runs.OrderInTasks(w, sample, sortkit.Batch, s.cmp)
 }
 
 // search finds each element's bucket by binary search. It takes one step for a

@@ -16,7 +16,6 @@ package cmpsort
 
 import (
 	"math/bits"
-	"reflect"
 	"slices"
 	"unsafe"
 
@@ -43,40 +42,37 @@ func Sort[E any](w *sched.Worker, xs []E, cmp func(a, b E) int, stability Stabil
 	case w == nil && len(xs) < sortkit.Batch:
 		slices.SortStableFunc(xs, cmp)
 	case w == nil && stability == Stable && runs.Mend(xs, xs, runs.Func[E](cmp), nil):
-	case stability == Stable:
-		runs.Sort(w, sortkit.NewBuffer(xs), 0, len(xs), runs.Func[E](cmp), sorter[E]{cmp: cmp, stable: true}.method())
 	default:
-		runs.SortUnstable(w, sortkit.NewBuffer(xs), 0, len(xs), runs.Func[E](cmp), sorter[E]{cmp: cmp}.method())
+		s := &sorter[E]{cmp: cmp, stability: stability, costly: w != nil && len(xs) < sortkit.ParallelMin, share: sortkit.Share(w, xs)}
+		if stability == Stable {
+			runs.Sort(w, sortkit.NewBuffer(xs), runs.Func[E](cmp), s)
+		} else {
+			runs.SortUnstable(w, sortkit.NewBuffer(xs), runs.Func[E](cmp), s)
+		}
 	}
 }
 
-// A sorter holds what the tasks of one sort share.
+// A sorter is the [runs.Method] of a comparator.
 type sorter[E any] struct {
-	buf      *sortkit.Buffer[E]
-	cmp      func(a, b E) int
-	stable   bool
-	lopsided bool // a quicksort has split the range badly, and must not try again
+	cmp       func(a, b E) int
+	stability Stability
+	costly    bool // the input is short, and has a job only because cmp is slow
+	lopsided  bool // a quicksort has split the range badly, and must not try again
+	share     int  // see [sortkit.Share]
 }
 
-func (s sorter[E]) method() runs.Method[E] {
-	return runs.Method[E]{Sort: s.sort, IsQuick: func(xs []E) bool { return s.guess(nil, xs, nil) != nil }}
-}
+func (s *sorter[E]) IsQuick(xs []E) bool { return s.guess(nil, xs, nil) != nil }
 
-// sort picks the method for a range without long runs.
-func (s sorter[E]) sort(w *sched.Worker, buf *sortkit.Buffer[E], lo, hi int) {
-	s.buf = buf
-	xs := s.buf.Items[lo:hi]
-	g := s.guess(w, xs, nil)
-	switch {
-	case w != nil && len(s.buf.Items) < sortkit.ParallelMin:
-		// The comparator is costly, and a merge sort makes nearly the fewest calls.
-		if g == nil || !sortByGuide(xs, g, s.cmp) {
-			sortkit.Permute(xs, runs.OrderInTasks(w, xs, costlyBlock, s.cmp))
+func (s *sorter[E]) Sort(w *sched.Worker, buf sortkit.Buffer[E]) {
+	switch g := s.guess(w, buf.Items, nil); {
+	case s.costly:
+		if g == nil || !sortByGuide(buf.Items, g, s.cmp) {
+			runs.MergeSort(w, buf, costlyBlock, s.cmp)
 		}
-	case !s.stable && !s.lopsided && g != nil && g.kind != reflect.String && len(g.leads) == 0 && unsafe.Sizeof(xs[0]) <= inPlaceMax:
-		s.quickSort(w, lo, hi, g)
+	case s.stability == Unstable && !s.lopsided && g != nil && g.isNumber() && unsafe.Sizeof(buf.Items[0]) <= inPlaceMax:
+		s.quickSort(w, buf, g)
 	default:
-		s.sampleSort(w, lo, hi, g)
+		s.sampleSort(w, buf, g)
 	}
 }
 

@@ -14,11 +14,11 @@ import (
 )
 
 // SortByKey sorts xs stably by a key that must be a number. It calls key once
-// for each item, before it moves any. If w's job is cancelled it leaves xs
+// for each item, before it moves any. If its job is cancelled it leaves xs
 // sorted or as it was.
 //
 // It sorts the items' indexes, and then moves each item once.
-func SortByKey[E any, K cmp.Ordered](w *sched.Worker, start sortkit.Starter, xs []E, key func(E) K) {
+func SortByKey[E any, K cmp.Ordered](start sortkit.Starter, xs []E, key func(E) K) {
 	if len(xs) <= sortkit.InsertionMax {
 		var words [sortkit.InsertionMax]uint64
 		encodeKeys(words[:len(xs)], xs, key)
@@ -26,13 +26,15 @@ func SortByKey[E any, K cmp.Ordered](w *sched.Worker, start sortkit.Starter, xs 
 		return
 	}
 	words := sortkit.Uncleared[uint64](len(xs))
-	if w != nil {
-		if complete, sorted := encodeInParallel(w, words, xs, key); complete && !sorted {
-			SortByWords(w, xs, words)
-		}
+	if len(xs) >= ParallelMin {
+		start(func(w *sched.Worker) {
+			if complete, sorted := encodeInParallel(w, words, xs, key); complete && !sorted {
+				SortByWords(w, xs, words)
+			}
+		})
 		return
 	}
-	if !sortkit.EachKey(nil, start, len(xs), func(lo, hi int) { encodeKeys(words[lo:hi], xs[lo:hi], key) }) {
+	if !sortkit.EachKey(start, len(xs), func(lo, hi int) { encodeKeys(words[lo:hi], xs[lo:hi], key) }) {
 		return
 	}
 	switch sorted := runs.SortedPrefix(words); {
@@ -50,7 +52,7 @@ func encodeInParallel[E any, K cmp.Ordered](w *sched.Worker, words []uint64, xs 
 	var falls shim.Bool
 	blocks := sched.Blocks{N: len(xs), Size: len(xs)/keyBlocks + 1}
 	offsets, ends := make([]int, blocks.Count()), make([]uint64, 2*blocks.Count())
-	complete = sortkit.EachKey(w, nil, blocks.Count(), func(first, end int) {
+	complete = sortkit.ShareKeys(w, blocks.Count(), func(first, end int) {
 		for b := first; b < end; b++ {
 			lo, hi := blocks.Bounds(b)
 			if offsets[b] = encodeUnlessSorted(words[lo:hi], xs[lo:hi], key); offsets[b] >= 0 {
@@ -89,11 +91,11 @@ func mergeTail[E any](xs []E, words []uint64, sorted int) {
 
 // SortByWords sorts xs stably by one word for each item, and overwrites the words.
 func SortByWords[E any](w *sched.Worker, xs []E, words []uint64) {
-	if w == nil && len(xs) <= sortkit.MaxWords {
+	if w == nil && len(xs) <= sortkit.MaxWords { // through a buffer, 300 items take 1.2 to 1.5 times as long
 		scratch := sortkit.Borrow()
 		defer scratch.Return()
 		indexMask := sortIndexes(nil, words, func() []uint64 { return scratch.Words[:len(xs)] })
-		sortkit.PermuteIn(scratch, xs, scratch.Order(words, indexMask))
+		sortkit.Permute(scratch, xs, scratch.Order(words, indexMask))
 		return
 	}
 	buf := sortkit.NewBuffer(xs)
@@ -103,14 +105,7 @@ func SortByWords[E any](w *sched.Worker, xs []E, words []uint64) {
 		}
 		// The spare slots are not needed until the keys are done with, so they can hold
 		// them meanwhile. Separate room takes 1.2 times as long. The allocator aligns it.
-		buf.Room = sortkit.Uncleared[E](len(xs))
-		return unsafe.Slice((*uint64)(unsafe.Pointer(&buf.Room[0])), len(xs))
+		return unsafe.Slice((*uint64)(unsafe.Pointer(&buf.Reserve()[0])), len(xs))
 	})
-	buf.Rearrange(w, func(spare []E, lo int) { gather(spare, xs, words[lo:lo+len(spare)], indexMask) })
-}
-
-func gather[E any](to, from []E, words []uint64, indexMask uint64) {
-	for i, word := range words {
-		to[i] = from[word&indexMask]
-	}
+	sortkit.Gather(w, buf, words, indexMask)
 }

@@ -38,17 +38,13 @@ func (p part[E]) sortParallel(w *sched.Worker, share int) {
 		p.sortSerial()
 		return
 	}
-	teamAbove := func(length int) *sched.Worker {
-		if len(p.xs) > length {
-			return w
-		}
-		return nil
+	team := w
+	if len(p.xs) <= share {
+		team = nil
 	}
-	// Counting finishes a part in one step, and so takes longer than a pass.
-	if p.sortByCounting(teamAbove(share / 4)) {
+	if p.sortByCounting(team) {
 		return
 	}
-	team := teamAbove(share)
 	guess, flat := samplePivot(p.xs)
 	if flat || p.unlucky {
 		if p.lo, p.hi = extremes(team, p.xs); p.lo == p.hi {

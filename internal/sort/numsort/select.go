@@ -36,7 +36,7 @@ func selectInteger[E integer](w *sched.Worker, xs []E, k int) {
 				return
 			}
 		}
-		pivot := p.pivot(min(guess, p.hi))
+		pivot := p.pivot(guess)
 		left, right := p.cut(pivot, partition(team, p.xs, pivot))
 		if p = left; k >= len(left.xs) {
 			p, k = right, k-len(left.xs)
@@ -47,8 +47,7 @@ func selectInteger[E integer](w *sched.Worker, xs []E, k int) {
 	}
 }
 
-// guessNear returns a pivot a little past rank k, on the side that has more to
-// shed, so that two passes leave only the items near k. flat hints that all are equal.
+// guessNear is samplePivot for a search for rank k.
 func (p part[E]) guessNear(k int) (guess E, flat bool) {
 	if len(p.xs) < sortkit.MinBlock {
 		return samplePivot(p.xs)
@@ -58,24 +57,19 @@ func (p part[E]) guessNear(k int) (guess E, flat bool) {
 		sample[i] = p.xs[sortkit.Pick(len(p.xs), len(sample), i)]
 	}
 	sortIntegers(nil, sample)
-	below, at, above := sortkit.Bracket(len(p.xs), len(sample), k, 2)
-	flat = sample[0] == sample[len(sample)-1]
-	canShedAbove, canShedBelow := sample[above] < sample[len(sample)-1], sample[below] > sample[0]
-	switch {
-	case canShedAbove && (k < len(p.xs)/2 || !canShedBelow):
-		return sample[above] + 1, flat
-	case canShedBelow:
-		return sample[below], flat
-	case sample[at] == sample[0] && !flat:
-		return sample[at] + 1, flat
+	guess, flat = sample[sortkit.PivotRank(len(p.xs), len(sample), k)], sample[0] == sample[len(sample)-1]
+	if guess == sample[0] && !flat {
+		guess++ // hardly any item is less, so split its copies from the greater ones
 	}
-	return sample[at], flat
+	return guess, flat
 }
 
 // selectFloat selects among floats by their bits. As signed integers those are in
 // order, except that the negative ones are reversed and positive NaNs are last.
 func selectFloat[F float32 | float64, I int32 | int64](w *sched.Worker, floats []F, k int) {
 	xs, infinity := unsafe.Slice((*I)(unsafe.Pointer(&floats[0])), len(floats)), I(bitsOf(F(math.Inf(1))))
+	// Floats that seem to be all positive are checked afterwards, and only from k on.
+	// Checking them first takes 1.2 times as long.
 	var sample [sortkit.NumberSample]I
 	sortkit.Sample(sample[:min(len(sample), len(xs))], xs)
 	if w = teamFor(w, len(xs)); inOrderAsIntegers(nil, sample[:], infinity) {
@@ -87,8 +81,7 @@ func selectFloat[F float32 | float64, I int32 | int64](w *sched.Worker, floats [
 	if !inOrderAsIntegers(w, xs[negatives:], infinity) {
 		numbers := negatives + partition(w, xs[negatives:], infinity+1)
 		nans := len(xs) - numbers
-		front, back := xs[:min(numbers, nans)], xs[max(numbers, nans):]
-		sortkit.Pass(w, len(front), func(lo, hi int) { sortkit.Swap(front[lo:hi], back[lo:hi]) })
+		sortkit.Mirror(w, xs, min(numbers, nans))
 		if k >= nans {
 			selectFloat[F, I](w, floats[nans:], k-nans)
 		}

@@ -26,6 +26,7 @@ const (
 	// 3.4 times as long.
 	repeatShare = 6
 
-	// keyBlocks bounds the seams that are checked after the keys are computed.
+	// keyBlocks is how many blocks of keys there are to share out. It bounds the seams
+	// that are checked afterwards.
 	keyBlocks = 2048
 )

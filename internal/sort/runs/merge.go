@@ -7,54 +7,50 @@ import (
 	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
-// Merge merges the sorted a and b into dst, which must be exactly as long as both.
-// Among equal elements, those of a come first. A task writes at most block of them.
+// Merge merges the sorted a and b into dst, which must be exactly as long as both,
+// unless it is cancelled. Among equal elements, those of a come first. A task writes
+// at most block of them.
 func Merge[E any](w *sched.Worker, dst, a, b []E, block int, order Order[E]) {
-	if w == nil || len(dst) <= block {
+	switch {
+	case sortkit.Cancelled(w):
+	case w == nil || len(dst) <= block:
 		order.merge(dst, a, b)
-		return
+	default:
+		half := len(dst) / 2
+		i, j := split(a, b, half, order)
+		sched.Do(w,
+			func(w *sched.Worker) { Merge(w, dst[:half], a[:i], b[:j], block, order) },
+			func(w *sched.Worker) { Merge(w, dst[half:], a[i:], b[j:], block, order) })
 	}
-	half := len(dst) / 2
-	i, j := split(a, b, half, order)
-	sched.Do(w,
-		func(w *sched.Worker) { Merge(w, dst[:half], a[:i], b[:j], block, order) },
-		func(w *sched.Worker) { Merge(w, dst[half:], a[i:], b[j:], block, order) })
 }
 
-// MergeAdjacent merges the sorted, non-empty ranges lo…mid and mid…hi of buf.Items.
-func MergeAdjacent[E any](w *sched.Worker, buf *sortkit.Buffer[E], lo, mid, hi int, order Order[E]) {
-	xs := buf.Items
-	if sortkit.Cancelled(w) || !order.less(xs[mid], xs[mid-1]) {
+// MergeAdjacent is [Merge] for the two non-empty sides of mid in buf.
+func MergeAdjacent[E any](w *sched.Worker, buf sortkit.Buffer[E], mid, block int, order Order[E]) {
+	a, b := buf.Items[:mid], buf.Items[mid:]
+	if sortkit.Cancelled(w) || !order.less(b[0], a[mid-1]) {
 		return
 	}
 	// The two ends that are already where they belong need not move.
-	lo += gallop(mid-1-lo, func(i int) bool { return order.less(xs[mid], xs[lo+i]) })
-	hi = mid + 1 + gallop(hi-mid-1, func(i int) bool { return !order.less(xs[mid+1+i], xs[mid-1]) })
-	mergeToSpare(w, buf, lo, xs[lo:mid], xs[mid:hi], order)
-	if !sortkit.Cancelled(w) {
-		buf.Commit(w, lo, hi)
+	i := gallop(mid-1, func(i int) bool { return order.less(b[0], a[i]) })
+	j := 1 + gallop(len(b)-1, func(j int) bool { return !order.less(b[j+1], a[mid-1]) })
+	buf = buf.Slice(i, mid+j)
+	if mergeToSpare(w, buf, a[i:], b[:j], block, order); !sortkit.Cancelled(w) {
+		buf.Commit(w)
 	}
 }
 
-// mergeToSpare merges a and b into buf's spare slots from lo on, unless cancelled.
-func mergeToSpare[E any](w *sched.Worker, buf *sortkit.Buffer[E], lo int, a, b []E, order Order[E]) {
-	if sortkit.Cancelled(w) {
-		return
+// mergeToSpare is [Merge] into the spare slots of buf, which lie in separate blocks.
+func mergeToSpare[E any](w *sched.Worker, buf sortkit.Buffer[E], a, b []E, block int, order Order[E]) {
+	switch mid := buf.Middle(); {
+	case sortkit.Cancelled(w):
+	case mid == 0:
+		Merge(w, buf.Spare(), a, b, block, order)
+	default:
+		i, j := split(a, b, mid, order)
+		sortkit.Both(w,
+			func(w *sched.Worker) { mergeToSpare(w, buf.Slice(0, mid), a[:i], b[:j], block, order) },
+			func(w *sched.Worker) { mergeToSpare(w, buf.Slice(mid, len(buf.Items)), a[i:], b[j:], block, order) })
 	}
-	hi := lo + len(a) + len(b)
-	mid := buf.Middle(lo, hi)
-	if mid == lo {
-		order.merge(buf.Spare(lo, hi), a, b)
-		return
-	}
-	i, j := split(a, b, mid-lo, order)
-	sortkit.Halves(w, lo, mid, hi, func(w *sched.Worker, from, _ int) {
-		if from == lo {
-			mergeToSpare(w, buf, lo, a[:i], b[:j], order)
-		} else {
-			mergeToSpare(w, buf, mid, a[i:], b[j:], order)
-		}
-	})
 }
 
 // split returns how many of the merge's first n elements come from a and from b.

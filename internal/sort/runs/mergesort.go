@@ -5,20 +5,27 @@ import (
 	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
-// MergeSort sorts the range lo…hi of buf.Items stably, with O(n log n)
-// comparisons on any input. Sorts fall back on it when they make poor progress.
-func MergeSort[E any](w *sched.Worker, buf *sortkit.Buffer[E], lo, hi int, cmp func(a, b E) int) {
-	blocks := sched.Blocks{N: hi - lo, Size: sortkit.MaxWords}
-	runs := make([]run, blocks.Count())
-	for b := range runs {
-		from, to := blocks.Bounds(b)
-		runs[b] = run{lo + from, lo + to, unsorted}
+// MergeSort sorts buf stably, with nearly the fewest comparisons that any input can
+// need. A task sorts at most block elements, which must not exceed [sortkit.MaxWords].
+func MergeSort[E any](w *sched.Worker, buf sortkit.Buffer[E], block int, cmp func(a, b E) int) {
+	switch n := len(buf.Items); {
+	case sortkit.Cancelled(w):
+	case n <= block:
+		SortSmall(buf.Items, cmp)
+	default:
+		sortkit.Both(w,
+			func(w *sched.Worker) { MergeSort(w, buf.Slice(0, n/2), block, cmp) },
+			func(w *sched.Worker) { MergeSort(w, buf.Slice(n/2, n), block, cmp) })
+		MergeAdjacent(w, buf, n/2, blocksPerMerge*block, Func[E](cmp))
 	}
-	bufferedMerger(buf, Func[E](cmp), func(w *sched.Worker, _ *sortkit.Buffer[E], lo, hi int) {
-		if !sortkit.Cancelled(w) {
-			SortSmall(buf.Items[lo:hi], cmp)
-		}
-	}).sort(w, runs)
+}
+
+// SortedSample returns n elements of xs in order, unless it is cancelled.
+func SortedSample[E any](w *sched.Worker, xs []E, n int, cmp func(a, b E) int) []E {
+	sample := make([]E, n)
+	sortkit.Sample(sample, xs)
+	MergeSort(w, sortkit.NewBuffer(sample), sortkit.Batch, cmp)
+	return sample
 }
 
 // SortSmall sorts at most [sortkit.MaxWords] elements stably. It sorts their indexes,
@@ -28,35 +35,7 @@ func SortSmall[E any](xs []E, cmp func(a, b E) int) {
 	defer scratch.Return()
 	order := identity(scratch.Indexes[:len(xs)])
 	SortIndexes(xs, order, scratch.Indexes[len(xs):], cmp)
-	sortkit.PermuteIn(scratch, xs, order)
-}
-
-// OrderInTasks returns the indexes of xs in stable sorted order, or in any order
-// if the job is cancelled. A task sorts at most block of them.
-func OrderInTasks[E any](w *sched.Worker, xs []E, block int, cmp func(a, b E) int) []uint16 {
-	indexes := make([]uint16, 2*len(xs))
-	order := identity(indexes[:len(xs)])
-	sortIndexesInTasks(w, xs, order, indexes[len(xs):], block, cmp)
-	return order
-}
-
-func sortIndexesInTasks[E any](w *sched.Worker, xs []E, order, spare []uint16, block int, cmp func(a, b E) int) {
-	if sortkit.Cancelled(w) {
-		return
-	}
-	if w == nil || len(order) <= block {
-		SortIndexes(xs, order, spare, cmp)
-		return
-	}
-	mid := len(order) / 2
-	sched.Do(w,
-		func(w *sched.Worker) { sortIndexesInTasks(w, xs, order[:mid], spare[:mid], block, cmp) },
-		func(w *sched.Worker) { sortIndexesInTasks(w, xs, order[mid:], spare[mid:], block, cmp) })
-	if !sortkit.Cancelled(w) {
-		copy(spare, order)
-		byElement := func(a, b uint16) int { return cmp(xs[a], xs[b]) }
-		Merge(w, order, spare[:mid], spare[mid:], 4*block, Func[uint16](byElement))
-	}
+	sortkit.Permute(scratch, xs, order)
 }
 
 func identity(order []uint16) []uint16 {
@@ -67,7 +46,8 @@ func identity(order []uint16) []uint16 {
 }
 
 // SortIndexes is a stable merge sort of indexes into xs. It needs half as many spare.
-// Its insertion sort is for a comparator, which sortkit's cannot call; see [InsertionMax].
+// Its insertion sort is for a comparator, which sortkit's cannot call. With that of
+// package slices in its place, stable sorts of 300 elements take 1.15 to 1.4 times as long.
 func SortIndexes[E any](xs []E, order, spare []uint16, cmp func(a, b E) int) {
 	if len(order) <= InsertionMax {
 		for i := 1; i < len(order); i++ {

@@ -25,15 +25,15 @@ func SortNumbers[E cmp.Ordered](w *sched.Worker, xs []E, mostRuns int, sort func
 			return
 		case dir == rising && len(xs)-n <= 1+min(len(xs), sampleMin)/tailShare:
 			for ; n < len(xs); n++ {
-				x := xs[n]
-				xs[shiftLarger(xs[:n], xs[1:], x)] = x
+				spread(xs[:n+1], []E{xs[n]})
 			}
+			return
+		case dir == rising && len(xs)-n <= len(xs)/StrayShare: // sifting first takes twice as long
+			sort(nil, xs[n:])
+			spread(xs, slices.Clone(xs[n:]))
 			return
 		case len(xs) < sampleMin:
 			sort(w, xs)
-			return
-		case dir == rising && len(xs)-n <= len(xs)/StrayShare:
-			mergeStrays(nil, xs, []run{{0, n, rising}}, sort) // sifting first takes twice as long
 			return
 		}
 	}
@@ -56,8 +56,8 @@ func SortNumbers[E cmp.Ordered](w *sched.Worker, xs []E, mostRuns int, sort func
 		}
 	case sampled <= mostRuns:
 		// A short piece of a run may be cut off where it enters a block.
-		if runs := find(w, xs, 0, order); len(runs) <= 2*mostRuns {
-			(&runMerger[E]{
+		if runs := find(w, xs, order); len(runs) <= 2*mostRuns {
+			(&merger[E]{
 				xs,
 				func(w *sched.Worker, lo, hi int) { sort(w, xs[lo:hi]) },
 				func(w *sched.Worker, lo, mid, hi int) { mergeInPlace(w, xs[lo:hi], mid-lo) },
@@ -68,52 +68,7 @@ func SortNumbers[E cmp.Ordered](w *sched.Worker, xs []E, mostRuns int, sort func
 	sort(w, xs)
 }
 
-// mergeInPlace merges the sorted numbers xs[:mid] and xs[mid:]. It exchanges the end
-// of the first with the start of the second, which leaves two smaller merges, until
-// they fit on the stack. A merge through a copy is level at best, and takes 1.5
-// times as long when the copy's pages are new.
-func mergeInPlace[E cmp.Ordered](w *sched.Worker, xs []E, mid int) {
-	var order Natural[E]
-	if mid == 0 || mid == len(xs) || !less(xs[mid], xs[mid-1]) || sortkit.Cancelled(w) {
-		return
-	}
-	if len(xs) <= sortkit.InCache {
-		mergeOnStack(xs, mid)
-		return
-	}
-	// A cut at mid makes the two stretches equally long, so that a swap exchanges
-	// them. Far from the middle it would gain too little, and they must be rotated.
-	cut := mid
-	if min(mid, len(xs)-mid) < len(xs)/4 {
-		cut = len(xs) / 2
-	}
-	i, j := split(xs[:mid], xs[mid:], cut, order)
-	if end, start := xs[i:mid], xs[mid:mid+j]; cut == mid {
-		sortkit.Pass(w, j, func(lo, hi int) { sortkit.Swap(end[lo:hi], start[lo:hi]) })
-	} else {
-		sortkit.Reverse(w, end)
-		sortkit.Reverse(w, start)
-		sortkit.Reverse(w, xs[i:mid+j])
-	}
-	sortkit.Halves(w, 0, cut, len(xs), func(w *sched.Worker, lo, hi int) {
-		if lo == 0 {
-			mergeInPlace(w, xs[:hi], i)
-		} else {
-			mergeInPlace(w, xs[lo:], mid-i)
-		}
-	})
-}
-
-// mergeOnStack is kept out of line, or each level of the recursion would hold its copy.
-//
-//go:noinline
-func mergeOnStack[E cmp.Ordered](xs []E, mid int) {
-	var both [sortkit.InCache]E
-	copy(both[:], xs)
-	Natural[E]{}.merge(xs, both[:mid], both[mid:len(xs)])
-}
-
-// dominant reports whether one value fills three quarters of a sample. It tries
+// dominant reports whether one value fills most of a sample. It tries
 // only the likeliest of three items.
 func dominant[E cmp.Ordered](sample *[sortkit.NumberSample]E) (common E, ok bool) {
 	a, b, c := sample[sortkit.NumberSample/4], sample[sortkit.NumberSample/2], sample[sortkit.NumberSample*3/4]
@@ -124,14 +79,14 @@ func dominant[E cmp.Ordered](sample *[sortkit.NumberSample]E) (common E, ok bool
 	for _, x := range sample {
 		copies += sortkit.One(x == common)
 	}
-	return common, copies >= sortkit.NumberSample*3/4
+	return common, copies >= commonNumbers
 }
 
 // guessOrder counts the runs in a sample, and gives its direction if it has one
 // but for a few strays.
 func guessOrder[E cmp.Ordered](sample [sortkit.NumberSample]E) (dir direction, runs int) {
 	for rest := sample[:]; len(rest) > 0; runs++ {
-		if runs > sortkit.NumberSample/StrayShare {
+		if runs > sortkit.NumberSample/StrayShare { // without this, 1,000 random numbers take 1.15 times as long
 			return unsorted, math.MaxInt
 		}
 		n, _ := Natural[E]{}.firstRun(rest)
@@ -155,15 +110,11 @@ func guessOrder[E cmp.Ordered](sample [sortkit.NumberSample]E) (dir direction, r
 func reverse[E cmp.Ordered](w *sched.Worker, xs []E) (sorted bool) {
 	n, half := len(xs), len(xs)/2
 	var falls shim.Bool
-	pieces := sortkit.Pieces(w, half)
+	pieces := sched.Blocks{N: half, Size: min(sortkit.Pieces(w, half).Size, Block)}
 	sortkit.EachBlock(w, pieces, func(_, lo, hi int) {
-		for at := lo; at < hi; at += sortkit.InCache {
-			end := min(at+sortkit.InCache, hi)
-			sortkit.Mirror(nil, xs[at:n-at], end-at)
-			from := max(lo, at-1)
-			if !falls.Load() && (!ascends(xs[from:end]) || !ascends(xs[n-end:n-from])) {
-				falls.Store(true)
-			}
+		sortkit.Mirror(nil, xs[lo:n-lo], hi-lo)
+		if !falls.Load() && (!ascends(xs[lo:hi]) || !ascends(xs[n-hi:n-lo])) {
+			falls.Store(true)
 		}
 	})
 	sorted = !falls.Load() && ascends(xs[half-1:n-half+1])

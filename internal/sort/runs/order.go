@@ -1,9 +1,3 @@
-// Package runs finds and uses the order that an input already has: long runs,
-// which it merges or weaves; a few strays in sorted input; and one value in most positions.
-//
-// A nil *sched.Worker stands for serial work outside any job. A call that is
-// cancelled, or whose comparator panics or is inconsistent, ends and leaves a
-// permutation of its input.
 package runs
 
 import (
@@ -72,7 +66,8 @@ func (f Func[E]) merge(dst, a, b []E) {
 }
 
 // setAside makes one call for most ties instead of two: a sorted stretch that
-// starts and ends with a tie holds nothing else.
+// starts and ends with a tie holds nothing else. With two calls, pairs that are
+// nearly all one value take 1.2 to 1.7 times as long.
 func (f Func[E]) setAside(xs []E, common E) (others int) {
 	for next := 0; next < len(xs); {
 		first, end := next, next+1 // of the elements to move
@@ -139,7 +134,7 @@ func SortedPrefix[E cmp.Ordered](xs []E) int {
 }
 
 // merge works from both ends at once, since each step at one end must wait for
-// the step before it.
+// the step before it. From one end, an organ pipe of numbers takes 1.1 times as long.
 func (o Natural[E]) merge(dst, a, b []E) {
 	for len(a) >= 2*streak && len(b) >= 2*streak {
 		i, j, lastI, lastJ := 0, 0, len(a)-1, len(b)-1

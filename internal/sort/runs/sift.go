@@ -16,7 +16,8 @@ func siftPieces[E cmp.Ordered](w *sched.Worker, xs []E) (runs []run, ok bool) {
 	allowed.Store(int64(len(xs) / StrayShare))
 	pieces := sortkit.Pieces(w, len(xs))
 	runs = make([]run, pieces.Count())
-	// The runs' ends are gathered in parallel, as each is a cache miss.
+	// The runs' ends are gathered in parallel, as each is a cache miss. If one worker
+	// reads them, the span of a sort of almost sorted numbers is 1.1 times as long.
 	ends := make([]E, 2*len(runs))
 	sortkit.EachBlock(w, pieces, func(i, lo, hi int) {
 		runs[i] = run{lo, lo + sift(xs[lo:hi], &allowed), rising}

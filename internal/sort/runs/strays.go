@@ -66,32 +66,27 @@ func plan[E cmp.Ordered](xs []E, r run, start int, strays []E) merge[E] {
 	}
 }
 
-// do assembles the run at the start of out, then opens a gap for each stray,
-// last to first.
+// do assembles the run at the start of out, and spreads the strays through it.
 func (m *merge[E]) do() {
-	out := m.out
-	copy(out[len(m.front):], m.middle)
-	copy(out, m.front)
-	copy(out[len(m.front)+len(m.middle):], m.back)
-	unmoved := len(out) - len(m.strays)
-	for i, stray := range slices.Backward(m.strays) {
-		unmoved = shiftLarger(out[:unmoved], out[i+1:], stray)
-		out[unmoved+i] = stray
-	}
+	copy(m.out[len(m.front):], m.middle)
+	copy(m.out, m.front)
+	copy(m.out[len(m.front)+len(m.middle):], m.back)
+	spread(m.out, m.strays)
 }
 
-// shiftLarger copies the items of sorted that exceed x to the same indexes of
-// to, and returns the number of the others.
-func shiftLarger[E cmp.Ordered](sorted, to []E, x E) int {
-	const leap = 2 * streak
-	n := len(sorted)
-	to = to[:n]
-	for n >= leap && less(x, sorted[n-leap]) {
-		n -= leap
+// spread merges sorted strays into xs, which is sorted but for as many free slots at
+// its end. It opens a gap for each stray, last to first.
+func spread[E cmp.Ordered](xs, strays []E) {
+	end := len(xs) - len(strays)
+	for i, stray := range slices.Backward(strays) {
+		from, to := xs[:end], xs[i+1:][:end]
+		for end >= leap && less(stray, from[end-leap]) {
+			end -= leap
+		}
+		copy(to[end:], from[end:])
+		for ; end > 0 && less(stray, from[end-1]); end-- {
+			to[end-1] = from[end-1]
+		}
+		xs[end+i] = stray
 	}
-	copy(to[n:], sorted[n:])
-	for ; n > 0 && less(x, sorted[n-1]); n-- {
-		to[n-1] = sorted[n-1]
-	}
-	return n
 }

@@ -17,6 +17,12 @@ const (
 	// searches for the end of the stretch. Without searching, almost sorted pairs
 	// take 2.6 times as long.
 	streak = 8
+	// blocksPerMerge is how many times longer a merge sort's merging tasks are than its
+	// sorting ones. With 1, 1,000 pairs by a costly comparator take 1.07 times as long.
+	blocksPerMerge = 4
+	// Runs are ignored unless they cover one element in orderedShare. Otherwise a stable
+	// sort of pairs that are 95% one value takes 1.3 to 1.5 times as long.
+	orderedShare = 2
 	// InsertionMax is the longest range that is sorted by insertion with a comparator.
 	// With 1, a stable sort by a computed key takes 1.2 times as long.
 	InsertionMax = 12
@@ -43,9 +49,15 @@ const (
 	// sampleMin is the length from which the order is guessed from a sample. With
 	// 128, 200 random numbers take 1.4 times as long.
 	sampleMin = 512
-	// tailShare bounds a tail that is inserted item by item: one in this many, of at
-	// most sampleMin. Without that, 200 with a random tail take 3.6 times as long.
+	// commonNumbers is how many of a sortkit.NumberSample a value must be to be set
+	// aside. Without that, numbers that are 95% one value take 2 to 3 times as long.
+	commonNumbers = 48
+	// tailShare bounds a tail that is merged in unsorted, an item at a time: one in this many, of
+	// at most sampleMin. If it is sorted first, 200 numbers with a tail of two take 1.6 times as long.
 	tailShare = 64
+	// leap is how many items a search for a stray's position passes in one step. Without
+	// leaps, almost sorted numbers take 1.25 times as long.
+	leap = 16
 	// StrayShare bounds the strays that are sorted apart and merged in: one item in
 	// this many. Without that, a million almost sorted numbers take 4.8 times as long,
 	// and 1,000 pairs with a random tail take 4.4 by key.

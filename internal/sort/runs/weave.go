@@ -27,27 +27,34 @@ func interleave[E any](xs []E, runs []run, order Order[E]) bool {
 		}
 		a = b
 	}
-	return mingled > (runs[len(runs)-1].hi-runs[0].lo)/2
+	return mingled > len(xs)/2
 }
 
-// weave sorts xs, whose runs interleave, in one pass through a copy. Merging eight
-// runs of pairs takes 2.4 times as long.
-func weave[E any](w *sched.Worker, xs []E, runs []run, order Order[E], sortRest RangeSort[E]) {
-	m, pieces := bufferedMerger(sortkit.NewBuffer(xs), order, sortRest), make([][]E, len(runs))
-	sortkit.Each(w, len(runs), func(w *sched.Worker, i int) {
-		m.sort(w, runs[i:i+1])
-		pieces[i] = xs[runs[i].lo:runs[i].hi]
-	})
-	sorted := sortkit.Uncleared[E](len(xs) - runs[0].lo)
-	if sortParts(w, sorted, pieces, order, sortRest); !sortkit.Cancelled(w) {
-		sortkit.Copy(w, xs[runs[0].lo:], sorted)
+// weave sorts xs, whose sorted runs interleave, in one pass through a copy. Merging
+// eight runs of pairs takes 2.4 times as long.
+func weave[E any](w *sched.Worker, xs []E, runs []run, order Order[E], rest Method[E]) {
+	pieces := make([][]E, len(runs))
+	for i, r := range runs {
+		pieces[i] = xs[r.lo:r.hi]
+	}
+	sorted := sortkit.Uncleared[E](len(xs))
+	if sortParts(w, sorted, pieces, order, rest); !sortkit.Cancelled(w) {
+		sortkit.Copy(w, xs, sorted)
 	}
 }
 
 // sortParts fills dst from the sorted pieces. It cuts them all at the same values
 // until a part fits in cache, and sorts that afresh.
-func sortParts[E any](w *sched.Worker, dst []E, pieces [][]E, order Order[E], sortRest RangeSort[E]) {
+func sortParts[E any](w *sched.Worker, dst []E, pieces [][]E, order Order[E], rest Method[E]) {
 	if sortkit.Cancelled(w) {
+		return
+	}
+	if len(dst) <= sortkit.MaxWords {
+		filled := 0
+		for _, piece := range pieces {
+			filled += copy(dst[filled:], piece)
+		}
+		rest.Sort(nil, sortkit.NewBuffer(dst))
 		return
 	}
 	longest := 0
@@ -55,14 +62,6 @@ func sortParts[E any](w *sched.Worker, dst []E, pieces [][]E, order Order[E], so
 		if len(piece) > len(pieces[longest]) {
 			longest = i
 		}
-	}
-	if len(dst) <= sortkit.MaxWords {
-		filled := 0
-		for _, piece := range pieces {
-			filled += copy(dst[filled:], piece)
-		}
-		sortRest(nil, sortkit.NewBuffer(dst), 0, len(dst))
-		return
 	}
 	// The pivot's equals in earlier pieces go before it, which keeps the sort stable.
 	pivot, mid := pieces[longest][len(pieces[longest])/2], 0
@@ -77,6 +76,6 @@ func sortParts[E any](w *sched.Worker, dst []E, pieces [][]E, order Order[E], so
 		before[i], after[i], mid = piece[:cut], piece[cut:], mid+cut
 	}
 	sched.Do(w,
-		func(w *sched.Worker) { sortParts(w, dst[:mid], before, order, sortRest) },
-		func(w *sched.Worker) { sortParts(w, dst[mid:], after, order, sortRest) })
+		func(w *sched.Worker) { sortParts(w, dst[:mid], before, order, rest) },
+		func(w *sched.Worker) { sortParts(w, dst[mid:], after, order, rest) })
 }

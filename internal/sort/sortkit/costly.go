@@ -21,29 +21,28 @@ func Costly(calls int, probe func()) bool {
 	return true
 }
 
-// A Starter runs a function as a job, for a sort that began without one.
+// A Starter runs a function as a job. A sort by keys calls it only if a job pays.
 type Starter func(func(*sched.Worker))
 
-// EachKey calls compute on ranges that cover n items, in parallel if there is a
-// worker or the keys are costly. It reports false if it was cancelled.
-func EachKey(w *sched.Worker, start Starter, n int, compute func(lo, hi int)) (complete bool) {
-	if w != nil {
-		return shareKeys(w, 0, n, compute)
-	}
+// EachKey calls compute on ranges that cover a short slice of n items, in a job if
+// the keys are costly. It reports false if that was cancelled.
+func EachKey(start Starter, n int, compute func(lo, hi int)) (complete bool) {
 	done := 0
 	if n < TimedMin || !Costly(n, func() { compute(done, done+TimedCalls); done += TimedCalls }) {
 		compute(done, n)
 		return true
 	}
 	from, finished := done, false
-	start(func(w *sched.Worker) { finished = shareKeys(w, from, n, compute) })
+	start(func(w *sched.Worker) { finished = ShareKeys(w, n-from, func(lo, hi int) { compute(from+lo, from+hi) }) })
 	return finished
 }
 
-func shareKeys(w *sched.Worker, from, to int, compute func(lo, hi int)) (complete bool) {
-	sched.For(w, to-from, 0, func(w *sched.Worker, lo, hi int) {
+// ShareKeys calls compute on ranges that cover n items, which are sized by their
+// cost. It reports false if it was cancelled.
+func ShareKeys(w *sched.Worker, n int, compute func(lo, hi int)) (complete bool) {
+	sched.For(w, n, 0, func(w *sched.Worker, lo, hi int) {
 		if w.Err() == nil {
-			compute(from+lo, from+hi)
+			compute(lo, hi)
 		}
 	})
 	return w.Err() == nil

@@ -1,6 +1,8 @@
 package sortkit
 
 import (
+	"unsafe"
+
 	"github.com/magpie/magpie/internal/sched"
 )
 
@@ -40,6 +42,16 @@ func Partition[E any](w *sched.Worker, xs []E, blocks sched.Blocks, serial func(
 	return boundary
 }
 
+// Share returns the longest part of a quicksort of xs that one worker should
+// partition alone. Sharing a partition costs an extra half pass, so it is kept for
+// parts that are about as long as a worker's share or longer.
+func Share[E any](w *sched.Worker, xs []E) int {
+	if w == nil {
+		return len(xs)
+	}
+	return min(int(aloneShare*float64(len(xs)/max(1, w.Width()-1))), passBytes/max(1, int(unsafe.Sizeof(xs[0]))))
+}
+
 // One returns 1 for true and 0 for false, with no branch. It is generic because
 // the loops that call it may be compiled in the user's package, where a plain
 // function of this one is not inlined.
@@ -48,12 +60,4 @@ func One[B bool](b B) int {
 		return 1
 	}
 	return 0
-}
-
-// Swap exchanges the items of a with the first of b. They must not overlap.
-func Swap[E any](a, b []E) {
-	b = b[:len(a)]
-	for i := range a {
-		a[i], b[i] = b[i], a[i]
-	}
 }

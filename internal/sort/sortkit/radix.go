@@ -70,34 +70,6 @@ func dealByDigit[E Integer](xs, from []E, next []uint16, lo E, shift int) (crowd
 	return crowded
 }
 
-// InsertionSort is for items that are mostly near where they belong. It holds the
-// three greatest so far in registers, so that only an item that goes back further
-// than those costs a mispredicted branch.
-func InsertionSort[E Integer](xs []E) {
-	for i, x := range xs[:min(3, len(xs))] {
-		insert(xs[:i+1], x)
-	}
-	if len(xs) <= 3 {
-		return
-	}
-	a, b, c := xs[0], xs[1], xs[2]
-	for i, x := range xs[3:] {
-		least := min(a, x)
-		a, b, c = min(max(a, x), b), min(max(b, x), c), max(c, x)
-		insert(xs[:i+1], least)
-	}
-	xs[len(xs)-3], xs[len(xs)-2], xs[len(xs)-1] = a, b, c
-}
-
-// insert adds x to xs, which is sorted but for a free slot at its end.
-func insert[E Integer](xs []E, x E) {
-	i := len(xs) - 1
-	for ; i > 0 && x < xs[i-1]; i-- {
-		xs[i] = xs[i-1]
-	}
-	xs[i] = x
-}
-
 // Limits returns the least and the greatest value of E.
 func Limits[E Integer]() (lo, hi E) {
 	if ^lo < 0 {

@@ -16,7 +16,7 @@ type Scratch struct {
 	textsUsed int
 
 	Words   [2 * MaxWords]uint64 // the second half is spare room for a radix sort
-	Indexes [MaxBlock]uint16
+	Indexes [maxBlock]uint16
 	Counts  [InCache]uint16
 }
 
@@ -59,11 +59,12 @@ func (s *Scratch) Order(words []uint64, indexMask uint64) []uint16 {
 	return order
 }
 
-// PermuteIn is [Permute], through a copy in s.Words where that can hold one. A step
-// of Permute waits for the one before: with it, 10,000 pairs take 1.15 times as long.
-func PermuteIn[E any](s *Scratch, xs []E, order []uint16) {
+// Permute rearranges xs, so that its i-th element is the one that was its order[i]-th.
+// It uses up order and s.Words, in which it keeps a copy if that can hold one. Each step
+// along a cycle waits for the one before: without the copy, 10,000 pairs take 1.15 times as long.
+func Permute[E any](s *Scratch, xs []E, order []uint16) {
 	if uintptr(len(xs))*unsafe.Sizeof(xs[0]) > unsafe.Sizeof(s.Words) || HasPointers(reflect.TypeFor[E]()) {
-		Permute(xs, order)
+		followCycles(xs, order)
 		return
 	}
 	before := unsafe.Slice((*E)(unsafe.Pointer(&s.Words)), len(xs))
@@ -73,9 +74,7 @@ func PermuteIn[E any](s *Scratch, xs []E, order []uint16) {
 	}
 }
 
-// Permute rearranges xs in place, so that its i-th element is the one that was
-// its order[i]-th. It uses order up.
-func Permute[E any](xs []E, order []uint16) {
+func followCycles[E any](xs []E, order []uint16) {
 	for start, from := range order {
 		if int(from) == start {
 			continue

@@ -23,14 +23,14 @@ func Each(w *sched.Worker, n int, body func(w *sched.Worker, i int)) {
 	})
 }
 
-// Halves calls body for lo…mid and for mid…hi, as [Each] does.
-func Halves(w *sched.Worker, lo, mid, hi int, body func(w *sched.Worker, lo, hi int)) {
+// Both calls first and second, as [Each] does.
+func Both(w *sched.Worker, first, second func(*sched.Worker)) {
 	if w == nil {
-		body(nil, lo, mid)
-		body(nil, mid, hi)
+		first(nil)
+		second(nil)
 		return
 	}
-	sched.Do(w, func(w *sched.Worker) { body(w, lo, mid) }, func(w *sched.Worker) { body(w, mid, hi) })
+	sched.Do(w, first, second)
 }
 
 // Cancelled reports whether w's job should stop.

@@ -52,15 +52,3 @@ func descend(node, splitter, key uint64) uint64 {
 	child, _ := bits.Add64(node, node, below)
 	return child
 }
-
-// Sample fills sample from xs, which must be no shorter. Each pick lies at a
-// scrambled index in its own stretch, so a periodic input cannot fall in step.
-func Sample[E any](sample, xs []E) {
-	stretch := len(xs) / len(sample)
-	for i := range sample {
-		h := uint64(i+len(xs)) * 0x9e3779b97f4a7c15
-		h = (h ^ h>>32) * 0xd6e8feb86659fd93
-		offset, _ := bits.Mul64(h, uint64(stretch))
-		sample[i] = xs[i*stretch+int(offset)]
-	}
-}

@@ -14,14 +14,17 @@ const (
 	// MinBlock is the fewest elements that repay a fork. With 512, a million numbers
 	// take 1.14 times as long.
 	MinBlock = 1 << 12
-	// MaxBlock is the most that can be counted in 16 bits.
-	MaxBlock = 1 << 15
+	// maxBlock is the most that can be counted in 16 bits.
+	maxBlock = 1 << 15
 	// blocksWanted keeps a short range parallel. With 1, a stable sort of 40,000
 	// pairs takes 1.1 to 1.3 times as long.
 	blocksWanted = 16
 	// piecesPerWorker lets the others make up for a worker that starts late. With 1,
 	// 300,000 sorted numbers take 1.15 times as long.
 	piecesPerWorker = 4
+	// aloneShare is how much of a worker's share of the input it partitions alone.
+	// With all of it, 100,000 numbers take 1.15 times as long.
+	aloneShare = 0.75
 	// maxPiece bounds the elements of one copy, and passBytes what one worker
 	// partitions at once. Go can preempt neither a copy nor assembly, so every
 	// collection waits for them.
@@ -57,6 +60,9 @@ const (
 	// maxSplitLevels allows 1,024 buckets. With 128, a stable sort of 2 million
 	// pairs takes 1.3 times as long.
 	maxSplitLevels = 10
+	// pivotDeviations is how far past its rank a selection aims, in standard deviations
+	// of the sample. With 0, the median of 10,000 numbers takes 1.2 times as long.
+	pivotDeviations = 1.75
 	// Lopsided is how many times smaller than its range a side is in a bad split.
 	Lopsided = 16
 	// InsertionMax is the most numbers left to insertion. With 3, the portable sort

@@ -21,15 +21,3 @@ func NextTie(words []uint64, from int, indexMask uint64) (lo, hi int) {
 	}
 	return len(words), len(words)
 }
-
-// InsertByKeys sorts a few items stably by their keys, which it sorts too.
-// Through their indexes, 10 pairs take 3.5 times as long.
-func InsertByKeys[E any, K uint64 | string](xs []E, keys []K) {
-	for i := 1; i < len(xs); i++ {
-		key, x, j := keys[i], xs[i], i
-		for ; j > 0 && key < keys[j-1]; j-- {
-			keys[j], xs[j] = keys[j-1], xs[j-1]
-		}
-		keys[j], xs[j] = key, x
-	}
-}

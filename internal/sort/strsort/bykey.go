@@ -23,24 +23,26 @@ type Keys struct {
 
 // SortByKey sorts xs stably. It loads each key once, before it moves any element.
 // Its extra memory is the keys, two indexes for each, and then one copy of xs.
-// w may be nil only if xs is shorter than [sortkit.ParallelMin].
-func SortByKey[E any](w *sched.Worker, start sortkit.Starter, xs []E, by Keys) {
-	if w == nil {
-		scratch := sortkit.Borrow()
-		defer scratch.Return()
-		keys := scratch.Texts(len(xs))
-		switch {
-		case len(xs) <= InsertionMax:
-			by.Load(keys, 0)
-			sortkit.InsertByKeys(xs, keys)
-		case !sortkit.EachKey(nil, start, len(xs), func(lo, hi int) { by.Load(keys[lo:hi], lo) }):
-		case !runs.Mend(xs, keys, runs.Natural[string]{}, scratch):
-			sortkit.Permute(xs, scratch.Order(SortTexts(scratch, keys, 0), sortkit.IndexMask))
-		}
+func SortByKey[E any](start sortkit.Starter, xs []E, by Keys) {
+	if len(xs) >= sortkit.ParallelMin {
+		start(func(w *sched.Worker) { sortLongByKey(w, xs, by) })
 		return
 	}
+	scratch := sortkit.Borrow()
+	defer scratch.Return()
+	switch keys := scratch.Texts(len(xs)); {
+	case len(xs) <= InsertionMax:
+		by.Load(keys, 0)
+		sortkit.InsertByKeys(xs, keys)
+	case !sortkit.EachKey(start, len(xs), func(lo, hi int) { by.Load(keys[lo:hi], lo) }):
+	case !runs.Mend(xs, keys, runs.Natural[string]{}, scratch):
+		sortkit.Permute(scratch, xs, scratch.Order(SortTexts(scratch, keys, 0), sortkit.IndexMask))
+	}
+}
+
+func sortLongByKey[E any](w *sched.Worker, xs []E, by Keys) {
 	keys := make([]string, len(xs))
-	if !sortkit.EachKey(w, nil, len(xs), func(lo, hi int) { by.Load(keys[lo:hi], lo) }) {
+	if !sortkit.ShareKeys(w, len(xs), func(lo, hi int) { by.Load(keys[lo:hi], lo) }) {
 		return
 	}
 	if by.MaybeNumbers {
@@ -52,12 +54,12 @@ func SortByKey[E any](w *sched.Worker, start sortkit.Starter, xs []E, by Keys) {
 	if uint64(len(xs)) <= math.MaxUint32 {
 		sortByTable[uint32](w, xs, keys)
 	} else {
-		sortByTable[uint](w, xs, keys)
+		sortByTable[uint64](w, xs, keys)
 	}
 }
 
 // sortByTable sorts the elements' indexes, and then moves each element once.
-func sortByTable[I uint32 | uint, E any](w *sched.Worker, xs []E, keys []string) {
+func sortByTable[I uint32 | uint64, E any](w *sched.Worker, xs []E, keys []string) {
 	order := sortkit.Uncleared[I](len(xs))
 	sortkit.Pass(w, len(xs), func(lo, hi int) {
 		for i := lo; i < hi; i++ {
@@ -72,12 +74,8 @@ func sortByTable[I uint32 | uint, E any](w *sched.Worker, xs []E, keys []string)
 		}
 		return texts
 	}
-	runs.Sort(w, sortkit.NewBuffer(order), 0, len(order), runs.Func[I](compare), rangeSort(compare, texts))
-	sortkit.NewBuffer(xs).Rearrange(w, func(spare []E, lo int) {
-		for i, from := range order[lo : lo+len(spare)] {
-			spare[i] = xs[from]
-		}
-	})
+	runs.Sort(w, sortkit.NewBuffer(order), runs.Func[I](compare), &sorter[I]{compare, texts})
+	sortkit.Gather(w, sortkit.NewBuffer(xs), order, ^I(0))
 }
 
 // asNumbers returns the keys as words, or nil unless each is eight bytes long.

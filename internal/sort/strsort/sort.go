@@ -25,73 +25,53 @@ func Sort(w *sched.Worker, xs []string) {
 		slices.Sort(xs)
 		return
 	}
-	runs.SortUnstable(w, sortkit.NewBuffer(xs), 0, len(xs), runs.Natural[string]{}, rangeSort(strings.Compare, themselves))
+	themselves := func(xs []string, _ *sortkit.Scratch) []string { return xs }
+	runs.SortUnstable(w, sortkit.NewBuffer(xs), runs.Natural[string]{}, &sorter[string]{strings.Compare, themselves})
 }
 
-// textsFunc returns the strings that at most sortkit.MaxWords items stand for.
-type textsFunc[T any] func(items []T, room *sortkit.Scratch) []string
-
-func themselves(xs []string, _ *sortkit.Scratch) []string { return xs }
-
-// A sorter holds what the tasks of one sort share.
+// A sorter is a stable [runs.Method] for items that stand for strings.
 type sorter[T any] struct {
-	buf     *sortkit.Buffer[T]
 	compare func(a, b T) int
-	texts   textsFunc[T]
+	// texts returns the strings that at most sortkit.MaxWords items stand for.
+	texts func(items []T, room *sortkit.Scratch) []string
 }
 
-// rangeSort returns a stable sort for items that stand for strings.
-func rangeSort[T any](compare func(a, b T) int, texts textsFunc[T]) runs.Method[T] {
-	return runs.Method[T]{
-		Sort: func(w *sched.Worker, buf *sortkit.Buffer[T], lo, hi int) {
-			(&sorter[T]{buf, compare, texts}).sortRange(w, lo, hi, 0, fullPatience)
-		},
-		IsQuick: func([]T) bool { return true },
-	}
-}
+func (s *sorter[T]) IsQuick([]T) bool { return true }
 
-// sortRange sorts the range lo…hi, whose strings share their first depth bytes.
-func (s *sorter[T]) sortRange(w *sched.Worker, lo, hi, depth int, left patience) {
-	items := s.buf.Items[lo:hi]
-	switch {
+func (s *sorter[T]) Sort(w *sched.Worker, buf sortkit.Buffer[T]) { s.sortFrom(w, buf, 0, fullPatience) }
+
+// sortFrom sorts buf, whose strings share their first depth bytes.
+func (s *sorter[T]) sortFrom(w *sched.Worker, buf sortkit.Buffer[T], depth int, left patience) {
+	switch items := buf.Items; {
 	case len(items) < 2 || sortkit.Cancelled(w):
 	case len(items) <= sortkit.MaxWords:
-		sortLeaf(items, s.texts, depth)
+		scratch := sortkit.Borrow()
+		defer scratch.Return()
+		sortkit.Permute(scratch, items, scratch.Order(SortTexts(scratch, s.texts(items, scratch), depth), sortkit.IndexMask))
 	case left == 0:
-		runs.MergeSort(w, s.buf, lo, hi, s.compare)
+		runs.MergeSort(w, buf, sortkit.MaxWords, s.compare)
 	default:
-		sample := s.sortedSample(w, items)
-		if sortkit.Cancelled(w) {
-			return // the sample may be unsorted
-		}
-		p := newSplit(sample, depth)
-		bounds := s.buf.Distribute(w, lo, hi, len(p.shared), func(items []T, ids []uint16, scratch *sortkit.Scratch) {
-			var b batch
-			for at := 0; at < len(items); at += sortkit.Batch {
-				b.classify(p, s.texts(items[at:min(at+sortkit.Batch, len(items))], scratch), ids[at:])
-			}
-		})
-		sortkit.Each(w, max(len(bounds)-1, 0), func(w *sched.Worker, bucket int) {
-			if from, to := bounds[bucket], bounds[bucket+1]; p.shared[bucket] != allEqual {
-				s.sortRange(w, from, to, p.shared[bucket], left.after(to-from, len(items)))
-			}
-		})
+		s.splitAndSort(w, buf, depth, left)
 	}
 }
 
-func (s *sorter[T]) sortedSample(w *sched.Worker, items []T) []string {
-	sample := make([]T, sortkit.Oversampling<<sortkit.SplitLevels(len(items)))
-	sortkit.Sample(sample, items)
+func (s *sorter[T]) splitAndSort(w *sched.Worker, buf sortkit.Buffer[T], depth int, left patience) {
+	sample := runs.SortedSample(w, buf.Items, sortkit.Oversampling<<sortkit.SplitLevels(len(buf.Items)), s.compare)
+	if sortkit.Cancelled(w) {
+		return
+	}
 	scratch := sortkit.Borrow()
-	texts := slices.Clone(s.texts(sample, scratch))
+	p := newSplit(s.texts(sample, scratch), depth)
 	scratch.Return()
-	sortkit.Permute(texts, runs.OrderInTasks(w, texts, sortkit.Batch, strings.Compare))
-	return texts
-}
-
-// sortLeaf sorts a range that fits in cache.
-func sortLeaf[T any](items []T, texts textsFunc[T], depth int) {
-	scratch := sortkit.Borrow()
-	defer scratch.Return()
-	sortkit.PermuteIn(scratch, items, scratch.Order(SortTexts(scratch, texts(items, scratch), depth), sortkit.IndexMask))
+	bounds := buf.Distribute(w, len(p.shared), func(items []T, ids []uint16, scratch *sortkit.Scratch) {
+		var b batch
+		for at := 0; at < len(items); at += sortkit.Batch {
+			b.classify(p, s.texts(items[at:min(at+sortkit.Batch, len(items))], scratch), ids[at:])
+		}
+	})
+	sortkit.Each(w, max(len(bounds)-1, 0), func(w *sched.Worker, bucket int) {
+		if from, to := bounds[bucket], bounds[bucket+1]; p.shared[bucket] != allEqual {
+			s.sortFrom(w, buf.Slice(from, to), p.shared[bucket], left.after(to-from, len(buf.Items)))
+		}
+	})
 }

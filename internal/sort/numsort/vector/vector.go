@@ -1,14 +1,13 @@
 // Package vector partitions and sorts 32- and 64-bit integers with AVX2 or AVX-512.
 package vector
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/magpie/magpie/internal/sort/sortkit"
+)
 
 //go:generate go run ./gen vector_amd64.s
-
-// Integer is an integer type of fixed size.
-type Integer interface {
-	int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64
-}
 
 // Support is how much of the vector code a CPU runs.
 type Support int
@@ -26,17 +25,17 @@ func (s Support) String() string { return [...]string{"none", "AVX2", "AVX-512"}
 var Level = supported()
 
 // Partitions reports whether Partition may be called for E.
-func Partitions[E Integer]() bool { return unsafe.Sizeof(E(0)) >= 4 && Level >= AVX2 }
+func Partitions[E sortkit.Integer]() bool { return unsafe.Sizeof(E(0)) >= 4 && Level >= AVX2 }
 
 // Sorts reports whether Sort may be called for E.
-func Sorts[E Integer]() bool { return unsafe.Sizeof(E(0)) >= 4 && Level >= AVX512 }
+func Sorts[E sortkit.Integer]() bool { return unsafe.Sizeof(E(0)) >= 4 && Level >= AVX512 }
 
 // Short returns the number of items in sixteen 512-bit vectors: the most that Sort
 // takes, and the least that Partition does.
-func Short[E Integer]() int { return 16 * 64 / int(unsafe.Sizeof(E(0))) }
+func Short[E sortkit.Integer]() int { return 16 * 64 / int(unsafe.Sizeof(E(0))) }
 
 // Sort sorts xs with a sorting network.
-func Sort[E Integer](xs []E) {
+func Sort[E sortkit.Integer](xs []E) {
 	items := unsafe.Pointer(unsafe.SliceData(xs))
 	switch {
 	case len(xs) > Short[E]():
@@ -49,7 +48,7 @@ func Sort[E Integer](xs []E) {
 }
 
 // Partition moves the items below pivot to the front and returns their number.
-func Partition[E Integer](xs []E, pivot E) int {
+func Partition[E sortkit.Integer](xs []E, pivot E) int {
 	items := unsafe.Pointer(unsafe.SliceData(xs))
 	switch {
 	case len(xs) < Short[E]():
@@ -66,7 +65,7 @@ func Partition[E Integer](xs []E, pivot E) int {
 }
 
 // flip returns the bits to invert for E to compare as an unsigned type.
-func flip[E Integer]() uint64 {
+func flip[E sortkit.Integer]() uint64 {
 	if ^E(0) > 0 {
 		return 0
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/magpie/magpie/internal/bench/sortinput"
+	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
 func TestSortsEveryLengthAndTouchesNothingElse(t *testing.T) {
@@ -23,7 +24,7 @@ func TestPartitionsEveryLengthAndTouchesNothingElse(t *testing.T) {
 	t.Run("uint64", partitionsEveryLength[uint64])
 }
 
-func sortsEveryLength[E Integer](t *testing.T) {
+func sortsEveryLength[E sortkit.Integer](t *testing.T) {
 	if !Sorts[E]() {
 		t.Skip("needs AVX-512")
 	}
@@ -33,7 +34,7 @@ func sortsEveryLength[E Integer](t *testing.T) {
 	})
 }
 
-func partitionsEveryLength[E Integer](t *testing.T) {
+func partitionsEveryLength[E sortkit.Integer](t *testing.T) {
 	if !Partitions[E]() {
 		t.Skip("needs AVX2")
 	}
@@ -49,7 +50,7 @@ func partitionsEveryLength[E Integer](t *testing.T) {
 }
 
 // forLengths checks that permute keeps its items and leaves their neighbours alone.
-func forLengths[E Integer](t *testing.T, shortest, longest int, permute func([]E)) {
+func forLengths[E sortkit.Integer](t *testing.T, shortest, longest int, permute func([]E)) {
 	const margin = 20
 	for _, name := range []string{"uniform", "distinct16", "reversed"} {
 		shape, _ := sortinput.Find(sortinput.Numbers[E](), name)
