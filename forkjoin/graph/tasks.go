@@ -84,7 +84,7 @@ func (r *execution) arrive(node int32) int32 {
 }
 
 // counterOf gives each relay a cache line, since neighbouring ones are busy at once.
-// Without that, a large fan reaches 108 of 192 simulated cores, not 139.
+// Without that, a large fan reaches 108 of 192 simulated cores, not over 120.
 func (g *Graph) counterOf(node int32) int {
 	const countersInALine = 16
 	return int(node) + (countersInALine-1)*int(max(0, node-g.n))

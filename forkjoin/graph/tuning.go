@@ -4,7 +4,7 @@ package graph
 // cores of an AMD EPYC, and "simulated" figures by make simulate.
 const (
 	// maxNeeds is the most needs that one counter counts; see [builder.relay]. With no limit,
-	// a fan of 100,000 reaches 12 of 192 simulated cores; with 16 or 255, 132; and with 64, 139.
+	// a fan of 100,000 reaches 12 of 192 simulated cores; with any from 16 to 255, over 120.
 	maxNeeds = 64
 	// maxWave is the most dependents that one task visits. 1,024 is within 2% of it.
 	maxWave = 16

@@ -28,7 +28,8 @@ const (
 	// rawRows is the most rows that are read before any is used. A quarter of it takes 22% longer.
 	rawRows = 1 << 15
 	// A part is to have about partRows entries; four times as many take 18% longer.
-	// There are at least partsPerWorker for each worker, and at most 2^mostPartBits.
+	// There are at least partsPerWorker for each worker; with one, 100,000 keys take twice as long.
+	// The most, 2^mostPartBits, is a limit on the memory of a summary's index.
 	partRows, partsPerWorker, mostPartBits = 1 << 15, 4, 12
 )
 
@@ -42,7 +43,7 @@ const (
 	fewestKeys = 16
 	// A table tries up to mostMultipliers, each until it has displaced twice as many
 	// keys as chance would, and fewDisplaced more. With only the first, Reduce and Match
-	// over multiples of 2¹⁶ take twice as long.
+	// over multiples of 2¹⁶ take twice as long. With no fewDisplaced, a count of 70,000 keys takes 5% longer.
 	mostMultipliers, fewDisplaced = 8, 16
 )
 
@@ -53,7 +54,8 @@ const (
 	// interrupt or a growing table. A row takes 2 to 30 ns in the tables.
 	slowRow, allowedDelay = 100 * time.Nanosecond, 10 * time.Microsecond
 	// Ranges grow from one row by a factor of rangeGrowth, until about clockReads of them cover
-	// the input. To read the clock for every chunk costs Distinct a tenth of its time.
+	// the input. To read the clock for every chunk costs Distinct a tenth of its time, and
+	// with a factor of 2, 100 rows take 14% longer.
 	rangeGrowth, clockReads = 16, 2048
 	// shortMatch is the most quick rows that Match keeps on one worker. In parallel,
 	// 1,000 take half as long again, and 10 three times as long.

@@ -2,8 +2,6 @@ package sched
 
 import (
 	"context"
-	"errors"
-	"fmt"
 
 	"github.com/magpie/magpie/internal/sched/shim"
 )
@@ -23,9 +21,9 @@ type call struct {
 	nested    bool  // it is inside another call
 	job       *job  // whose workers to rouse when it ends
 	shielded  *call // the call that this one hides, and passes failures on to
-	err       firstError
-	cancelled firstError // the error and cause of ctx
-	inherited firstError // of the call that this one is inside
+	err       FirstError
+	cancelled FirstError // the error and cause of ctx
+	inherited FirstError // of the call that this one is inside
 	polls     shim.Int64
 
 	mu            shim.Mutex                   // taken before that of an inner call
@@ -138,16 +136,16 @@ func (c *call) check() error {
 }
 
 func (c *call) cause() error {
-	err := c.err.get()
+	err := c.err.Get()
 	if bare := c.ctx.Err(); bare != nil {
-		if c.cancelled.get() == nil {
-			c.cancelled.set(WithCause(bare, context.Cause(c.ctx)))
+		if c.cancelled.Get() == nil {
+			c.cancelled.Set(WithCause(bare, context.Cause(c.ctx)))
 		}
-		if ended := c.cancelled.get(); err == bare || outranks(ended, err) { //nolint:errorlint // a wrapped one says more
+		if ended := c.cancelled.Get(); err == bare || outranks(ended, err) { //nolint:errorlint // a wrapped one says more
 			err = ended
 		}
 	}
-	if outer := c.inherited.get(); outer != nil && outranks(outer, err) {
+	if outer := c.inherited.Get(); outer != nil && outranks(outer, err) {
 		return outer
 	}
 	return err
@@ -171,7 +169,7 @@ func (c *call) end() {
 }
 
 func (c *call) inherit(err error) {
-	if c.inherited.set(err) {
+	if c.inherited.Set(err) {
 		c.end()
 	}
 }
@@ -186,7 +184,7 @@ func (w *Worker) Fail(err error) {
 	if c.nested { // another goroutine cannot know which of the calls it means
 		w.mustBeOwn()
 	}
-	if c.err.set(err) {
+	if c.err.Set(err) {
 		c.end()
 	}
 }
@@ -210,41 +208,4 @@ func (w *Worker) Context() context.Context {
 		c.derived.Store(d)
 	}
 	return d.Context
-}
-
-// firstError keeps the first error it is given, except that a cancellation,
-// which is usually the effect of some failure, gives way to that failure.
-type firstError struct{ kept shim.Pointer[error] }
-
-func (e *firstError) get() error {
-	if kept := e.kept.Load(); kept != nil {
-		return *kept
-	}
-	return nil
-}
-
-// set reports whether it kept err.
-func (e *firstError) set(err error) bool {
-	for err != nil {
-		kept := e.kept.Load()
-		if kept != nil && !outranks(err, *kept) {
-			break
-		}
-		if e.kept.CompareAndSwap(kept, new(err)) {
-			return true
-		}
-	}
-	return false
-}
-
-// WithCause returns an error that matches both a context's error and its cause.
-func WithCause(err, cause error) error {
-	if errors.Is(cause, err) {
-		return cause
-	}
-	return fmt.Errorf("%w: %w", err, cause)
-}
-
-func outranks(err, earlier error) bool {
-	return earlier == nil || errors.Is(earlier, context.Canceled) && !errors.Is(err, context.Canceled)
 }

@@ -9,7 +9,7 @@ const goAfterScope = "forkjoin: Group.Go called after its Scope returned"
 type Group struct {
 	stopped shim.Bool
 	closed  shim.Bool // Scope is returning
-	err     firstError
+	err     FirstError
 	offer   offer
 	lanes   roster[lane]
 }
@@ -39,7 +39,7 @@ func Scope(w *Worker, body func(*Group) error) error {
 		panic(goAfterScope)
 	}
 	g.fail(ErrNow(w))
-	return g.err.get()
+	return g.err.Get()
 }
 
 // Go adds a task to the group, unless the group has stopped. w may belong to
@@ -95,7 +95,7 @@ func (g *Group) Stopped() bool {
 
 func (g *Group) fail(err error) {
 	if err != nil {
-		g.err.set(err)
+		g.err.Set(err)
 		g.Stop()
 	}
 }

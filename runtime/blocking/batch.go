@@ -3,13 +3,12 @@ package blocking
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
-	"sync"
 
 	"github.com/magpie/magpie/internal/executor"
 	"github.com/magpie/magpie/internal/executor/ledger"
+	"github.com/magpie/magpie/internal/sched"
 	"github.com/magpie/magpie/runtime/compute"
 )
 
@@ -91,10 +90,15 @@ func ForEach[T any](ctx context.Context, p *Pool, xs []T, f func(ctx context.Con
 }
 
 func untilError(ctx context.Context, e *executor.Executor, b *executor.Batch) (started bool, err error) {
-	var first firstError
-	b.Failed = func(_ int, _ bool, err error) error { return first.keep(err) }
+	var first sched.FirstError
+	b.Failed = func(_ int, _ bool, err error) error {
+		if first.Get() == nil || !executor.IsContextError(err) { // one task's Timeout does not explain a cancellation
+			first.Set(err)
+		}
+		return first.Get()
+	}
 	started, err = b.Run(ctx, e)
-	return started, cmp.Or(first.err, err)
+	return started, cmp.Or(first.Get(), err)
 }
 
 func keepGoing(ctx context.Context, e *executor.Executor, b *executor.Batch) (started bool, err error) {
@@ -142,20 +146,4 @@ func MapErr[T, U any](ctx context.Context, p *Pool, xs []T, f func(context.Conte
 		return nil, err
 	}
 	return results, err
-}
-
-// firstError keeps the first error, except that a real one replaces a context's.
-type firstError struct {
-	mu  sync.Mutex
-	err error
-}
-
-// keep returns the error that it has kept.
-func (e *firstError) keep(err error) error {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.err == nil || errors.Is(e.err, context.Canceled) && !executor.IsContextError(err) {
-		e.err = err
-	}
-	return e.err
 }

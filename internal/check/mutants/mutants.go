@@ -109,7 +109,7 @@ var mutants = []mutant{
 	{"programs: a scope's panic is swallowed", "internal/sched/offer.go",
 		"o.failure.Load().raise()", "", randomPrograms},
 	{"programs: a scope forgets its error", "internal/sched/group.go",
-		"\t\tg.err.set(err)\n", "\n", randomPrograms},
+		"\t\tg.err.Set(err)\n", "\n", randomPrograms},
 	{"programs: places are never given back", "internal/sched/places.go",
 		"j.pool.giveBack(held - needed)", "", randomPrograms},
 
