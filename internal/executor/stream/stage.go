@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"context"
 	"unsafe"
 
 	"github.com/magpie/magpie/internal/sched/shim"
@@ -38,7 +39,7 @@ func (s *stage) link(stream untyped, next *stage) {
 		s.bell, next.sourceCatchesUp = next.bell, true
 		return
 	}
-	s.bell = &bell{chime: make(chan struct{}, 1)}
+	s.bell = new(bell)
 	s.bell.rung.L = &s.bell.mu
 }
 
@@ -117,25 +118,28 @@ func (s *stage) wake() {
 // A bell wakes a consumer. No ring is lost, because the consumer sets asleep
 // before it looks for news, and a ringer sets news before it looks at asleep.
 type bell struct {
-	asleep shim.Bool
+	asleep shim.Bool // written under mu
 	mu     shim.Mutex
-	rung   shim.Cond     // for sleep, since the explorer cannot follow a channel
-	chime  chan struct{} // for receive; it may hold a ring that has been dealt with
+	rung   shim.Cond
+
+	// A consumer that also waits for a channel hears the bell as the end of a context.
+	alarm context.Context // the consumer's alone
+	sound func()          // under mu
 }
 
 // ring reports whether the consumer was asleep.
 func (b *bell) ring() bool {
-	if !b.asleep.Load() || !b.asleep.Swap(false) {
+	if !b.asleep.Load() {
 		return false
-	}
-	select {
-	case b.chime <- struct{}{}:
-	default:
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	if b.sound != nil {
+		b.sound()
+		b.sound = nil
+	}
 	b.rung.Signal()
-	return true
+	return b.asleep.Swap(false)
 }
 
 // sleep waits for news.
@@ -152,14 +156,22 @@ func (s *stage) sleep() {
 
 // receive waits for news or for ch, and reports whether ch ended the wait.
 func receive[T any](s *stage, ch <-chan T) (item T, open, received bool) {
-	s.bell.asleep.Store(true)
-	defer s.bell.asleep.Store(false)
+	b := s.bell
+	b.mu.Lock()
+	if b.sound == nil {
+		b.alarm, b.sound = context.WithCancel(context.Background())
+	}
+	b.asleep.Store(true)
+	b.mu.Unlock()
 	if !s.anyNews() {
 		select {
 		case item, open = <-ch:
 			received = true
-		case <-s.bell.chime:
+		case <-b.alarm.Done():
 		}
 	}
+	b.mu.Lock()
+	b.asleep.Store(false)
+	b.mu.Unlock()
 	return item, open, received
 }
