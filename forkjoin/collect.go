@@ -112,7 +112,7 @@ func concat[E any](w *sched.Worker, parts [][]E) []E {
 	}
 	all := sortkit.Uncleared[E](starts[len(parts)])
 	blocks := sched.Blocks{N: len(all), Size: max(1, fitting[E](largeBuffer))}
-	sortkit.EachBlock(w, blocks, func(_, lo, hi int) {
+	blocks.Each(w, func(_, lo, hi int) {
 		next, _ := slices.BinarySearch(starts, lo+1)
 		for i := next - 1; lo < hi; i++ {
 			lo += copy(all[lo:hi], parts[i][lo-starts[i]:])

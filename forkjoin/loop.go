@@ -45,7 +45,7 @@ func Map[T, U any](xs []T, f func(T) U, opts ...Option) []U {
 	return out
 }
 
-// mapInto, mark and search return how many items they did. They stop after any item
+// mapInto and search return how many items they did. They stop after any item
 // if another worker asks for work. Inlined, each would reload all of its caller's
 // variables after every call.
 //
@@ -66,12 +66,13 @@ const filterBlock = 1 << 14
 // Filter returns a new slice of the elements that keep accepts, in order. It
 // calls keep once for each, and needs a byte for each while it runs.
 func Filter[S ~[]E, E any](xs S, keep func(E) bool, opts ...Option) (kept S) {
-	marks := sortkit.Uncleared[byte](len(xs))
+	answers := sortkit.Uncleared[bool](len(xs))
+	marks := asBytes(answers)
 	runLoop(opts, func(w *sched.Worker) {
 		l := newLoop[[]marked](len(xs), opts)
 		l.Merge = func(left, right []marked) []marked { return append(left, right...) }
 		l.Items = func(w *sched.Worker, blocks []marked, lo, hi int) ([]marked, int) {
-			hi = lo + mark(public(w), marks[lo:hi], xs[lo:hi], keep)
+			hi = lo + mapInto(public(w), answers[lo:hi], xs[lo:hi], keep)
 			if len(blocks) == 0 || lo-blocks[len(blocks)-1].lo >= filterBlock {
 				blocks = append(blocks, marked{lo: lo})
 			}
@@ -96,20 +97,8 @@ func Filter[S ~[]E, E any](xs S, keep func(E) bool, opts ...Option) (kept S) {
 // kept in it and before it.
 type marked struct{ lo, count, before int }
 
-//go:noinline
-func mark[E any](w *Worker, marks []byte, xs []E, keep func(E) bool) int {
-	marks = marks[:len(xs)]
-	for i := range xs {
-		var m byte
-		if keep(xs[i]) {
-			m = 1
-		}
-		if marks[i] = m; w.roused() {
-			return i + 1
-		}
-	}
-	return len(xs)
-}
+// asBytes returns the same memory as ones and zeros, which can be added up.
+func asBytes(answers []bool) []byte { return *(*[]byte)(unsafe.Pointer(&answers)) }
 
 // gather fills out with the marked elements. It copies every element and moves
 // on only after a marked one, because a branch on the mark would mispredict.

@@ -2,7 +2,6 @@ package forkjoin
 
 import (
 	"bytes"
-	"unsafe"
 
 	"github.com/magpie/magpie/internal/sched"
 	"github.com/magpie/magpie/internal/sort/sortkit"
@@ -15,8 +14,7 @@ import (
 // leaves xs as it was. The extra memory is one copy of xs, and a byte an element.
 func Partition[S ~[]E, E any](xs S, keep func(E) bool, opts ...Option) (kept int) {
 	runLoop(opts, func(w *sched.Worker) {
-		answers := Map(xs, keep, In(public(w)), Grain(sched.Merged(opts).Grain))
-		marks := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(answers))), len(answers))
+		marks := asBytes(Map(xs, keep, In(public(w)), Grain(sched.Merged(opts).Grain)))
 		kept = partitionByMarks(w, xs, marks)
 	})
 	return kept
@@ -30,12 +28,12 @@ func partitionByMarks[E any](w *sched.Worker, xs []E, marks []byte) (kept int) {
 		kept, rest []E
 		keptBefore int
 	}, blocks.Count())
-	sortkit.EachBlock(w, blocks, func(b, lo, hi int) { sides[b].kept, sides[b].rest = splitByMarks(xs[lo:hi], marks[lo:hi]) })
+	blocks.Each(w, func(b, lo, hi int) { sides[b].kept, sides[b].rest = splitByMarks(xs[lo:hi], marks[lo:hi]) })
 	for b := range sides {
 		sides[b].keptBefore = kept
 		kept += len(sides[b].kept)
 	}
-	sortkit.EachBlock(w, blocks, func(b, lo, _ int) {
+	blocks.Each(w, func(b, lo, _ int) {
 		copy(xs[sides[b].keptBefore:], sides[b].kept)
 		copy(xs[kept+lo-sides[b].keptBefore:], sides[b].rest)
 	})

@@ -21,7 +21,7 @@ func Group[E any, K comparable](xs []E, key func(E) K, opts ...forkjoin.Option) 
 		var extents []extent
 		keys, extents = all.contents()
 		groups = make([][]E, len(extents))
-		sortkit.EachBlock(w, sched.Blocks{N: len(extents), Size: shortBlock}, func(_, lo, hi int) {
+		sched.Blocks{N: len(extents), Size: shortBlock}.Each(w, func(_, lo, hi int) {
 			for i, s := range extents[lo:hi] {
 				groups[lo+i] = members[s.start : s.start+s.size : s.start+s.size]
 			}

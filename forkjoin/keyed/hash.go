@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/magpie/magpie/internal/sched/shim"
+	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
 // A digest stands for a key in a table. Equal keys have equal digests.
@@ -67,7 +68,7 @@ func (h *hasher[K]) digestAll(digests []digest, keys []K) {
 // maphash alone, Reduce over words of text takes 1.2 to 1.7 times as long.
 func (h *hasher[K]) digest(key K) digest {
 	if h.hasWords() {
-		return digest{word: wordOf(&key)}
+		return digest{word: sortkit.BitsOf(key)}
 	}
 	if unsafe.Sizeof(key) != unsafe.Sizeof("") || !h.strings {
 		return digest{word: maphash.Comparable(h.seed, key)}
@@ -106,19 +107,4 @@ const golden = 0x9e3779b97f4a7c15
 func scramble[W uint64](word, mask, factor W) W {
 	hi, lo := bits.Mul64(uint64(word^mask), golden)
 	return W(hi^lo) * factor
-}
-
-// wordOf returns the bits of a word key.
-func wordOf[K any](key *K) uint64 {
-	switch p := unsafe.Pointer(key); unsafe.Sizeof(*key) {
-	case 1:
-		return uint64(*(*uint8)(p))
-	case 2:
-		return uint64(*(*uint16)(p))
-	case 4:
-		return uint64(*(*uint32)(p))
-	case 8:
-		return *(*uint64)(p)
-	}
-	return 0
 }

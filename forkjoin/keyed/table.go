@@ -4,6 +4,8 @@ import (
 	"math/bits"
 	"slices"
 	"unsafe"
+
+	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
 // A table is a hash table that gives keys ids, from 1 in the order of their first
@@ -86,7 +88,7 @@ func (t *table[K, V]) refill() {
 // digestAt returns digests[i], which for word keys is not kept.
 func digestAt[K any](keys []K, digests []digest, i int) digest {
 	if digests == nil {
-		return digest{word: wordOf(&keys[i])}
+		return digest{word: sortkit.BitsOf(keys[i])}
 	}
 	return digests[i]
 }
@@ -117,7 +119,7 @@ func (t *table[K, V]) slotFor(key K, d digest) *uint32 {
 // Unlike idOf, it is inlined.
 func (t *table[K, V]) guess(key K) uint32 {
 	if unsafe.Sizeof(key) <= 8 {
-		if id := t.slots[wordOf(&key)*t.multiplier>>(t.shift%64)]; t.keys[id] == key {
+		if id := t.slots[sortkit.BitsOf(key)*t.multiplier>>(t.shift%64)]; t.keys[id] == key {
 			return id
 		}
 	}
@@ -128,7 +130,7 @@ func (t *table[K, V]) guess(key K) uint32 {
 // the key's home, Reduce over words of text takes 14% longer.
 func (t *table[K, V]) idOf(key K) uint32 {
 	if t.hasWords() {
-		return t.find(key, digest{word: wordOf(&key)})
+		return t.find(key, digest{word: sortkit.BitsOf(key)})
 	}
 	d := t.digest(key)
 	if id := t.slots[t.home(d.word)]; id != 0 && t.holds(id, &key, d) {
@@ -199,7 +201,7 @@ func (t *table[K, V]) findWordsAtHome(ids []uint32, keys []K) (done int) {
 	ids = ids[:len(keys)]
 	for ; done < len(keys); done++ {
 		key := keys[done]
-		slot := &slots[wordOf(&key)*multiplier>>shift]
+		slot := &slots[sortkit.BitsOf(key)*multiplier>>shift]
 		empty := uint32((int64(*slot) - 1) >> 63) // all ones, or zero
 		id := *slot | next&empty
 		if known[next] = key; known[id] != key {

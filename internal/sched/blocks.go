@@ -13,15 +13,24 @@ func (p Blocks) Bounds(b int) (lo, hi int) {
 	return lo, lo + min(p.Size, p.N-lo)
 }
 
-// Each calls body for every block, in parallel. body must not call Block.
+// Each calls body for every block, even in a job that is cancelled, and in parallel
+// unless w is nil. body must not call Block.
 func (p Blocks) Each(w *Worker, body func(b, lo, hi int)) {
+	if w == nil || p.N <= p.Size {
+		p.run(0, p.Count(), body)
+		return
+	}
 	l := Loop[struct{}]{N: p.Count(), NeverBlocks: true, NoSetUp: true}
 	l.Body = func(_ *Worker, none struct{}, first, end int) struct{} {
-		for b := first; b < end; b++ {
-			lo, hi := p.Bounds(b)
-			body(b, lo, hi)
-		}
+		p.run(first, end, body)
 		return none
 	}
 	l.Run(w)
+}
+
+func (p Blocks) run(first, end int, body func(b, lo, hi int)) {
+	for b := first; b < end; b++ {
+		lo, hi := p.Bounds(b)
+		body(b, lo, hi)
+	}
 }

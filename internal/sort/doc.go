@@ -14,8 +14,8 @@
 //
 // A new algorithm should stand on these. Each takes a nil worker for serial work.
 //
-//   - Blocks: sched.Blocks cuts a range, sortkit.Pieces sizes the blocks for a quick
-//     pass, and sortkit.EachBlock runs one.
+//   - Blocks: sched.Blocks cuts a range and runs a pass over it, and sortkit.Pieces
+//     sizes the blocks for a quick one.
 //   - Distribute: sortkit.Buffer.Distribute groups elements by bucket, stably and
 //     through a copy. sortkit.Partition makes two groups, in place.
 //   - Runs: runs.Sort uses the order that is there, and hands the rest to a method.

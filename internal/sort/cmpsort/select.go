@@ -60,7 +60,7 @@ func (s selector[E]) sampledPivot(xs []E, k int) E {
 // medianOfMedians deals xs into groups of five, and gathers their medians in its middle fifth.
 func (s selector[E]) medianOfMedians(xs []E) E {
 	groups := len(xs) / 5
-	sortkit.EachBlock(s.w, s.pieces(groups), func(_, lo, hi int) {
+	s.pieces(groups).Each(s.w, func(_, lo, hi int) {
 		for first := lo; first < hi; first++ {
 			var group [5]E
 			for i := range group {

@@ -64,7 +64,7 @@ func encodeInParallel[E any, K cmp.Ordered](w *sched.Worker, words []uint64, xs 
 		}
 	})
 	if sorted = !falls.Load() && slices.IsSorted(ends); complete && !sorted {
-		sortkit.EachBlock(w, blocks, func(b, lo, hi int) {
+		blocks.Each(w, func(b, lo, hi int) {
 			if offsets[b] >= 0 {
 				encodeField[K](words[lo:hi], xs[lo:hi], offsets[b])
 			}

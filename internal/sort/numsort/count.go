@@ -24,11 +24,11 @@ func (p part[E]) sortByCounting(w *sched.Worker) bool {
 
 func countingSort[E integer](w *sched.Worker, xs []E, least E, values int, pieces sched.Blocks) {
 	counts := make([][]int, pieces.Count())
-	sortkit.EachBlock(w, pieces, func(i, lo, hi int) {
+	pieces.Each(w, func(i, lo, hi int) {
 		counts[i] = tally(xs[lo:hi], least, values)
 	})
 	ends := counts[0]
-	sortkit.EachBlock(w, sched.Blocks{N: values, Size: sortkit.Pieces(w, values*len(counts)).Size/len(counts) + 1}, func(_, lo, hi int) {
+	sched.Blocks{N: values, Size: sortkit.Pieces(w, values*len(counts)).Size/len(counts) + 1}.Each(w, func(_, lo, hi int) {
 		for _, other := range counts[1:] {
 			for v := lo; v < hi; v++ {
 				ends[v] += other[v]
@@ -38,7 +38,7 @@ func countingSort[E integer](w *sched.Worker, xs []E, least E, values int, piece
 	for v := 1; v < values; v++ {
 		ends[v] += ends[v-1]
 	}
-	sortkit.EachBlock(w, pieces, func(_, lo, hi int) {
+	pieces.Each(w, func(_, lo, hi int) {
 		for v, _ := slices.BinarySearch(ends, lo); lo < hi; v++ {
 			end := min(ends[v], hi)
 			fill(xs[lo:end], least+E(v))

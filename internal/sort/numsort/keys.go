@@ -12,7 +12,7 @@ import (
 // encodeKeys stores each item's key as a word that compares as the key does.
 func encodeKeys[E any, K cmp.Ordered](words []uint64, xs []E, key func(E) K) {
 	for i := range words {
-		words[i] = bitsOf(key(xs[i]))
+		words[i] = sortkit.BitsOf(key(xs[i]))
 	}
 	encodeBits[K](words)
 }
@@ -21,7 +21,7 @@ func encodeKeys[E any, K cmp.Ordered](words []uint64, xs []E, key func(E) K) {
 // copy: the bytes that equal a key may be padding, which a copy can lose.
 func encodeField[K cmp.Ordered, E any](words []uint64, xs []E, offset int) {
 	for i := range words {
-		words[i] = bitsOf(sortkit.ValueAt[K](&xs[i], uintptr(offset)))
+		words[i] = sortkit.BitsOf(sortkit.ValueAt[K](&xs[i], uintptr(offset)))
 	}
 	encodeBits[K](words)
 }
@@ -57,19 +57,6 @@ func followField[E any, K cmp.Ordered](xs []E, key func(E) K, offset uintptr) (n
 	return n, k
 }
 
-func bitsOf[K cmp.Ordered](k K) uint64 {
-	switch p := unsafe.Pointer(&k); unsafe.Sizeof(k) {
-	case 1:
-		return uint64(*(*uint8)(p))
-	case 2:
-		return uint64(*(*uint16)(p))
-	case 4:
-		return uint64(*(*uint32)(p))
-	default:
-		return *(*uint64)(p)
-	}
-}
-
 // encodeBits turns the bits of keys into words that compare as the keys do.
 func encodeBits[K cmp.Ordered](words []uint64) {
 	sign := uint64(1) << (reflect.TypeFor[K]().Bits() - 1)
@@ -79,9 +66,9 @@ func encodeBits[K cmp.Ordered](words []uint64) {
 			words[i] ^= sign
 		}
 	case kind == reflect.Float32:
-		encodeFloats(words, sign, bitsOf(float32(math.Inf(1))))
+		encodeFloats(words, sign, sortkit.BitsOf(float32(math.Inf(1))))
 	case kind == reflect.Float64:
-		encodeFloats(words, sign, bitsOf(math.Inf(1)))
+		encodeFloats(words, sign, sortkit.BitsOf(math.Inf(1)))
 	}
 }
 

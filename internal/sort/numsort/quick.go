@@ -153,6 +153,6 @@ func extremes[E integer](w *sched.Worker, xs []E) (lo, hi E) {
 func extremesOfPieces[E integer](w *sched.Worker, xs []E, of func([]E) (lo, hi E)) (lo, hi E) {
 	pieces := sortkit.Pieces(w, len(xs))
 	found := make([]E, 2*pieces.Count())
-	sortkit.EachBlock(w, pieces, func(i, lo, hi int) { found[2*i], found[2*i+1] = of(xs[lo:hi]) })
+	pieces.Each(w, func(i, lo, hi int) { found[2*i], found[2*i+1] = of(xs[lo:hi]) })
 	return sortkit.Extremes(found)
 }

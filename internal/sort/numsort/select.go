@@ -67,7 +67,7 @@ func (p part[E]) guessNear(k int) (guess E, flat bool) {
 // selectFloat selects among floats by their bits. As signed integers those are in
 // order, except that the negative ones are reversed and positive NaNs are last.
 func selectFloat[F float32 | float64, I int32 | int64](w *sched.Worker, floats []F, k int) {
-	xs, infinity := unsafe.Slice((*I)(unsafe.Pointer(&floats[0])), len(floats)), I(bitsOf(F(math.Inf(1))))
+	xs, infinity := unsafe.Slice((*I)(unsafe.Pointer(&floats[0])), len(floats)), I(sortkit.BitsOf(F(math.Inf(1))))
 	// Floats that seem to be all positive are checked afterwards, and only from k on.
 	// Checking them first takes 1.2 times as long.
 	var sample [sortkit.NumberSample]I

@@ -111,7 +111,7 @@ func reverse[E cmp.Ordered](w *sched.Worker, xs []E) (sorted bool) {
 	n, half := len(xs), len(xs)/2
 	var falls shim.Bool
 	pieces := sched.Blocks{N: half, Size: min(sortkit.Pieces(w, half).Size, Block)}
-	sortkit.EachBlock(w, pieces, func(_, lo, hi int) {
+	pieces.Each(w, func(_, lo, hi int) {
 		sortkit.Mirror(nil, xs[lo:n-lo], hi-lo)
 		if !falls.Load() && (!ascends(xs[lo:hi]) || !ascends(xs[n-hi:n-lo])) {
 			falls.Store(true)

@@ -19,7 +19,7 @@ func siftPieces[E cmp.Ordered](w *sched.Worker, xs []E) (runs []run, ok bool) {
 	// The runs' ends are gathered in parallel, as each is a cache miss. If one worker
 	// reads them, the span of a sort of almost sorted numbers is 1.1 times as long.
 	ends := make([]E, 2*len(runs))
-	sortkit.EachBlock(w, pieces, func(i, lo, hi int) {
+	pieces.Each(w, func(i, lo, hi int) {
 		runs[i] = run{lo, lo + sift(xs[lo:hi], &allowed), rising}
 		ends[2*i], ends[2*i+1] = xs[lo], xs[max(lo, runs[i].hi-1)]
 	})

@@ -36,7 +36,7 @@ func (b Buffer[E]) Distribute(w *sched.Worker, buckets int, classify func(items 
 	// starts says where within each bucket the share of each block goes.
 	starts := Uncleared[int](blocks * buckets)
 	bounds = make([]int, width)
-	EachBlock(w, sched.Blocks{N: buckets, Size: Pieces(w, len(starts)).Size/blocks + 1}, func(_, lo, hi int) {
+	sched.Blocks{N: buckets, Size: Pieces(w, len(starts)).Size/blocks + 1}.Each(w, func(_, lo, hi int) {
 		sizes := bounds[1:]
 		for i := range blocks {
 			for k, row := lo, row(i); k < hi; k++ {

@@ -53,3 +53,18 @@ func HasPointers(t reflect.Type) bool {
 	}
 	return t.Kind() > reflect.Complex128
 }
+
+// BitsOf returns the bits of a key of 1, 2, 4 or 8 bytes, and otherwise 0.
+func BitsOf[K any](key K) uint64 {
+	switch p := unsafe.Pointer(&key); unsafe.Sizeof(key) {
+	case 1:
+		return uint64(*(*uint8)(p))
+	case 2:
+		return uint64(*(*uint16)(p))
+	case 4:
+		return uint64(*(*uint32)(p))
+	case 8:
+		return *(*uint64)(p)
+	}
+	return 0
+}
