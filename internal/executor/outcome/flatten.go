@@ -25,7 +25,7 @@ var chains sync.Mutex
 type dormancy struct {
 	source *Node // what it copied; it may have gone dormant since
 	copier *Node // what copied it, and so is cancelled with it
-	copyOf func(source *Node) Listener
+	copyOf func(out, source *Node) Listener
 }
 
 var errNilFuture = errors.New("future: the function given to Compose returned a nil future and no error")
@@ -51,88 +51,64 @@ func FollowFlat[R any](ctx context.Context, e *executor.Executor, in *Node, f fu
 	return out
 }
 
-// forward has out copy inner, which its step has returned. Either of the two may be a mere
-// link already, depending on which step ran first, and is then left out of the chain.
+// forward has out copy inner, which its step has returned. If out is a mere link, whatever
+// is at the head of its chain copies inner instead.
 func forward[R any](out, inner *Cell[R]) []Listener {
 	chains.Lock()
-	head, tail := out, cellOf[R](inner.node.pastDormant())
-	if copier := out.node.skipIfCopied(&tail.node, copyOf(out)); copier != nil {
-		head = cellOf[R](copier)
+	head, tail := &out.node, inner.node.pastDormant()
+	for head != tail { // they meet if a result depends on itself
+		copier := head.skipIfLink(tail, copyOf[R])
+		if copier == nil {
+			break
+		}
+		head = copier
 	}
-	if source := tail.node.skipIfCopying(&head.node, copyOf(tail)); source != nil {
-		tail = cellOf[R](source)
+	head.mu.Lock()
+	if l := head.links; l != nil {
+		l.inputs, l.onCancel = []*Node{tail}, nil
 	}
-	head.node.mu.Lock()
-	if l := head.node.links; l != nil {
-		l.inputs, l.copies, l.onCancel = []*Node{&tail.node}, true, nil
-	}
-	head.node.mu.Unlock()
-	copying := copyOf(head)(&tail.node)
+	head.mu.Unlock()
+	copying := copyOf[R](head, tail)
 	copying.chained = true
-	pending := tail.node.add(copying)
+	pending := tail.add(copying)
 	chains.Unlock()
 
-	if head.node.complete.Load() {
-		tail.node.Excuse()
+	if head.complete.Load() {
+		tail.Excuse()
 	}
 	if !pending {
 		return []Listener{copying}
 	}
-	head.node.advance(&tail.node)
+	head.advance(tail)
 	return nil
 }
 
-// copyOf returns what makes a listener that gives out a source's result. The
-// function given to Compose has run by then, so a retry is not safe.
-func copyOf[R any](out *Cell[R]) func(source *Node) Listener {
-	return func(source *Node) Listener {
-		return Listener{For: &out.node, Fire: func() []Listener {
-			return cellOf[R](source).copyTo(out, executor.Started(source.err))
-		}}
-	}
+// copyOf returns a listener that gives out the result of source. The function given
+// to Compose has run by then, so a retry is not safe.
+func copyOf[R any](out, source *Node) Listener {
+	return Listener{For: out, Fire: func() []Listener {
+		return cellOf[R](source).copyTo(cellOf[R](out), executor.Started(source.err))
+	}}
 }
 
-// skipIfCopied makes n dormant if its only reader is the node that copies it, and returns that node.
-func (n *Node) skipIfCopied(source *Node, copyOf func(*Node) Listener) (copier *Node) {
+// skipIfLink makes n dormant if its only reader is the node that copies it, and returns that node.
+func (n *Node) skipIfLink(source *Node, copyOf func(out, source *Node) Listener) (copier *Node) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.readers() != 1 || !n.links.listeners[0].chained {
+	l := n.links
+	if l == nil || n.done != nil || len(l.listeners) > 2 { // so that a much-read head is not searched at each step
 		return nil
 	}
-	copier = n.links.listeners[0].For
-	n.goDormant(&dormancy{source, copier, copyOf})
+	if l.listeners = slices.DeleteFunc(l.listeners, Listener.needless); len(l.listeners) != 1 || !l.listeners[0].chained {
+		return nil
+	}
+	copier = l.listeners[0].For
+	if l.group != nil {
+		l.group.Discard()
+	}
+	n.links = &links{inputs: []*Node{source}}
+	n.dormant.Store(&dormancy{source, copier, copyOf})
 	return copier
-}
-
-// skipIfCopying makes n dormant if it copies another node and has no reader, and returns that node.
-func (n *Node) skipIfCopying(copier *Node, copyOf func(*Node) Listener) (source *Node) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	if n.readers() != 0 || !n.links.copies || n == copier {
-		return nil
-	}
-	source = n.links.inputs[0].pastDormant()
-	n.goDormant(&dormancy{source, copier, copyOf})
-	return source
-}
-
-// readers returns how many listeners n has, or -1 if it cannot be a mere link: it is
-// complete, it has a Done channel, or its list is long. It needs n's lock.
-func (n *Node) readers() int {
-	if n.links == nil || n.done != nil || len(n.links.listeners) > 2 {
-		return -1
-	}
-	n.links.listeners = slices.DeleteFunc(n.links.listeners, Listener.needless)
-	return len(n.links.listeners)
-}
-
-// goDormant needs n's lock.
-func (n *Node) goDormant(d *dormancy) {
-	if n.links.group != nil {
-		n.links.group.Discard()
-	}
-	n.links = &links{inputs: []*Node{d.source}}
-	n.dormant.Store(d)
 }
 
 func (n *Node) pastDormant() *Node {
@@ -152,6 +128,6 @@ func (n *Node) wake() {
 			n.links.onCancel = func() bool { d.copier.Cancel(); return true }
 		}
 		n.mu.Unlock()
-		Notify(source.When(d.copyOf(source)))
+		Notify(source.When(d.copyOf(n, source)))
 	}
 }

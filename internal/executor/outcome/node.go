@@ -39,10 +39,7 @@ type links struct {
 	onCancel  func() bool        // called by Cancel; reports whether the node can be completed at once
 	choices   int                // if not 0, one input is enough, and this many may yet be the one
 	departed  int                // how many readers have left since the needless listeners were last dropped
-
-	// Of the result of a Compose.
-	group  *executor.Task // the context above its step's, through which Cancel reaches all that the step started
-	copies bool           // its one input is the cell that the step returned
+	group     *executor.Task     // of a Compose: the context through which Cancel reaches all that its step started
 }
 
 // Listener is told that a node is complete. Fire must not block or call user
