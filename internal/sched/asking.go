@@ -63,7 +63,9 @@ func (j *job) tick() {
 	a := &j.asking
 	j.mu.Lock()
 	a.armed = false
-	j.freeAsyncPlace()
+	if j.freeAsyncPlace() {
+		j.pool.asyncSpares.Store(int64(asyncPerTick - (j.poolPlaces + 1)))
+	}
 	j.mu.Unlock()
 	searching := j.searching.Load() > 0
 	waiting := !j.ended.Load() && j.lookForWork()

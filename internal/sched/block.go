@@ -22,7 +22,7 @@ func (w *Worker) block() {
 	j.pool.blocked.Add(1)
 	j.mu.Lock()
 	j.blocked++
-	if j.onBlock != nil && j.pool.manyBlocked() {
+	if j.onBlock != nil && j.pool.manyBlocked() && j.pool.asyncSpares.Add(-1) < 0 {
 		j.keepAsking() // the tick frees the place
 	} else {
 		j.freeAsyncPlace()
@@ -32,11 +32,14 @@ func (w *Worker) block() {
 }
 
 // freeAsyncPlace lets another Async job start while a task of j is blocked. Otherwise
-// P blocked jobs would keep out the one that they wait for. The caller holds j.mu.
-func (j *job) freeAsyncPlace() {
-	if j.onBlock != nil && j.blocked > 0 && j.retakeAsyncPlace == nil {
-		j.retakeAsyncPlace = j.onBlock()
+// P blocked jobs would keep out the one that they wait for. It reports whether the place
+// was not free already. The caller holds j.mu.
+func (j *job) freeAsyncPlace() bool {
+	if j.onBlock == nil || j.blocked == 0 || j.retakeAsyncPlace != nil {
+		return false
 	}
+	j.retakeAsyncPlace = j.onBlock()
+	return true
 }
 
 func (w *Worker) unblock() {

@@ -22,12 +22,13 @@ type Pool struct {
 	closed shim.Bool
 	shares shares
 
-	_        cpu.CacheLinePad
-	borrowed shim.Int64        // places that jobs have borrowed
-	next     shim.Pointer[job] // a job that was refused, to be told when a place comes free
-	_        cpu.CacheLinePad
-	blocked  shim.Int64 // tasks inside Block
-	_        cpu.CacheLinePad
+	_           cpu.CacheLinePad
+	borrowed    shim.Int64        // places that jobs have borrowed
+	next        shim.Pointer[job] // a job that was refused, to be told when a place comes free
+	_           cpu.CacheLinePad
+	blocked     shim.Int64 // tasks inside Block
+	asyncSpares shim.Int64 // Async jobs that may free their places without waiting for a tick
+	_           cpu.CacheLinePad
 
 	// Each worker adds to one of these, so that many cores do not queue for one line.
 	counters [counterShards]counters
