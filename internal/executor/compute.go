@@ -55,9 +55,9 @@ type bubbles struct {
 	executors map[uint64]*Executor
 }
 
-// forCaller returns the default pool's executor for the caller's bubble, and otherwise e.
+// forCaller returns the executor for the caller's bubble, or e outside any.
 func (e *Executor) forCaller() *Executor {
-	if e.bubbles == nil || !lifetime.InBubble() {
+	if !lifetime.InBubble() {
 		return e
 	}
 	// The runtime names a bubble only in the first line of a stack trace.

@@ -167,7 +167,12 @@ type Handle struct{ e *Executor }
 // NewHandle wraps e.
 func NewHandle(e *Executor) Handle { return Handle{e} }
 
-func (h Handle) executor() *Executor { return h.e.forCaller() }
+func (h Handle) executor() *Executor {
+	if h.e.bubbles == nil {
+		return h.e
+	}
+	return h.e.forCaller()
+}
 
 // Host is a pool that is built on an executor.
 type Host interface{ executor() *Executor }
