@@ -92,7 +92,7 @@ func TestManyBlockingItemsStartFewGoroutines(t *testing.T) {
 					forkjoin.For(20, eachOf(sleepCounted(&running)), forkjoin.In(w))
 				}, onPool(t, 2))
 				require.Greater(t, blocked.most, 256)
-				require.Less(t, blocked.most, 600)
+				require.Less(t, blocked.most, 300)
 				require.Equal(t, 2, running.most, "the spares are gone once nothing blocks")
 			})
 		})

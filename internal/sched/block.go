@@ -45,9 +45,9 @@ func (j *job) freeAsyncPlace() bool {
 func (w *Worker) unblock() {
 	j := w.job
 	w.blocked = false
-	j.pool.blocked.Add(-1)
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	j.pool.blocked.Add(-1) // no sooner, or spares would start in the stead of tasks that wait for the lock
 	j.blocked--
 	j.asking.unblocked = true
 	j.seize(1)
