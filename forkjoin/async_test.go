@@ -174,6 +174,21 @@ func TestBlockedAsyncJobsDoNotAllStartAtOnce(t *testing.T) {
 	})
 }
 
+// Each job that comes back from Block makes way for another, and the ticks add a few more.
+func TestBlockedAsyncJobsAreNotHeldAtTheCapOfSpares(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const n, wait, freeSpares = 10_000, 2 * time.Millisecond, 256
+		p, start := asyncPool(t, 2, n), time.Now()
+		var jobs []*future.Future[int]
+		for range n {
+			jobs = append(jobs, startAsync(t, p, func(w *forkjoin.Worker) { w.Block(func() { time.Sleep(wait) }) }))
+		}
+		_, err := future.All(jobs...).Get(t.Context())
+		require.NoError(t, err)
+		require.Less(t, time.Since(start), n*wait/freeSpares*4/5)
+	})
+}
+
 func TestComputeAndBlockingAlternateOnOneWorkerEach(t *testing.T) {
 	for _, queue := range []int{0, 4} {
 		synctest.Test(t, func(t *testing.T) {

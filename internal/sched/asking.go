@@ -63,7 +63,7 @@ func (j *job) tick() {
 	a := &j.asking
 	j.mu.Lock()
 	a.armed = false
-	if j.freeAsyncPlace() {
+	if j.freeAsyncPlace() && j.pool.asyncSpares.Load() < 0 {
 		j.pool.asyncSpares.Store(int64(asyncPerTick - (j.poolPlaces + 1)))
 	}
 	j.mu.Unlock()

@@ -47,7 +47,10 @@ func (w *Worker) unblock() {
 	w.blocked = false
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.pool.blocked.Add(-1) // no sooner, or spares would start in the stead of tasks that wait for the lock
+	// The task counts as blocked until now, or a spare would start while it waits for the lock.
+	if j.pool.blocked.Add(-1) >= freeSpares && j.onBlock != nil {
+		j.pool.asyncSpares.Add(1) // another Async job may block in its stead
+	}
 	j.blocked--
 	j.asking.unblocked = true
 	j.seize(1)

@@ -75,8 +75,8 @@ const (
 	// makes 960 goroutines, not 1,600.
 	sparesPerTick = 2
 	ticksPerSpare = 8
-	// A tick also frees its Async job's place, and on a narrow pool those of the next few, up to
-	// asyncPerTick in all. Without those, 3,000 jobs that block for 100 ms take 4 times as long on two workers.
+	// A tick also frees its Async job's place, and, if no blocked one has come back, those of the next
+	// few, up to asyncPerTick in all. Without those, 3,000 jobs that block for 100 ms take 4 times as long on two workers.
 	asyncPerTick = 16
 )
 
