@@ -177,7 +177,7 @@ func TestBlockedAsyncJobsDoNotAllStartAtOnce(t *testing.T) {
 // Each job that comes back from Block makes way for another, and the ticks add a few more.
 func TestBlockedAsyncJobsAreNotHeldAtTheCapOfSpares(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		const n, wait, freeSpares = 10_000, 2 * time.Millisecond, 256
+		const n, wait, freeSpares = 10_000, 10 * time.Millisecond, 256
 		p, start := asyncPool(t, 2, n), time.Now()
 		var jobs []*future.Future[int]
 		for range n {

@@ -23,6 +23,7 @@ func (w *Worker) block() {
 	j.mu.Lock()
 	j.blocked++
 	if j.onBlock != nil && j.pool.manyBlocked() && j.pool.asyncSpares.Add(-1) < 0 {
+		j.asking.wait = longestWait
 		j.keepAsking() // the tick frees the place
 	} else {
 		j.freeAsyncPlace()
