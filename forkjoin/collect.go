@@ -47,14 +47,6 @@ type collector[E any] struct {
 	indexes, results int // so far
 }
 
-// The sizes of a collector's buffers, in bytes.
-const (
-	firstBuffer = 256
-	// Results that fit in a small buffer are moved to the next, which may then hold them all.
-	smallBuffer = 1 << 12
-	largeBuffer = 1 << 18
-)
-
 // fitting returns how many elements fit in so many bytes.
 func fitting[E any](bytes int) int { return bytes / max(1, int(unsafe.Sizeof(*new(E)))) }
 
@@ -63,13 +55,13 @@ func fitting[E any](bytes int) int { return bytes / max(1, int(unsafe.Sizeof(*ne
 func (c *collector[E]) room(indexes, left int) []E {
 	// The yield so far can be far from that to come, so it is trusted only so far.
 	likely := func(indexes int) int {
-		return int(min(1.125*float64(c.results)*float64(indexes)/float64(max(1, c.indexes)), float64(c.results+fitting[E](largeBuffer))))
+		return int(min(roomMargin*float64(c.results)*float64(indexes)/float64(max(1, c.indexes)), float64(c.results+fitting[E](largeBuffer))))
 	}
 	if cap(c.open)-len(c.open) <= likely(indexes) {
 		if len(c.open) > fitting[E](smallBuffer) {
 			c.close()
 		}
-		more := max(likely(indexes)+1, fitting[E](firstBuffer), min(likely(left), 32*c.results, fitting[E](largeBuffer)))
+		more := max(likely(indexes)+1, fitting[E](firstBuffer), min(likely(left), bufferGrowth*c.results, fitting[E](largeBuffer)))
 		c.open = append(sortkit.Uncleared[E](len(c.open) + more)[:0], c.open...)
 	}
 	return c.open[len(c.open):]

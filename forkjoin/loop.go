@@ -60,9 +60,6 @@ func mapInto[T, U any](w *Worker, out []U, xs []T, f func(T) U) int {
 	return len(xs)
 }
 
-// filterBlock is about how many elements Filter copies at a time.
-const filterBlock = 1 << 14
-
 // Filter returns a new slice of the elements that keep accepts, in order. It
 // calls keep once for each, and needs a byte for each while it runs.
 func Filter[S ~[]E, E any](xs S, keep func(E) bool, opts ...Option) (kept S) {
