@@ -67,11 +67,11 @@ func (t *Task) orAncestor(match func(*Task) bool) bool {
 func (t *Task) newLifetime(deadline time.Time) *lifetime.Lifetime {
 	switch {
 	case t.follows:
-		return lifetime.New(t.values, t.exec.watcher, deadline)
+		return lifetime.New(t.values, t.exec.cancellations, deadline)
 	case t.above != nil:
 		return t.above.Child(deadline)
 	}
-	return lifetime.New(context.Background(), t.exec.watcher, deadline)
+	return lifetime.New(context.Background(), t.exec.cancellations, deadline)
 }
 
 // openLifetime returns the task's lifetime. Most tasks never need one. It stores the
@@ -147,7 +147,7 @@ func (t *Task) Listen(listener lifetime.Listener) {
 	if t.options.Timed || t.above != nil {
 		t.openLifetime().Listen(listener)
 	} else if t.follows {
-		t.watch = t.exec.watcher.Watch(t.values, listener)
+		t.watch = t.exec.expiries.Watch(t.values, listener)
 	}
 }
 

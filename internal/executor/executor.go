@@ -46,15 +46,19 @@ type Config struct {
 // Executor is a set of places and the tasks that hold or want them.
 type Executor struct {
 	// Fixed before the first task.
-	serial        uint64            // gives all executors one order, for a caller that needs places in two
-	config        Config            // places and capacity hold the current limits
-	labels        context.Context   // the pprof labels of a task whose submitter has none
-	watcher       *lifetime.Watcher // of the submitters' contexts; apart from e, which those must not keep
-	family        *Family           // may be nil
-	continuations *Executor         // e itself, unless they have places of their own
-	annex         *Executor         // may be nil; see ForTimer
-	reporter      *Executor         // whose handler and shutdown cover e's failures: e, unless it is an annex
-	bubbles       *bubbles          // nil except in the default pool
+	serial        uint64          // gives all executors one order, for a caller that needs places in two
+	config        Config          // places and capacity hold the current limits
+	labels        context.Context // the pprof labels of a task whose submitter has none
+	family        *Family         // may be nil
+	continuations *Executor       // e itself, unless they have places of their own
+	annex         *Executor       // may be nil; see ForTimer
+	reporter      *Executor       // whose handler and shutdown cover e's failures: e, unless it is an annex
+	bubbles       *bubbles        // nil except in the default pool
+
+	// These watch the submitters' contexts, which keep them and must not keep e. There are two
+	// because a watcher tells its listeners one by one, and an expiry calls the observer.
+	expiries      *lifetime.Watcher // withdraws the tasks that have yet to start
+	cancellations *lifetime.Watcher // ends the contexts of tasks
 
 	closed      atomic.Bool       // written under mu: the phase is not open
 	waitsFor    map[*Executor]int // guarded by cycles.mu: how many of its waits are for each other executor
@@ -106,7 +110,6 @@ func New(c Config) *Executor {
 		serial:   executorsMade.Add(1),
 		config:   c,
 		labels:   pprof.WithLabels(context.Background(), pprof.Labels(sched.PoolLabel, c.Name)),
-		watcher:  new(lifetime.Watcher),
 		waitsFor: map[*Executor]int{},
 		places:   c.Places,
 		capacity: c.Queue,
@@ -116,6 +119,7 @@ func New(c Config) *Executor {
 		runners:  map[*worker]struct{}{},
 	}
 	e.continuations, e.reporter = e, e
+	e.expiries, e.cancellations = new(lifetime.Watcher), new(lifetime.Watcher)
 	return e
 }
 

@@ -205,3 +205,21 @@ func TestAPoolThatCalledItsObserverInABubbleCanBeShutDownOutside(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) { require.NoError(t, p.Go(t.Context(), nothing)) })
 	require.NoError(t, p.Shutdown(t.Context()))
 }
+
+func TestAnObserverOfAnExpiredTaskDoesNotHoldUpTheCancellationOfOthers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := newFixture(t, 1, 1, blocking.Observer(func(o blocking.Observation) {
+			if !o.Started {
+				time.Sleep(time.Hour)
+			}
+		}))
+		ctx, cancel := context.WithCancel(t.Context())
+		running := p.submit(ctx, untilCancelled)
+		synctest.Wait()
+		p.submit(ctx, one)
+		start := time.Now()
+		cancel()
+		require.ErrorIs(t, errorOf(running), context.Canceled)
+		require.Zero(t, time.Since(start))
+	})
+}
