@@ -39,6 +39,7 @@ type callbacks struct {
 	mu       sync.Mutex           // no lock is taken under it
 	watched  chain.List[callback] // those whose tasks still have their places, oldest first
 	underWay int                  // those, and the slow ones
+	oneEnded bool                 // since the timer last fired
 	timer    *time.Timer          // nil unless it is set
 }
 
@@ -68,6 +69,7 @@ func (e *Executor) endCallback(r *result) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	all.underWay--
+	all.oneEnded = true
 	all.watched.Remove(&r.callback.link)
 }
 
@@ -97,8 +99,12 @@ func (e *Executor) takeSlowCallbacks() (slow []*Task) {
 	all, now := &e.callbacks, e.sampler.now()
 	all.mu.Lock()
 	defer all.mu.Unlock()
+	most := stalledCallbacks
+	if all.oneEnded {
+		most, all.oneEnded = 1, false
+	}
 	for c := range all.watched.All() {
-		if len(slow) > 0 && all.underWay-all.watched.Len() >= manySlowCallbacks {
+		if len(slow) >= most && all.underWay-all.watched.Len() >= manySlowCallbacks {
 			all.timer.Reset(slowCallback)
 			return slow
 		}

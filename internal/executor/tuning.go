@@ -11,7 +11,7 @@ const (
 	// maxNesting is how deep tasks may run on their submitters inside each other.
 	maxNesting = 1000
 	// slowCallback is how long a handler or an observer keeps its task's place and key. Once
-	// manySlowCallbacks have lost theirs, only one more does so in each such time.
+	// manySlowCallbacks have lost theirs, and while some are ending, one more does in each such time.
 	slowCallback      = time.Millisecond
 	manySlowCallbacks = 256
 )
@@ -23,6 +23,9 @@ const (
 	maxLoanDepth = 32
 	// patiencePerTask is how long a parent is held back at an idle place, for each subtask in line.
 	patiencePerTask = 100 * time.Microsecond
+	// stalledCallbacks is how many slow callbacks lose their places at a time while none ends,
+	// since they may all be waiting for a task at the back of the queue.
+	stalledCallbacks = 16
 	// keptBubbles is how many synctest bubbles the default pool keeps counters for.
 	keptBubbles = 256
 	// A table of keys or priorities with room for more than smallTable is shrunk once it has

@@ -223,3 +223,17 @@ func TestAnObserverOfAnExpiredTaskDoesNotHoldUpTheCancellationOfOthers(t *testin
 		require.Zero(t, time.Since(start))
 	})
 }
+
+func TestObserversThatAllWaitForTheLastTaskSoonLetItStart(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const n = 2000
+		last, start := make(chan struct{}), time.Now()
+		p := newFixture(t, 16, n, blocking.Observer(func(blocking.Observation) { <-last }))
+		for range n {
+			p.mustGo(nothing)
+		}
+		p.mustGo(func(context.Context) { close(last) })
+		<-last
+		require.Less(t, time.Since(start), n*time.Millisecond/10)
+	})
+}
