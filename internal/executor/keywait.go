@@ -26,9 +26,10 @@ func (w *Waiter) over() bool { return w.Left() || w.Err() != nil }
 
 func (w *Waiter) needs(stuck func(*Task) bool) bool { return w.goal == nil || w.goal.Needs(stuck) }
 
-// Reconsider says that w's goal has lost one of its ways of being reached.
+// Reconsider says that w's goal has lost one of its ways of being reached. That can turn
+// a cycle into a deadlock but cannot make one, so most waits need no new search.
 func (w *Waiter) Reconsider() {
-	if cycles.keyWaits.Load() > 0 {
+	if w.nearCycle.Load() {
 		w.breakKeyCycles(w.look().tasks...)
 	}
 }
@@ -92,6 +93,11 @@ func findDeadlock(first seenWait) (d deadlock, waits []seenWait) {
 			for _, w := range d[t].waits {
 				met = append(met, w.tasks...)
 			}
+		}
+	}
+	if d.has(first.task) {
+		for _, w := range waits {
+			w.nearCycle.Store(true) // before its goal is asked, as Reconsider follows the goal's change
 		}
 	}
 	for size := 0; size != len(d) && d.has(first.task); {

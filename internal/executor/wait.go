@@ -19,6 +19,7 @@ type Waiter struct {
 	holdsBack bool            // it only slows a submitter down, so it is part of no deadlock
 	stuck     context.Context // ends, with the reason as its cause, if the wait cannot
 	fail      context.CancelCauseFunc
+	nearCycle atomic.Bool // a search that found a cycle has passed through it
 
 	mu      sync.Mutex  // guards the rest; only cycles.mu is taken under it
 	ended   atomic.Bool // End has been called

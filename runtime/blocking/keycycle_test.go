@@ -3,6 +3,7 @@ package blocking_test
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -166,4 +167,35 @@ func TestAWaitForOneOfSeveralFailsOnlyOnceAllThatAreLeftNeedItsKey(t *testing.T)
 			}
 		}
 	}
+}
+
+func TestAWaitForAnyFailsOnceItsLastChoiceComesToDependOnAStuckOne(t *testing.T) {
+	k := blocking.Key("k")
+	inBubble(t, 4, 4, func(t *testing.T, p *fixture) {
+		on := future.On(p.Pool)
+		require.ErrorIs(t, errorOf(p.submit(t.Context(), func(ctx context.Context) (int, error) {
+			stuck := future.Any(p.submit(ctx, one, k))
+			slow := p.submit(ctx, func(context.Context) (int, error) { time.Sleep(time.Second); return 1, nil })
+			same := future.Compose(ctx, slow, func(context.Context, int) (*future.Future[int], error) { return stuck, nil }, on)
+			return future.Any(stuck, same).Get(ctx)
+		}, k)), blocking.ErrKeyWait)
+	})
+}
+
+// A search for a deadlock allocates, so the bytes tell whether each failure starts one.
+func TestAWaitForAnyOfManyThatFailTakesLinearWork(t *testing.T) {
+	const n = 1000
+	inBubble(t, 2, n, func(t *testing.T, p *fixture) {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		require.ErrorIs(t, errorOf(p.submit(t.Context(), func(ctx context.Context) (int, error) {
+			futures := make([]*future.Future[int], n)
+			for i := range futures {
+				futures[i] = p.submit(ctx, func(context.Context) (int, error) { time.Sleep(time.Second); return 0, errBoom }, blocking.Key("k"))
+			}
+			return future.Any(futures...).Get(ctx)
+		})), errBoom)
+		runtime.ReadMemStats(&after)
+		require.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(n*10_000))
+	})
 }

@@ -146,7 +146,7 @@ var mutants = []mutant{
 	{"pool: a cycle of keys goes unseen", "internal/executor/wait.go",
 		"w.breakKeyCycles(t)", "", blockingTest("TestACycleOfKeysAcrossPoolsFailsAtOnceAndNamesThePools")},
 	{"pool: a wait for any of several is not reconsidered when one fails", "internal/executor/outcome/wait.go",
-		"w.Reconsider()", "_ = w", blockingTest("TestAWaitForOneOfSeveralFailsOnlyOnceAllThatAreLeftNeedItsKey")},
+		"w.Reconsider()\n", "_ = w\n", blockingTest("TestAWaitForOneOfSeveralFailsOnlyOnceAllThatAreLeftNeedItsKey")},
 	{"pool: the relay of wake-ups stops at a submitter who has left", "internal/executor/line.go",
 		"default: // its submitter has gone", "default: return", blockingTest("TestSubmitterWhoseContextEndsAsRoomComesStrandsNoOther")},
 	{"pool: a task joins the watch of another context", "internal/executor/lifetime/watch.go",

@@ -78,6 +78,7 @@ func awaitUpstream(w *executor.Waiter, root *Node) {
 func (n *Node) advance(next *Node) {
 	for _, w := range n.waiters() {
 		awaitUpstream(w, next)
+		w.Reconsider() // next may be one that w already awaits by another route
 	}
 }
 
