@@ -225,6 +225,25 @@ func TestPagingWithComposeTakesConstantMemory(t *testing.T) {
 	}
 }
 
+func TestAChainOfComposeThatGrowsAtItsHeadTakesConstantMemory(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		on, before := future.On(defaultPool(newRuntime(t))), pooltest.LiveHeap()
+		end := future.NewPromise[int]()
+		head, middle := end.Future(), end.Future()
+		for n := range chainLength {
+			rest := head
+			head = future.Compose(t.Context(), future.Completed(0, nil), func(context.Context, int) (*future.Future[int], error) { return rest, nil }, on)
+			synctest.Wait()
+			if n == chainLength-10 {
+				middle = head
+			}
+		}
+		require.Less(t, pooltest.LiveHeap(), before+slack)
+		end.Complete(7, nil)
+		require.Equal(t, []int{7, 7}, must(future.All(head, middle).Get(t.Context())))
+	})
+}
+
 func TestALongLivedContextKeepsNoFinishedTask(t *testing.T) {
 	p, before := defaultPool(newRuntime(t)), pooltest.LiveHeap()
 	for range chainLength {

@@ -144,6 +144,22 @@ func TestCancellingComposeCancelsWhatItStarted(t *testing.T) {
 	})
 }
 
+func TestAComposeThatAnotherHasReturnedStillCancelsWhatItStarted(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var stepCtx context.Context
+		inner := future.Compose(t.Context(), future.Completed(0, nil), func(ctx context.Context, _ int) (*future.Future[int], error) {
+			stepCtx = ctx
+			return future.NewPromise[int]().Future(), nil
+		})
+		synctest.Wait()
+		outer := future.Compose(t.Context(), future.Completed(0, nil), func(context.Context, int) (*future.Future[int], error) { return inner, nil })
+		synctest.Wait()
+		inner.Cancel()
+		require.ErrorIs(t, stepCtx.Err(), context.Canceled)
+		require.ErrorIs(t, errorOf(outer), context.Canceled)
+	})
+}
+
 func TestCancellingAStepSkipsItAndLeavesItsInput(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		in := after(time.Second, 1, nil)

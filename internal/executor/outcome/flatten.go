@@ -63,9 +63,12 @@ func forward[R any](out, inner *Cell[R]) []Listener {
 		}
 		head = copier
 	}
+	if head != tail {
+		tail = tail.skipIfFormerHead(head, copyOf[R])
+	}
 	head.mu.Lock()
 	if l := head.links; l != nil {
-		l.inputs, l.onCancel = []*Node{tail}, nil
+		l.inputs, l.copies, l.onCancel = []*Node{tail}, true, nil
 	}
 	head.mu.Unlock()
 	copying := copyOf[R](head, tail)
@@ -95,20 +98,56 @@ func copyOf[R any](out, source *Node) Listener {
 func (n *Node) skipIfLink(source *Node, copyOf func(out, source *Node) Listener) (copier *Node) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
+	if !n.hasReaders(1) || !n.links.listeners[0].chained {
+		return nil
+	}
+	copier = n.links.listeners[0].For
+	n.goDormant(&dormancy{source, copier, copyOf})
+	return copier
+}
+
+// skipIfFormerHead is for a chain that grows at its head. It returns what the new head is
+// to copy: n's source, if n has no reader and that source is a copy too, and otherwise n.
+// The link next to the tail stays, so that Cancel still reaches what its step started.
+func (n *Node) skipIfFormerHead(head *Node, copyOf func(out, source *Node) Listener) *Node {
+	source := n.source()
+	if source == nil || source.source() == nil {
+		return n
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if !n.hasReaders(0) {
+		return n
+	}
+	n.goDormant(&dormancy{source, head, copyOf})
+	return source
+}
+
+// source returns the node that n copies, or nil.
+func (n *Node) source() *Node {
+	if _, l := n.snapshot(); l.copies {
+		return l.inputs[0].pastDormant()
+	}
+	return nil
+}
+
+// hasReaders reports whether n is pending, with that many listeners and no other reader. It needs n's lock.
+func (n *Node) hasReaders(count int) bool {
 	l := n.links
 	if l == nil || n.done != nil || len(l.listeners) > 2 { // so that a much-read head is not searched at each step
-		return nil
+		return false
 	}
-	if l.listeners = slices.DeleteFunc(l.listeners, Listener.needless); len(l.listeners) != 1 || !l.listeners[0].chained {
-		return nil
+	l.listeners = slices.DeleteFunc(l.listeners, Listener.needless)
+	return len(l.listeners) == count
+}
+
+// goDormant needs n's lock.
+func (n *Node) goDormant(d *dormancy) {
+	if n.links.group != nil {
+		n.links.group.Discard()
 	}
-	copier = l.listeners[0].For
-	if l.group != nil {
-		l.group.Discard()
-	}
-	n.links = &links{inputs: []*Node{source}}
-	n.dormant.Store(&dormancy{source, copier, copyOf})
-	return copier
+	n.links = &links{inputs: []*Node{d.source}}
+	n.dormant.Store(d)
 }
 
 func (n *Node) pastDormant() *Node {

@@ -40,6 +40,7 @@ type links struct {
 	choices   int                // if not 0, one input is enough, and this many may yet be the one
 	departed  int                // how many readers have left since the needless listeners were last dropped
 	group     *executor.Task     // of a Compose: the context through which Cancel reaches all that its step started
+	copies    bool               // of a Compose: its step has returned, and its one input is the node that it copies
 }
 
 // Listener is told that a node is complete. Fire must not block or call user
