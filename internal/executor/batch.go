@@ -53,7 +53,7 @@ func (b *Batch) Run(ctx context.Context, e *Executor) (started bool, err error) 
 	defer b.group.Discard()
 	b.options = new(b.Options)
 	b.options.Flow = new(Flow)
-	b.waiter = BeginWait(ctx, nil)
+	b.waiter = BeginWait(ctx, nil) // before the first task, since feed may make the second at once
 	b.waiter.addEdge(e)
 	e.lock()
 	b.pending = b.newTask()

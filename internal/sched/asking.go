@@ -64,6 +64,7 @@ func (j *job) tick() {
 	j.mu.Lock()
 	a.armed = false
 	if j.freeAsyncPlace() && j.pool.asyncSpares.Load() < 0 {
+		// A job at each of the pool's places is about to have its own tick, so those count too.
 		j.pool.asyncSpares.Store(int64(asyncPerTick - (j.poolPlaces + 1)))
 	}
 	j.mu.Unlock()

@@ -34,7 +34,7 @@ func (w *Worker) block() {
 
 // freeAsyncPlace lets another Async job start while a task of j is blocked. Otherwise
 // P blocked jobs would keep out the one that they wait for. It reports whether the place
-// was not free already. The caller holds j.mu.
+// was not free already. The caller holds j.mu, which the executor never takes.
 func (j *job) freeAsyncPlace() bool {
 	if j.onBlock == nil || j.blocked == 0 || j.retakeAsyncPlace != nil {
 		return false
@@ -48,13 +48,13 @@ func (w *Worker) unblock() {
 	w.blocked = false
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	// The task counts as blocked until now, or a spare would start while it waits for the lock.
+	// The task counts as blocked until it has the lock, so that no spare starts in its stead meanwhile.
 	if j.pool.blocked.Add(-1) >= freeSpares && j.onBlock != nil {
 		j.pool.asyncSpares.Add(1) // another Async job may block in its stead
 	}
 	j.blocked--
 	j.asking.unblocked = true
-	j.seize(1)
+	j.seize(1) // this retakes the Async place too, if no other task is blocked
 }
 
 // ration returns how many of n helpers may start now. While very many tasks are blocked,
@@ -72,6 +72,6 @@ func (j *job) ration(n int) int {
 	return n
 }
 
-// manyBlocked reports whether the places of blocked tasks go to spares, and to other
-// Async jobs, only at the ticks of their job's timer.
+// manyBlocked reports whether the places of blocked tasks are rationed, both those that go
+// to spares and those that go to other Async jobs.
 func (p *Pool) manyBlocked() bool { return p.blocked.Load() > freeSpares }
