@@ -153,6 +153,17 @@ func TestSelectionMakesFewComparisonsOnEveryShape(t *testing.T) {
 	}
 }
 
+func TestSelectFuncAmongFewValuesRepeatsNoPass(t *testing.T) {
+	xs := make([]int, 60_000)
+	for i := range xs {
+		xs[i] = i % 3
+	}
+	var calls atomic.Int64
+	require.Equal(t, 1, forkjoin.SelectFunc(xs, len(xs)/2, func(a, b int) int { calls.Add(1); return cmp.Compare(a, b) }))
+	// One pass sheds the zeros, and one over the rest finds the ones.
+	require.Less(t, calls.Load(), int64(2*len(xs)))
+}
+
 func TestSelectionEndsAndKeepsItsElementsWhateverTheComparator(t *testing.T) {
 	const n = 20_000
 	var calls atomic.Int64

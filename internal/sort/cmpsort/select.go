@@ -24,15 +24,16 @@ type selector[E any] struct {
 // place is a quickselect. If samples keep misleading it, it changes to pivots that are
 // slow to find but sure to shed a quarter. Only an inconsistent comparator defeats those.
 func (s selector[E]) place(xs []E, k int) {
+	var pivot E
+	shedFront := false // so no element that is left is below the last pivot
 	for misled := 0; len(xs) > runs.InsertionMax; {
-		var pivot E
-		sure := misled >= maxMisled
+		last, sure := pivot, misled >= maxMisled
 		if sure {
 			pivot = s.medianOfMedians(xs)
 		} else {
 			pivot = s.sampledPivot(xs, k)
 		}
-		from, to := s.narrow(xs, k, pivot)
+		from, to := s.narrow(xs, k, pivot, shedFront && s.cmp(last, pivot) >= 0)
 		switch shrank := sortkit.Shrank(to-from, len(xs)); {
 		case sure && !shrank:
 			return
@@ -41,7 +42,7 @@ func (s selector[E]) place(xs []E, k int) {
 		case !sure:
 			misled = 0
 		}
-		xs, k = xs[from:to], k-from
+		xs, k, shedFront = xs[from:to], k-from, from > 0
 	}
 	slices.SortFunc(xs, s.cmp)
 }
@@ -79,8 +80,13 @@ func (s selector[E]) medianOfMedians(xs []E) E {
 
 // narrow partitions xs, and returns the range around rank k that is still to be
 // searched. It picks out the pivot's equals only if it would otherwise shed too little.
-func (s selector[E]) narrow(xs []E, k int, pivot E) (from, to int) {
-	below := s.partition(xs, pivot, false)
+// isLeast says that no element is below the pivot. Without that, the median of three values
+// takes 1.4 times as long.
+func (s selector[E]) narrow(xs []E, k int, pivot E, isLeast bool) (from, to int) {
+	below := 0
+	if !isLeast {
+		below = s.partition(xs, pivot, false)
+	}
 	switch {
 	case k < below:
 		return 0, below
