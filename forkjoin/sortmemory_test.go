@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"unsafe"
 	"weak"
 
@@ -45,6 +46,24 @@ func TestSortFuncByANumberFieldNeedsNoCopy(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	xs, on := sortinput.Pairs()[0].Make(1<<18, 1), onPool(t, 1)
 	require.Less(t, bytesAllocatedBy(func() { forkjoin.SortFunc(xs, sortinput.ComparePairs, on) }), 4*len(xs))
+}
+
+func TestShortSortByACostlyComparatorDoesNotCopyLargeElements(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	synctest.Test(t, func(t *testing.T) {
+		type record struct {
+			sortinput.Pair
+			_ [8 << 10]byte
+		}
+		xs, on := make([]record, 300), onPool(t, 1)
+		for i, pair := range sortinput.Pairs()[0].Make(len(xs), 1) {
+			xs[i].Pair = pair
+		}
+		compare := func(a, b record) int { return byHashOfKey(a.Pair, b.Pair) }
+		allocated := bytesAllocatedBy(func() { forkjoin.SortStableFunc(xs, slowly(compare), on) })
+		require.True(t, slices.IsSortedFunc(xs, compare))
+		require.Less(t, allocated, len(xs)*int(unsafe.Sizeof(xs[0]))/2)
+	})
 }
 
 func TestSortsKeepNoStringAlive(t *testing.T) {

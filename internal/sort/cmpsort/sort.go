@@ -67,7 +67,7 @@ func (s *sorter[E]) Sort(w *sched.Worker, buf sortkit.Buffer[E]) {
 	switch g := s.guess(w, buf.Items, nil); {
 	case s.costly:
 		if g == nil || !sortByGuide(buf.Items, g, s.cmp) {
-			runs.MergeSort(w, buf, costlyBlock, s.cmp)
+			runs.SortSmallInTasks(w, buf.Items, costlyBlock, s.cmp)
 		}
 	case s.stability == Unstable && !s.lopsided && g != nil && g.isNumber() && unsafe.Sizeof(buf.Items[0]) <= inPlaceMax:
 		s.quickSort(w, buf, g)

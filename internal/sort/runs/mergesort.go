@@ -38,6 +38,16 @@ func SortSmall[E any](xs []E, cmp func(a, b E) int) {
 	sortkit.Permute(scratch, xs, order)
 }
 
+// SortSmallInTasks is [SortSmall] in tasks of at most block elements. A [MergeSort] of
+// the elements themselves takes 1.5 times as long if each is 1 KiB.
+func SortSmallInTasks[E any](w *sched.Worker, xs []E, block int, cmp func(a, b E) int) {
+	order := identity(make([]uint16, len(xs)))
+	MergeSort(w, sortkit.NewBuffer(order), block, func(a, b uint16) int { return cmp(xs[a], xs[b]) })
+	scratch := sortkit.Borrow()
+	defer scratch.Return()
+	sortkit.Permute(scratch, xs, order)
+}
+
 func identity(order []uint16) []uint16 {
 	for i := range order {
 		order[i] = uint16(i)
