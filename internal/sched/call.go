@@ -9,7 +9,7 @@ import (
 // A call's states. It starts quiet or polling, and never leaves ended.
 const (
 	quiet   = iota // nothing has gone wrong, and whatever does will store ended
-	polling        // nobody is told if its context ends, so Err has to ask that
+	polling        // nobody is told if its context ends, so Err has to ask the context
 	ended          // it has failed or been cancelled
 )
 

@@ -112,7 +112,7 @@ func (f *fan[A, R]) claimBefore(w *Worker, end int64) {
 		spent = 0
 		if i > 0 {
 			w.spendCredit()
-			w.steps++
+			w.leaves++
 			w.attend(false)
 		}
 		calls.next(1)

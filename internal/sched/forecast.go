@@ -7,8 +7,8 @@ import (
 )
 
 // A forecast decides how soon a job gets its first helper, from the jobs that its first
-// worker ran before. A short job never earns back what a helper costs. So after a run of
-// them, the helper is put off until the job has proved longer.
+// worker ran before. A short job never earns back what a helper costs. So after several
+// in a row, the helper is put off until the job has proved longer.
 //
 // The worker cannot notice that from inside a long task, so the helper must also come
 // unasked. Either it is started but not hurried, or a timer starts it. A timer costs
@@ -43,7 +43,7 @@ func (w *Worker) startHelper(j *job) {
 		return
 	}
 	f.helper, f.since = called, shim.Now()
-	putOff := f.shortJobs == shortRun
+	putOff := f.shortJobs == shortInARow
 	switch {
 	// The timer outlasts the job, so it must stay out of synctest bubbles.
 	case putOff && f.savings == trustedSavings && j.width > 1 && clockMovedSince(f.since):
@@ -111,7 +111,7 @@ func (w *Worker) updateForecast() {
 	switch {
 	case f.helper == notNeeded:
 	case shim.Now()-f.since < 2*f.worthAHelper(): // a helper can double the time of a job that is not worth it
-		f.shortJobs, f.savings = min(f.shortJobs+1, shortRun), min(f.savings+1, trustedSavings)
+		f.shortJobs, f.savings = min(f.shortJobs+1, shortInARow), min(f.savings+1, trustedSavings)
 	default:
 		f.shortJobs = 0
 	}

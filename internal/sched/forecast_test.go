@@ -16,7 +16,7 @@ import (
 func afterShortJobs(f func(*Worker)) {
 	for primed := false; !primed; {
 		seasoned := takeWorker()
-		seasoned.forecast.shortJobs, seasoned.forecast.savings = shortRun, trustedSavings
+		seasoned.forecast.shortJobs, seasoned.forecast.savings = shortInARow, trustedSavings
 		restingWorkers.Put(seasoned)
 		Enter(context.Background(), &Config{Options: Options{Pool: NewPool("", 2)}}, func(w *Worker) {
 			if primed = w == seasoned; primed {

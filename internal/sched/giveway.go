@@ -69,7 +69,7 @@ func (w *Worker) giveWay(canEnd bool) bool {
 	}
 	if !canEnd {
 		if w != j.root {
-			j.aside.allowFor((shim.Now() - w.began) / time.Duration(1+w.steps+w.forks))
+			j.aside.allowFor((shim.Now() - w.began) / time.Duration(1+w.leaves+w.forks))
 		}
 		j.standAside(w)
 	}

@@ -110,7 +110,7 @@ func (g *Group) work(w *Worker, at *listing, own *entry[lane], canEnd bool) {
 	for {
 		if task := g.take(w, &own.item); task != nil {
 			g.fail(task.Run(w))
-			if w.steps++; w.attend(canEnd) {
+			if w.leaves++; w.attend(canEnd) {
 				return
 			}
 		} else if g.offer.runDry(w) {

@@ -69,8 +69,8 @@ func (j *job) labelHelper() {
 // a line that every core writes.
 func (w *Worker) search() bool {
 	j := w.job
-	// Each round looks at every worker, and the blocked ones can be thousands. With as many rounds
-	// for them, 1,000 blocked tasks take 50 times as long to test in a synctest bubble.
+	// Each round looks at every worker, and the blocked ones can be thousands, so more workers
+	// mean fewer rounds. Otherwise 1,000 blocked tasks take 50 times as long in a synctest bubble.
 	rounds := min(j.polls, max(crowdedPolls+1, j.polls/j.workers.size()))
 	for wait := (patience{polls: rounds}); !j.ended.Load(); {
 		if j.workers.find(w.stealFrom) != nil {

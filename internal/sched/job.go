@@ -28,7 +28,7 @@ type job struct {
 	polls      int // how often an idle worker may look for work; 0 if the job gets no helpers
 	session    *trace.Session
 	onBlock    func() (resume func())
-	root       *Worker // the caller's
+	root       *Worker // the first worker, on the caller's goroutine
 
 	needs   shim.Uint32 // a set of the bits above
 	ended   shim.Bool   // written under mu

@@ -31,7 +31,7 @@ type Loop[S any] struct {
 	// Merge joins the states of neighbouring parts. It may be nil.
 	Merge func(left, right S) S
 
-	perWorker bool       // a state goes through all the ranges of its stretch
+	perWorker bool       // a stretch keeps its state when it is refilled
 	skipped   shim.Int64 // how many items at the end are not needed
 
 	// The steps on offer start at base. See [mostSteps].
@@ -124,10 +124,10 @@ func (l *Loop[S]) runWhole(w *Worker, state S, lo, hi int) S {
 	return state
 }
 
-// A part is a run of neighbouring ranges that starts at step from.
+// A part is the neighbouring ranges that share one state.
 type part[S any] struct {
-	from  int
-	begun bool
+	from  int  // its first step
+	begun bool // it has had a range
 	state S
 }
 

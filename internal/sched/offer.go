@@ -21,7 +21,7 @@ type offer struct {
 	origin
 	under  *latch // what the work around the offer will open; whoever waits for that may join
 	source source
-	// byItem says that a roused member gives back the rest of its range.
+	// byItem says that a roused member puts back the rest of its range.
 	byItem bool
 	since  time.Duration // when a loop began; 0 for a scope
 	most   int64         // the most members that it can use; 0 for any number
@@ -199,7 +199,7 @@ func (w *Worker) runFor(from origin, opens *latch, work func(), done func(*failu
 }
 
 // leave ends a membership, and finishes the offer if that was the last. If another worker
-// joins between the two steps, that one finishes the offer when it leaves.
+// joins between the two operations, that one finishes the offer when it leaves.
 func (o *offer) leave(w *Worker) {
 	if o.members.Add(-1) == 0 && o.members.CompareAndSwap(0, noMoreMembers) {
 		w.open(&o.finished)

@@ -46,8 +46,8 @@ func newPace(steps, width int, indivisible, hasSetUp bool) pace {
 
 func (p *pace) start() { p.since, p.ranges, p.items = shim.Now(), 0, 0 }
 
-// restart precedes steps that may be unlike those timed so far. Without it, a costly 1%
-// of a loop takes up to three times as long on 16 workers.
+// restart makes the ranges small again, for steps that may be unlike those timed so far.
+// Without it, a costly 1% of a loop takes up to three times as long on 16 workers.
 func (p *pace) restart() { p.size, p.batch = min(p.size, max(1, p.forSetUp)), 1 }
 
 // count adds a range, and reports whether a review is due.

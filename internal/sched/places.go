@@ -90,8 +90,8 @@ func (j *job) staff(wanted int) (helpers int) {
 	return helpers
 }
 
-// takePlaces makes up to n more workers active, and returns how many. It borrows only
-// once the job has no place left that is unused.
+// takePlaces makes up to n more workers active, and returns how many. It uses the places
+// that the job holds before it borrows more.
 func (j *job) takePlaces(n int) int {
 	got := min(n, int(j.held.Load())+1-j.active)
 	if got < n {

@@ -11,7 +11,7 @@ func (w *Worker) counters() *counters { return &w.job.pool.counters[w.shard] }
 
 func (w *Worker) flushCounters() {
 	c := w.counters()
-	w.steps += w.forks
+	w.leaves += w.forks
 	flush(&c.forks, &w.forks)
 	flush(&c.steals, &w.steals)
 	flush(&c.failedSteals, &w.failedSteals)

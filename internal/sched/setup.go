@@ -32,8 +32,8 @@ func (f *setUpFit) learn(perRange, perItem float64, size int) float64 {
 		f.pair = perRange
 		return perItem
 	}
-	// One slow item looks like a set-up, but the line through the pair and this range does
-	// not show it. Without that, a loop whose first item is slow takes 16% longer on 16 workers.
+	// One slow item looks like a set-up, so take a second estimate from the pair and this range,
+	// and keep the lower. Without that, a loop whose first item is slow takes 16% longer on 16 workers.
 	if f.singles = 0; f.pair > 0 {
 		f.time = min(f.time, max(0, f.pair-2*(perRange-f.pair)/float64(size-2)))
 	}

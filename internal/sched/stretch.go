@@ -107,7 +107,8 @@ func (l *Loop[S]) drain(w *Worker, s *stretch[S], ranges *siblings, canEnd bool)
 			return true
 		}
 		size := min(pace.size, hi-lo)
-		// Leave half for a thief. Without that, a loop whose last 1% is costly takes 20% longer.
+		// Take at most half, so that a thief finds the rest. Without that, a loop whose
+		// last 1% is costly takes 20% longer.
 		if half := (hi - lo) / 2; !l.InOrder && half >= pace.brief {
 			size = min(size, half)
 		}
@@ -137,14 +138,15 @@ func (l *Loop[S]) drain(w *Worker, s *stretch[S], ranges *siblings, canEnd bool)
 			l.recruit(w, s)
 		}
 		lastHi = hi
-		if w.steps++; w.attend(canEnd) {
+		if w.leaves++; w.attend(canEnd) {
 			return false
 		}
 	}
 }
 
 // recruit works out from the first stretch how many workers the loop is worth, and starts
-// some of them whenever that has doubled. The one helper of two workers has been started already.
+// some of them whenever that has doubled. A job of two workers needs none of this, since
+// it called its only helper when the loop began.
 func (l *Loop[S]) recruit(w *Worker, s *stretch[S]) {
 	if w.Width() <= 2 || s != &l.stretches.first.item || s.pace.stepTime() == 0 {
 		return
@@ -160,7 +162,7 @@ func (l *Loop[S]) recruit(w *Worker, s *stretch[S]) {
 }
 
 // putBack returns the last steps of a range to the front of s, for an idle worker
-// that has asked. Thieves never move that front.
+// that has asked. A plain addition will do, because thieves only ever move the end.
 func (l *Loop[S]) putBack(w *Worker, s *stretch[S], steps int) {
 	w.renewCredit()
 	s.pace.restart()
@@ -199,6 +201,7 @@ func (l *Loop[S]) fill(s *stretch[S], lo, hi int) {
 	s.bounds.Store(pack(lo, hi))
 }
 
+// frontNeeded reports whether a loop that is InOrder has steps to run that are in no stretch.
 func (l *Loop[S]) frontNeeded() bool {
 	return l.InOrder && l.needed(int(min(l.front.Load(), int64(l.steps))), l.steps)
 }
@@ -211,15 +214,15 @@ func (l *Loop[S]) takeFront(w *Worker, s *stretch[S]) (lo, hi int) {
 	size := int64(s.pace.size)
 	end := l.front.Add(size)
 	lo, hi = int(min(end-size, int64(l.steps))), int(min(end, int64(l.steps)))
-	if lo < hi && !s.part.begun && s != &l.stretches.first.item {
+	if lo < hi && !s.part.begun && s != &l.stretches.first.item { // a new member's first range counts as a steal
 		w.forks++
 		w.noteSteal(&l.stretches.first.row)
 	}
 	return lo, hi
 }
 
-// cut removes and returns the back half of the longest of a few stretches. Of one
-// step, the half is that step.
+// cut removes and returns the back half of the longest of a few stretches. It rounds
+// up, so it takes a last step too.
 func (l *Loop[S]) cut(w *Worker) (lo, hi int) {
 	for {
 		var longest *entry[stretch[S]]

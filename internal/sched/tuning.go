@@ -52,9 +52,9 @@ const (
 	// shortJob is the time below which a job loses more to a helper than it gains. With twice
 	// that, a 10 µs loop takes 41% longer; with no more for quick forks, nqueens 8 takes 42% longer.
 	shortJob = 5 * time.Microsecond
-	// shortRun is how many short jobs in a row put off the next one's helper. Were it never put
+	// shortInARow is how many short jobs in a row put off the next one's helper. Were it never put
 	// off, fib(13) would take three times as long; with 1, tiny and long loops in turn take 23% longer.
-	shortRun = 2
+	shortInARow = 2
 	// Without the timer, short jobs take 15% to 70% longer. It is used while savings stand at
 	// trustedSavings, and can cost a long job as much as lateTimerCost short ones take.
 	trustedSavings = 32

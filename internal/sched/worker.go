@@ -54,8 +54,8 @@ type shift struct {
 	heir      *Worker          // a sleeper whose wait it has ended, and who gets its place next
 	gaveWay   bool             // it has no place and no row of the trace, and is about to end
 
-	began time.Duration // when a helper started
-	steps uint64        // ranges, tasks and counted forks since then
+	began  time.Duration // when a helper started
+	leaves uint64        // its ranges and tasks since then, and those of its forks that the pool has counted
 }
 
 var (

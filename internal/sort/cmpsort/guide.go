@@ -96,7 +96,7 @@ func loadKeys[E any](keys []uint64, xs []E, g *guide) {
 		return
 	}
 	keys = keys[:len(xs)]
-	g.stretch(keys)
+	g.alignTop(keys)
 	var values [sortkit.Batch]uint64
 	for at := 0; at < len(xs); at += len(values) {
 		end := min(at+len(values), len(xs))
@@ -107,9 +107,9 @@ func loadKeys[E any](keys []uint64, xs []E, g *guide) {
 	}
 }
 
-// stretch moves the bits in which keys differ to the top, so that only unimportant
+// alignTop moves the bits in which keys differ to the top, so that only unimportant
 // bits are lost when the leads push them down.
-func (g *guide) stretch(keys []uint64) {
+func (g *guide) alignTop(keys []uint64) {
 	shift := uint(bits.LeadingZeros64(g.most-g.least)) & 63
 	for i, key := range keys {
 		keys[i] = (min(max(key, g.least), g.most) - g.least) << shift

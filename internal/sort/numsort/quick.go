@@ -6,7 +6,7 @@ import (
 	"github.com/magpie/magpie/internal/sort/sortkit"
 )
 
-// A part is a stretch of the input whose items all lie in lo…hi.
+// A part is a range of the input whose items all lie in lo…hi.
 type part[E integer] struct {
 	xs     []E
 	lo, hi E

@@ -33,8 +33,8 @@ func SortUnstable[E any](w *sched.Worker, buf sortkit.Buffer[E], order Order[E],
 // sortAround sorts xs by moving the elements that differ from common to its front,
 // and calling sortFront with their number.
 func sortAround[E any](w *sched.Worker, xs []E, common E, order Order[E], sortFront func(others int)) {
-	// If its ends tie, a sorted input is all ties, and one worker sets those aside as quickly.
-	// If it checked them first, 1,000 strings with a few others would take 1.2 times as long.
+	// A sorted input whose ends tie is all ties, and one worker sets those aside as quickly as it
+	// checks them. With the check, 1,000 equal strings with a few others take 1.2 times as long.
 	if (w != nil || order.less(xs[0], xs[len(xs)-1])) && isSorted(w, xs, order) {
 		return
 	}

@@ -20,8 +20,8 @@ func mergeInPlace[E cmp.Ordered](w *sched.Worker, xs []E, mid int) {
 		mergeOnStack(xs, mid)
 		return
 	}
-	// A cut at mid makes the two stretches equally long, so that a swap exchanges
-	// them. Far from the middle it would gain too little, and they must be rotated.
+	// A cut at mid makes that end and that start equally long, so that a swap exchanges
+	// them. If mid is far from the middle, that gains too little, so they are rotated.
 	cut := mid
 	if min(mid, len(xs)-mid) < len(xs)/4 {
 		cut = len(xs) / 2

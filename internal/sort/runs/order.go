@@ -65,7 +65,7 @@ func (f Func[E]) merge(dst, a, b []E) {
 	copy(dst[copy(dst, a):], b)
 }
 
-// setAside makes one call for most ties instead of two: a sorted stretch that
+// setAside makes one call for most ties instead of two: a sorted range that
 // starts and ends with a tie holds nothing else. With two calls, pairs that are
 // nearly all one value take 1.2 to 1.7 times as long.
 func (f Func[E]) setAside(xs []E, common E) (others int) {

@@ -14,7 +14,7 @@ const (
 	// for so many of that range. Without skipping, random pairs take 1.07 times as long.
 	skipShare = 8
 	// streak is the number of elements in a row from one side after which a merge
-	// searches for the end of the stretch. Without searching, almost sorted pairs
+	// searches for the last of them. Without searching, almost sorted pairs
 	// take 2.6 times as long.
 	streak = 8
 	// blocksPerMerge is how many times longer a merge sort's merging tasks are than its

@@ -37,8 +37,8 @@ func EachKey(start Starter, n int, compute func(lo, hi int)) (complete bool) {
 	return finished
 }
 
-// ShareKeys calls compute on ranges that cover n items, which are sized by their
-// cost. It reports false if it was cancelled.
+// ShareKeys calls compute on ranges that cover n items, in parallel. The costlier the
+// keys, the shorter the ranges. It reports false if it was cancelled.
 func ShareKeys(w *sched.Worker, n int, compute func(lo, hi int)) (complete bool) {
 	sched.For(w, n, 0, func(w *sched.Worker, lo, hi int) {
 		if w.Err() == nil {

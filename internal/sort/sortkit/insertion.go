@@ -30,7 +30,7 @@ func insert[E Integer](xs []E, x E) {
 }
 
 // InsertByKeys sorts a few items stably by their keys, which it sorts too.
-// Through their indexes, 10 pairs take 3.5 times as long.
+// Sorting their indexes instead makes 10 pairs take 3.5 times as long.
 func InsertByKeys[E any, K uint64 | string](xs []E, keys []K) {
 	for i := 1; i < len(xs); i++ {
 		key, x, j := keys[i], xs[i], i

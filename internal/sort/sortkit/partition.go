@@ -22,7 +22,7 @@ func Partition[E any](w *sched.Worker, xs []E, blocks sched.Blocks, serial func(
 	for _, n := range fronts {
 		boundary += n
 	}
-	// Pair off the stretches that lie on the wrong side, in swaps of at most a block.
+	// Pair off the ranges that lie on the wrong side, in swaps of at most a block.
 	type swap struct{ early, late, n int }
 	swaps := make([]swap, 0, 2*len(fronts))
 	next, late, lateEnd := boundary/blocks.Size, 0, 0

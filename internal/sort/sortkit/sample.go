@@ -8,15 +8,15 @@ import (
 )
 
 // Sample fills sample from xs, which must be no shorter. Each pick lies at a
-// scrambled index in its own stretch, so a periodic input cannot fall in step.
+// scrambled index in its own section, so a periodic input cannot skew the sample.
 // Unlike those of [Pick] they are always the same, and so is the result of a sort.
 func Sample[E any](sample, xs []E) {
-	stretch := len(xs) / len(sample)
+	section := len(xs) / len(sample)
 	for i := range sample {
 		h := uint64(i+len(xs)) * 0x9e3779b97f4a7c15
 		h = (h ^ h>>32) * 0xd6e8feb86659fd93
-		offset, _ := bits.Mul64(h, uint64(stretch))
-		sample[i] = xs[i*stretch+int(offset)]
+		offset, _ := bits.Mul64(h, uint64(section))
+		sample[i] = xs[i*section+int(offset)]
 	}
 }
 
@@ -24,11 +24,11 @@ func Sample[E any](sample, xs []E) {
 // sample brackets a rank more tightly, but is gathered by one worker.
 func SampleSize(n int) int { return int(math.Sqrt(float64(n))) | 1 }
 
-// Pick returns a random index in the i-th of size equal stretches of n items, so
+// Pick returns a random index in the i-th of size equal sections of n items, so
 // picks ascend with i and no input can be made to mislead them.
 func Pick(n, size, i int) int {
-	stretch := n / size
-	return i*stretch + shim.IntN(stretch)
+	section := n / size
+	return i*section + shim.IntN(section)
 }
 
 // Bracket returns the ranks in a sample that lie the given number of standard
@@ -48,6 +48,6 @@ func PivotRank(n, size, k int) int {
 	return min(max(below, size/2), above)
 }
 
-// Shrank reports whether a step that left only part of so many items made enough
-// progress for any number of such steps to take linear time.
+// Shrank reports whether part is at most three quarters of whole. Passes that each
+// shrink their input so much take linear time in all.
 func Shrank(part, whole int) bool { return part <= whole-whole/4 }

@@ -8,7 +8,7 @@ const (
 	IndexMask = MaxWords - 1
 )
 
-// NextTie finds the first stretch of two or more sorted words with one key, at
+// NextTie finds the first group of two or more sorted words with one key, at
 // or after from. It returns an empty range if there is none.
 func NextTie(words []uint64, from int, indexMask uint64) (lo, hi int) {
 	for lo = from; lo+1 < len(words); lo++ {

@@ -10,7 +10,7 @@ import (
 )
 
 // patience counts the passes left that may keep over half of a range together. When
-// it runs out the range is sorted by comparisons, which read long shared stretches
+// it runs out the range is sorted by comparisons, which read long shared prefixes
 // faster and so keep the sort O(n log n).
 type patience int
 
