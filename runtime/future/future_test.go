@@ -145,19 +145,21 @@ func TestCancellingComposeCancelsWhatItStarted(t *testing.T) {
 }
 
 func TestAComposeThatAnotherHasReturnedStillCancelsWhatItStarted(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var stepCtx context.Context
-		inner := future.Compose(t.Context(), future.Completed(0, nil), func(ctx context.Context, _ int) (*future.Future[int], error) {
-			stepCtx = ctx
-			return future.NewPromise[int]().Future(), nil
+	for _, innerDelay := range []time.Duration{time.Second, 3 * time.Second} {
+		synctest.Test(t, func(t *testing.T) {
+			var stepCtx context.Context
+			inner := future.Compose(t.Context(), after(innerDelay, 0, nil), func(ctx context.Context, _ int) (*future.Future[int], error) {
+				stepCtx = ctx
+				return future.NewPromise[int]().Future(), nil
+			})
+			outer := future.Compose(t.Context(), after(2*time.Second, 0, nil), func(context.Context, int) (*future.Future[int], error) { return inner, nil })
+			time.Sleep(4 * time.Second)
+			synctest.Wait()
+			inner.Cancel()
+			require.ErrorIs(t, stepCtx.Err(), context.Canceled, "its step ran after %v", innerDelay)
+			require.ErrorIs(t, errorOf(outer), context.Canceled)
 		})
-		synctest.Wait()
-		outer := future.Compose(t.Context(), future.Completed(0, nil), func(context.Context, int) (*future.Future[int], error) { return inner, nil })
-		synctest.Wait()
-		inner.Cancel()
-		require.ErrorIs(t, stepCtx.Err(), context.Canceled)
-		require.ErrorIs(t, errorOf(outer), context.Canceled)
-	})
+	}
 }
 
 func TestCancellingAStepSkipsItAndLeavesItsInput(t *testing.T) {

@@ -52,11 +52,13 @@ func FollowFlat[R any](ctx context.Context, e *executor.Executor, in *Node, f fu
 }
 
 // forward has out copy inner, which its step has returned. If out is a mere link, whatever
-// is at the head of its chain copies inner instead.
+// is at the head of its chain copies inner instead. The last result of a Compose is
+// never skipped, so that Cancel still reaches what its step started.
 func forward[R any](out, inner *Cell[R]) []Listener {
 	chains.Lock()
 	head, tail := &out.node, inner.node.pastDormant()
-	for head != tail { // they meet if a result depends on itself
+	_, ofTail := tail.snapshot()
+	for head != tail && ofTail.group != nil { // they meet if a result depends on itself
 		copier := head.skipIfLink(tail, copyOf[R])
 		if copier == nil {
 			break
@@ -108,7 +110,6 @@ func (n *Node) skipIfLink(source *Node, copyOf func(out, source *Node) Listener)
 
 // skipIfFormerHead is for a chain that grows at its head. It returns what the new head is
 // to copy: n's source, if n has no reader and that source is a copy too, and otherwise n.
-// The link next to the tail stays, so that Cancel still reaches what its step started.
 func (n *Node) skipIfFormerHead(head *Node, copyOf func(out, source *Node) Listener) *Node {
 	source := n.source()
 	if source == nil || source.source() == nil {
