@@ -113,23 +113,30 @@ func (w *Waiter) WhenStuck(f func(error)) {
 	}
 }
 
-// Await says that the wait is for t, among any others.
-func (w *Waiter) Await(t *Task) {
-	if w == nil || w.Left() || t.isFinished() {
+// Await says that the wait is for these tasks, among any others.
+func (w *Waiter) Await(tasks ...*Task) {
+	if w == nil {
 		return
 	}
-	e := t.exec
-	w.addEdge(e)
-	e.lock()
-	e.await(w, t)
-	ownKey := w.holdsKeyOf(t)
-	e.dispatch()
-	e.unlock()
-	// Another holder might free the key, but success would be a matter of luck.
-	if ownKey && w.needs(func(stuck *Task) bool { return stuck == t }) {
-		w.fail(keyWaitError(e.Name()))
+	behindOwnKey := map[*Task]bool{}
+	for _, t := range tasks {
+		if w.Left() || t.isFinished() {
+			continue
+		}
+		e := t.exec
+		w.addEdge(e)
+		e.lock()
+		if e.await(w, t); w.holdsKeyOf(t) {
+			behindOwnKey[t] = true
+		}
+		e.dispatch()
+		e.unlock()
 	}
-	w.breakKeyCycles(t)
+	// Another holder might free the key, but success would be a matter of luck.
+	if len(behindOwnKey) > 0 && w.needs(func(t *Task) bool { return behindOwnKey[t] }) {
+		w.fail(keyWaitError(w.task.exec.Name()))
+	}
+	w.breakKeyCycles(tasks...)
 }
 
 // await notes that w waits for t, and asks for a place for t if it has none. It needs

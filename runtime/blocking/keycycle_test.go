@@ -182,20 +182,22 @@ func TestAWaitForAnyFailsOnceItsLastChoiceComesToDependOnAStuckOne(t *testing.T)
 	})
 }
 
-// A search for a deadlock allocates, so the bytes tell whether each failure starts one.
+// A search for a deadlock allocates, so the bytes tell whether each future starts one.
 func TestAWaitForAnyOfManyThatFailTakesLinearWork(t *testing.T) {
 	const n = 1000
-	inBubble(t, 2, n, func(t *testing.T, p *fixture) {
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		require.ErrorIs(t, errorOf(p.submit(t.Context(), func(ctx context.Context) (int, error) {
-			futures := make([]*future.Future[int], n)
-			for i := range futures {
-				futures[i] = p.submit(ctx, func(context.Context) (int, error) { time.Sleep(time.Second); return 0, errBoom }, blocking.Key("k"))
-			}
-			return future.Any(futures...).Get(ctx)
-		})), errBoom)
-		runtime.ReadMemStats(&after)
-		require.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(n*10_000))
-	})
+	for waitersKey, want := range map[string]error{"another": errBoom, "k": blocking.ErrKeyWait} {
+		inBubble(t, 2, n, func(t *testing.T, p *fixture) {
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			require.ErrorIs(t, errorOf(p.submit(t.Context(), func(ctx context.Context) (int, error) {
+				futures := make([]*future.Future[int], n)
+				for i := range futures {
+					futures[i] = p.submit(ctx, func(context.Context) (int, error) { time.Sleep(time.Second); return 0, errBoom }, blocking.Key("k"))
+				}
+				return future.Any(futures...).Get(ctx)
+			}, blocking.Key(waitersKey))), want)
+			runtime.ReadMemStats(&after)
+			require.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(n*10_000))
+		})
+	}
 }

@@ -144,7 +144,7 @@ var mutants = []mutant{
 	{"pool: the context of a task that has ended stands for a later one", "internal/executor/series.go",
 		"if b.state.Load() == inUse+1 {", "if b.state.Load() >= inUse {", blockingTest("TestEachTaskOfABurstHasAContextOfItsOwn")},
 	{"pool: a cycle of keys goes unseen", "internal/executor/wait.go",
-		"w.breakKeyCycles(t)", "", blockingTest("TestACycleOfKeysAcrossPoolsFailsAtOnceAndNamesThePools")},
+		"w.breakKeyCycles(tasks...)", "", blockingTest("TestACycleOfKeysAcrossPoolsFailsAtOnceAndNamesThePools")},
 	{"pool: a wait for any of several is not reconsidered when one fails", "internal/executor/outcome/wait.go",
 		"w.Reconsider()\n", "_ = w\n", blockingTest("TestAWaitForOneOfSeveralFailsOnlyOnceAllThatAreLeftNeedItsKey")},
 	{"pool: the relay of wake-ups stops at a submitter who has left", "internal/executor/line.go",

@@ -58,19 +58,20 @@ func (n *Node) wait(ctx context.Context) (err error) {
 // awaitUpstream has w await every task that root depends on, so that they can borrow its
 // place. Nodes with inputs remember w, since their task or their next input may come later.
 func awaitUpstream(w *executor.Waiter, root *Node) {
+	var tasks []*executor.Task
 	for pending := []*Node{root}; len(pending) > 0; pending = pending[1:] {
 		n := pending[0]
 		n.mu.Lock()
-		task := n.task
+		if n.task != nil {
+			tasks = append(tasks, n.task)
+		}
 		if l := n.links; l != nil && len(l.inputs) > 0 && !slices.Contains(l.waiters, w) {
 			l.waiters = executor.AppendLive(l.waiters, w, (*executor.Waiter).Left)
 			pending = append(pending, l.inputs...)
 		}
 		n.mu.Unlock()
-		if task != nil {
-			w.Await(task)
-		}
 	}
+	w.Await(tasks...)
 }
 
 // advance has n's waiters await next too, on which n has come to depend.
