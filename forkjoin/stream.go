@@ -56,11 +56,6 @@ func streamOf[T, U any](ctx context.Context, source stream.Source[T], f func(con
 	}
 }
 
-// streamTask is how long a worker maps before it ends its task, which is when the
-// scheduler can give the worker's place to another job. With a task for each run, items of
-// 1 µs take a tenth longer, and ten times as long a task gains nothing.
-const streamTask = 500 * time.Microsecond
-
 // A crew maps a stream's items as tasks of a scope, for one loop over the stream.
 type crew[T, U any] struct {
 	config sched.Config

@@ -1,6 +1,8 @@
 package forkjoin
 
-// These numbers tune the loops that this package adds to the scheduler's. Times were
+import "time"
+
+// These numbers tune what this package adds to the scheduler. Times were
 // measured on two cores of an AMD EPYC.
 const (
 	// filterBlock is about how many elements Filter copies at a time. With 256, it takes up to 13% longer.
@@ -17,3 +19,8 @@ const (
 	// It has roomMargin times the room that is likely to be needed. With 1, short loops take up to 20% longer.
 	roomMargin = 1.125
 )
+
+// streamTask is how long a worker maps before it ends its task, which is when the
+// scheduler can give the worker's place to another job. With a task for each run, items of
+// 1 µs take a tenth longer, and ten times as long a task gains nothing.
+const streamTask = 500 * time.Microsecond
